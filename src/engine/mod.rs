@@ -1,0 +1,1 @@
+//! A document in, a verdict and messages out.

@@ -1,0 +1,1 @@
+//! Job files, sequences, alerts and the report.

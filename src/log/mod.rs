@@ -1,0 +1,1 @@
+//! The job log and its message handlers.

@@ -1,0 +1,188 @@
+//! A message as data: what a check found, and where.
+
+use std::borrow::Cow;
+use std::fmt::{self, Write};
+
+use serde::{Deserialize, Serialize};
+
+/// How grave a check holds its finding to be. A stage maps each condition to a level.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Condition {
+    /// Worth knowing; leaves the verdict alone.
+    Warning,
+    /// The document breaks its schema, or has none that loads.
+    Error,
+    /// The document is not well-formed, unreadable, or past a limit.
+    Fatal,
+}
+
+/// A place in a document. Both numbers start at 1, and columns count characters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Position {
+    pub line: u64,
+    pub column: u64,
+}
+
+/// One finding about a document, a row or a schema.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Message {
+    /// Stable name of the kind of finding, such as `xsd.pattern`.
+    pub id: Cow<'static, str>,
+    pub condition: Condition,
+    /// The file that `position` is in, when that is not the row's document: a schema, say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    #[serde(flatten)]
+    pub position: Option<Position>,
+    /// The element or attribute, such as `/Invoice/Line[3]/@currency`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// The W3C's name for the broken rule, such as `cvc-pattern-valid`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<Cow<'static, str>>,
+    /// What was found and what was expected, in a sentence that stands alone.
+    pub text: String,
+    /// The offending value or name, shortened, with invisible characters escaped.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub found: Option<String>,
+    /// What would have been right.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub expected: Option<String>,
+    /// Where the schema says so, as `file:line`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub schema: Option<String>,
+}
+
+impl Message {
+    pub fn new(id: impl Into<Cow<'static, str>>, condition: Condition, text: impl Into<String>) -> Self {
+        Message {
+            id: id.into(),
+            condition,
+            file: None,
+            position: None,
+            path: None,
+            rule: None,
+            text: text.into(),
+            found: None,
+            expected: None,
+            schema: None,
+        }
+    }
+
+    pub fn warning(id: &'static str, text: impl Into<String>) -> Self {
+        Self::new(id, Condition::Warning, text)
+    }
+
+    pub fn error(id: &'static str, text: impl Into<String>) -> Self {
+        Self::new(id, Condition::Error, text)
+    }
+
+    pub fn fatal(id: &'static str, text: impl Into<String>) -> Self {
+        Self::new(id, Condition::Fatal, text)
+    }
+
+    pub fn at(mut self, position: Position) -> Self {
+        self.position = Some(position);
+        self
+    }
+
+    pub fn in_file(mut self, file: impl Into<String>) -> Self {
+        self.file = Some(file.into());
+        self
+    }
+
+    pub fn path(mut self, path: impl Into<String>) -> Self {
+        self.path = Some(path.into());
+        self
+    }
+
+    pub fn rule(mut self, rule: &'static str) -> Self {
+        self.rule = Some(rule.into());
+        self
+    }
+
+    pub fn found(mut self, value: &str) -> Self {
+        self.found = Some(shown(value));
+        self
+    }
+
+    pub fn expected(mut self, expected: impl Into<String>) -> Self {
+        self.expected = Some(expected.into());
+        self
+    }
+
+    pub fn schema(mut self, place: impl Into<String>) -> Self {
+        self.schema = Some(place.into());
+        self
+    }
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(file) = &self.file {
+            write!(f, "{file}:")?;
+        }
+        if let Some(Position { line, column }) = self.position {
+            write!(f, "{line}:{column}:")?;
+        }
+        if self.file.is_some() || self.position.is_some() {
+            f.write_char(' ')?;
+        }
+        if let Some(path) = &self.path {
+            write!(f, "{path}: ")?;
+        }
+        write!(f, "{} [{}]", self.text, self.id)
+    }
+}
+
+const SHOWN_CHARS: usize = 80;
+
+/// Someone else's text as a message may quote it: shortened, and with nothing invisible in it.
+pub fn shown(value: &str) -> String {
+    match value.char_indices().nth(SHOWN_CHARS) {
+        Some((cut, _)) => format!("{}…", visible(&value[..cut])),
+        None => visible(value).into_owned(),
+    }
+}
+
+/// `text` with escapes for the characters that cannot be seen or that a terminal would obey.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    if !text.chars().any(is_invisible) {
+        return Cow::Borrowed(text);
+    }
+    let mut out = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if is_invisible(c) {
+            out.extend(c.escape_default());
+        } else {
+            out.push(c);
+        }
+    }
+    Cow::Owned(out)
+}
+
+fn is_invisible(c: char) -> bool {
+    c.is_control()
+        || (c.is_whitespace() && c != ' ')
+        // Soft hyphen, zero-width characters, direction marks, and the byte order mark.
+        || matches!(c, '\u{ad}' | '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}')
+        || matches!(c, '\u{2060}'..='\u{206f}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+/// The candidate that `found` is most likely a slip for, if any is close.
+pub fn near_miss<'a>(found: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    if found.len() > SHOWN_CHARS {
+        return None;
+    }
+    let found = found.trim().to_lowercase();
+    let length = found.chars().count();
+    let allowed = (length / 3).min(2);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.chars().count().abs_diff(length) <= allowed)
+        .map(|candidate| (strsim::osa_distance(&found, &candidate.to_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= allowed)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, candidate)| candidate)
+}

@@ -1,0 +1,1 @@
+//! What is cut from or added to a document: records, fields and default values.

@@ -1,0 +1,1 @@
+//! Which local file a location or a namespace means.

@@ -1,0 +1,1 @@
+//! Stages: level mapping, the reject channel, thresholds and workers.

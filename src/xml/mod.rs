@@ -1,0 +1,1 @@
+//! Bytes to well-formed, namespace-resolved events. Knows nothing of schemas.

@@ -1,0 +1,1 @@
+//! Simple types: the built-in ones, facets, lists and unions.

@@ -1,0 +1,1 @@
+//! Components to the tables that validation reads.

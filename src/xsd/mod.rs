@@ -1,0 +1,9 @@
+//! The native XSD 1.0 engine.
+
+pub mod datatype;
+
+pub mod schema;
+
+pub mod grammar;
+
+pub mod validate;

@@ -1,0 +1,1 @@
+//! Schema documents to components, and the constraints on them.
