@@ -136,6 +136,8 @@ impl fmt::Display for Message {
     }
 }
 
+impl std::error::Error for Message {}
+
 const SHOWN_CHARS: usize = 80;
 
 /// Someone else's text as a message may quote it: shortened, and with nothing invisible in it.

@@ -1,1 +1,33 @@
 //! Bytes to well-formed, namespace-resolved events. Knows nothing of schemas.
+//!
+//! `input` decodes bytes into a window of checked UTF-8, `reader` turns the window into events,
+//! and `tree` keeps those events for the small files that are read more than once.
+
+pub mod chars;
+mod dtd;
+mod excerpt;
+mod input;
+mod namespaces;
+mod reader;
+mod reference;
+mod scan;
+mod snag;
+mod tree;
+
+pub use excerpt::{Excerpt, excerpt};
+pub use input::{Decoded, Input};
+pub use reader::{Ahead, Attribute, Event, Reader, Tag};
+pub use tree::{Node, NodeId, Tree};
+
+use crate::message::Message;
+
+/// The namespace that the prefix `xml` is bound to.
+pub const XML_NAMESPACE: &str = "http://www.w3.org/XML/1998/namespace";
+
+/// The message that ended the reading. Boxed, so that success stays small.
+pub type Fatal = Box<Message>;
+
+/// Whether a fatal message says that the document was not judged, rather than that it is malformed.
+pub fn is_refusal(fatal: &Message) -> bool {
+    !fatal.id.starts_with("xml.") || fatal.id == reference::NOT_EXPANDED
+}

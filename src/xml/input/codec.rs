@@ -1,0 +1,147 @@
+//! Which encoding a document is in (XML 1.0, 4.3.3 and appendix F), and its bytes as UTF-8.
+
+use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+
+use super::declaration;
+use crate::message::{Message, shown};
+use crate::xml::Fatal;
+
+pub enum Codec {
+    Utf8,
+    // encoding_rs reads the labels of these two as windows-1252; XML does not.
+    Ascii,
+    Latin1,
+    Other(Box<encoding_rs::Decoder>),
+}
+
+/// How far a run of bytes was decoded.
+pub struct Progress {
+    pub read: usize,
+    /// Whether the byte at `read` is wrong, rather than the start of a character that is cut off.
+    pub is_stuck: bool,
+}
+
+impl Codec {
+    /// The codec of the document that starts with `head`, and the length of its byte order mark.
+    pub fn detect(head: &[u8]) -> Result<(Codec, usize), Fatal> {
+        let (marked, mark) = match head {
+            [0, 0, 0xfe, 0xff, ..] | [0xff, 0xfe, 0, 0, ..] | [0, 0, 0, b'<', ..] | [b'<', 0, 0, 0, ..] => {
+                return Err(unsupported("UTF-32"));
+            }
+            [0x4c, 0x6f, 0xa7, 0x94, ..] => return Err(unsupported("EBCDIC")),
+            [b'<', 0, _, 0, ..] => (Some(UTF_16LE), 0),
+            [0, b'<', 0, ..] => (Some(UTF_16BE), 0),
+            _ => Encoding::for_bom(head).map_or((None, 0), |(encoding, mark)| (Some(encoding), mark)),
+        };
+        let head = &head[mark..];
+        // Enough for the declaration, in any of these encodings.
+        let head = &head[..memchr::memchr(b'>', head).map_or(0, |end| head.len().min(end + 2))];
+        let (text, _) = marked.unwrap_or(UTF_8).decode_without_bom_handling(head);
+        // A declaration that does not parse is the reader's to report.
+        let declared = declaration::starts(text.as_bytes()).then(|| declaration::parse(&text).ok()).flatten();
+        let codec = match declared.and_then(|declared| declared.encoding) {
+            Some(label) => Codec::declared(label, marked)?,
+            None => Codec::of(marked.unwrap_or(UTF_8)),
+        };
+        Ok((codec, mark))
+    }
+
+    fn of(encoding: &'static Encoding) -> Codec {
+        if encoding == UTF_8 {
+            Codec::Utf8
+        } else {
+            Codec::Other(Box::new(encoding.new_decoder_without_bom_handling()))
+        }
+    }
+
+    fn declared(label: &str, marked: Option<&'static Encoding>) -> Result<Codec, Fatal> {
+        let is_utf16 = |encoding| encoding == UTF_16LE || encoding == UTF_16BE;
+        let named = match label {
+            "UTF-8" | "utf-8" => UTF_8,
+            _ => Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| unsupported(label))?,
+        };
+        match marked {
+            Some(marked) if marked == named || (is_utf16(marked) && is_utf16(named)) => Ok(Codec::of(marked)),
+            Some(marked) => Err(mislabelled(label, if marked == UTF_8 { "UTF-8" } else { "UTF-16" })),
+            None if is_utf16(named) => Err(mislabelled(label, "UTF-8")),
+            None if named != WINDOWS_1252 || label.ends_with("1252") => Ok(Codec::of(named)),
+            None if label.starts_with(['a', 'A', 'u', 'U']) => Ok(Codec::Ascii),
+            None => Ok(Codec::Latin1),
+        }
+    }
+
+    /// Appends what `bytes` say to `out`. `last` tells that no more bytes will come.
+    pub fn decode(&mut self, bytes: &[u8], last: bool, out: &mut String) -> Progress {
+        match self {
+            Codec::Utf8 => utf8(bytes, last, out),
+            Codec::Ascii => {
+                let read = Encoding::ascii_valid_up_to(bytes);
+                utf8(&bytes[..read], last, out);
+                Progress { read, is_stuck: read < bytes.len() }
+            }
+            Codec::Latin1 => {
+                out.push_str(&encoding_rs::mem::decode_latin1(bytes));
+                Progress { read: bytes.len(), is_stuck: false }
+            }
+            Codec::Other(decoder) => {
+                out.reserve(decoder.max_utf8_buffer_length_without_replacement(bytes.len()).unwrap_or(0));
+                let (result, read) = decoder.decode_to_string_without_replacement(bytes, out, last);
+                Progress { read, is_stuck: matches!(result, DecoderResult::Malformed(..)) }
+            }
+        }
+    }
+
+    /// The message for getting stuck before `rest`.
+    pub fn stuck(&self, rest: &[u8]) -> Message {
+        let byte = rest.first().copied().unwrap_or_default();
+        let western = WINDOWS_1252.decode_without_bom_handling(&[byte]).0.into_owned();
+        let text = match self {
+            Codec::Other(decoder) => {
+                let name = decoder.encoding().name();
+                format!("the bytes here are not {name}: correct the encoding in the XML declaration")
+            }
+            Codec::Ascii => format!(
+                "byte 0x{byte:02X} is not US-ASCII, which the XML declaration names: declare the encoding that \
+                 the file is in, such as UTF-8"
+            ),
+            Codec::Utf8 | Codec::Latin1 => format!(
+                "byte 0x{byte:02X} is not UTF-8; in windows-1252 it would be '{}'. Save the file as UTF-8, or \
+                 declare its real encoding, as in <?xml version=\"1.0\" encoding=\"windows-1252\"?>",
+                shown(&western)
+            ),
+        };
+        wrong_encoding(text)
+    }
+}
+
+fn utf8(bytes: &[u8], last: bool, out: &mut String) -> Progress {
+    // Leave the last character for the next time if it may be cut off, so that one pass suffices.
+    let lead = bytes.iter().rev().take(3).position(|&byte| byte >= 0xc0).filter(|_| !last);
+    let bytes = &bytes[..bytes.len() - lead.map_or(0, |lead| lead + 1)];
+    let good = simdutf8::basic::from_utf8(bytes)
+        .unwrap_or_else(|_| bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid()));
+    out.push_str(good);
+    Progress { read: good.len(), is_stuck: good.len() < bytes.len() }
+}
+
+fn wrong_encoding(text: String) -> Message {
+    Message::fatal("xml.encoding", text).rule("XML 4.3.3")
+}
+
+fn unsupported(label: &str) -> Fatal {
+    let label = shown(label);
+    wrong_encoding(format!(
+        "the encoding {label} is not supported: use UTF-8, UTF-16, or a name such as ISO-8859-1 or windows-1252"
+    ))
+    .found(&label).into()
+}
+
+fn mislabelled(label: &str, actual: &str) -> Fatal {
+    wrong_encoding(format!(
+        "the XML declaration says encoding=\"{label}\", but the file starts as {actual} does: declare \
+         encoding=\"{actual}\", or save the file as {label}"
+    ))
+    .found(label)
+    .expected(actual)
+    .into()
+}

@@ -1,0 +1,97 @@
+//! Reads a document's bytes a buffer at a time, and decodes them.
+
+use std::io::{ErrorKind, Read};
+
+use super::Input;
+use super::codec::Codec;
+use crate::message::Message;
+use crate::xml::Fatal;
+
+/// Small enough that the bytes and their text stay in the processor's cache.
+const BUFFER: usize = 64 << 10;
+
+pub struct Decoder<'a> {
+    source: &'a mut dyn Read,
+    is_text: bool,
+    /// Unknown until the head of the document has been read.
+    codec: Option<Codec>,
+    pub buffer: Vec<u8>,
+    filled: usize,
+    at_end: bool,
+    /// What stands after the text given out so far. Held back, so that faults come in document order.
+    fault: Option<Fatal>,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(input: Input<'a>, mut buffer: Vec<u8>) -> Self {
+        let is_text = matches!(input, Input::Text(_));
+        let (Input::Bytes(source) | Input::Text(source)) = input;
+        buffer.resize(BUFFER, 0);
+        Decoder { source, is_text, codec: None, buffer, filled: 0, at_end: false, fault: None }
+    }
+
+    /// Appends more text to `out`, and returns false if there is none.
+    pub fn append_to(&mut self, out: &mut String) -> Result<bool, Fatal> {
+        let before = out.len();
+        while out.len() == before {
+            if let Some(fault) = &self.fault {
+                return Err(fault.clone());
+            }
+            if self.at_end {
+                return Ok(false);
+            }
+            self.fault = self.decode_more(out).err();
+        }
+        Ok(true)
+    }
+
+    fn decode_more(&mut self, out: &mut String) -> Result<(), Fatal> {
+        self.read()?;
+        let (mut codec, start) = match self.codec.take() {
+            Some(codec) => (codec, 0),
+            None => self.detect()?,
+        };
+        let progress = codec.decode(&self.buffer[start..self.filled], self.at_end, out);
+        let rest = start + progress.read..self.filled;
+        if progress.is_stuck {
+            return Err(codec.stuck(&self.buffer[rest]).into());
+        }
+        self.filled = rest.len();
+        self.buffer.copy_within(rest, 0);
+        self.codec = Some(codec);
+        Ok(())
+    }
+
+    fn detect(&mut self) -> Result<(Codec, usize), Fatal> {
+        // The declaration ends at the first '>', which UTF-16 follows with one more byte.
+        let has_head = |bytes: &[u8]| bytes.len() > 4 && bytes[..bytes.len() - 1].contains(&b'>');
+        while !self.at_end && self.filled < BUFFER && !has_head(&self.buffer[..self.filled]) {
+            self.read()?;
+        }
+        let head = &self.buffer[..self.filled];
+        if self.is_text {
+            let mark = "\u{feff}".as_bytes();
+            return Ok((Codec::Utf8, if head.starts_with(mark) { mark.len() } else { 0 }));
+        }
+        Codec::detect(head)
+    }
+
+    fn read(&mut self) -> Result<(), Fatal> {
+        loop {
+            match self.source.read(&mut self.buffer[self.filled..]) {
+                Ok(length) => {
+                    self.filled += length;
+                    self.at_end = length == 0;
+                    return Ok(());
+                }
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                Err(error) => {
+                    // A source that knows why it stopped, an archive past its limit say, has the last word.
+                    let own = error.get_ref().and_then(|cause| cause.downcast_ref::<Message>()).cloned();
+                    let text = format!("the document cannot be read: {error}");
+                    return Err(own.unwrap_or_else(|| Message::fatal("row.unreadable", text)).into());
+                }
+            }
+        }
+    }
+}

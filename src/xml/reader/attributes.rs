@@ -1,0 +1,259 @@
+//! `[41] Attribute`: the attributes of a start tag, with their values and namespaces.
+
+use std::ops::Range;
+
+use foldhash::HashSet;
+use smallvec::SmallVec;
+
+use super::Reader;
+use crate::message::{Message, Position, shown};
+use crate::xml::Fatal;
+use crate::xml::chars::is_space;
+use crate::xml::dtd::{self, Allowance, AttributeList};
+use crate::xml::scan::{self, Name, PADDING};
+use crate::xml::snag::Snag;
+
+/// An attribute of the current start tag. Namespace declarations are not among them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Attribute<'r> {
+    /// Empty if it has none.
+    pub namespace: &'r str,
+    pub local: &'r str,
+    /// The name as it is written.
+    pub name: &'r str,
+    pub value: &'r str,
+}
+
+/// Where an attribute stands in the window.
+pub(super) struct Written {
+    name: Name,
+    value: Range<usize>,
+    /// Whether the value holds references or white space other than spaces.
+    is_raw: bool,
+}
+
+pub(super) struct Listed {
+    /// The index just past the tag.
+    pub end: usize,
+    pub is_empty_element: bool,
+    /// Whether there is nothing to settle: no prefix, no raw value, and no two names that may be one.
+    pub is_plain: bool,
+}
+
+impl Reader<'_> {
+    /// How many attributes the current `Start` has.
+    #[inline]
+    pub fn attribute_count(&self) -> usize {
+        self.attributes.len()
+    }
+
+    #[inline(always)]
+    pub fn attribute(&self, index: usize) -> Attribute<'_> {
+        let (Written { name, value, .. }, text) = (&self.attributes[index], self.window.text.as_str());
+        let written = name.written(text);
+        let (namespace, local) = match name.local {
+            0 => ("", written),
+            _ => (self.resolve_prefix(name.prefix(text)).unwrap_or(""), name.local(text)),
+        };
+        Attribute { namespace, local, name: written, value: &text[value.clone()] }
+    }
+
+    pub fn attributes(&self) -> impl Iterator<Item = Attribute<'_>> {
+        (0..self.attribute_count()).map(|index| self.attribute(index))
+    }
+
+    pub fn attribute_position(&self, index: usize) -> Position {
+        self.position_of(self.attributes[index].name.start)
+    }
+
+    /// Finds the attributes from `at` to the end of the tag.
+    #[inline(always)]
+    pub(super) fn list_attributes(&mut self, mut at: usize) -> Result<Listed, Snag> {
+        let text = self.window.text.as_str();
+        let bytes = text.as_bytes();
+        let (mut is_plain, mut sketches) = (true, 0u64);
+        loop {
+            let start = after_space(bytes, at);
+            match bytes[start] {
+                b'>' => return Ok(Listed { end: start + 1, is_empty_element: false, is_plain }),
+                b'/' if bytes[start + 1] == b'>' => {
+                    return Ok(Listed { end: start + 2, is_empty_element: true, is_plain });
+                }
+                b'/' => return Err(Snag::new(start + 1, "'>' after the '/'")),
+                _ if start == at => return Err(Snag::new(at, "white space, '>' or '/>'")),
+                _ if self.attributes.len() > self.limits.max_attributes => return Err(Snag::new(at, "'>'")),
+                _ => {}
+            }
+            let attribute = attribute(text, start)?;
+            let Name { length, local, .. } = attribute.name;
+            // Names with different sketches differ, which spares most tags the search for a duplicate.
+            let (first, last) = (usize::from(bytes[start]), usize::from(bytes[start + length - 1]));
+            let sketch = 1 << ((first * 5 + last * 3 + length * 11) % 64);
+            let may_be_xmlns = length == "xmlns".len() && bytes[start] == b'x';
+            is_plain &= sketches & sketch == 0 && local == 0 && !attribute.is_raw && !may_be_xmlns;
+            sketches |= sketch;
+            at = attribute.value.end + 1;
+            self.attributes.push(attribute);
+            is_plain &=
+                self.attributes.len() <= self.limits.max_attributes && length <= self.limits.max_name_size;
+        }
+    }
+
+    pub(super) fn check_attribute_count(&self) -> Result<(), Fatal> {
+        let (count, what) = (self.attributes.len(), "the number of attributes of one element");
+        self.check_limit(count, self.limits.max_attributes, "limit.attributes", what, "max-attributes")
+    }
+
+    /// Works out values, DTD defaults and namespaces, and refuses duplicates.
+    #[inline(never)]
+    pub(super) fn settle_attributes(&mut self) -> Result<(), Fatal> {
+        self.check_attribute_count()?;
+        self.drop_rewritten();
+        for index in 0..self.attributes.len() {
+            self.check_name_size(self.attributes[index].name.length)?;
+            if self.attributes[index].is_raw {
+                self.normalize(index)?;
+            }
+        }
+        if !self.dtd.attribute_lists.is_empty()
+            && let Some(list) = self.dtd.attribute_lists.get(self.name()).cloned()
+        {
+            self.apply(&list)?;
+        }
+        self.check_unique(|index| self.attributes[index].name.written(&self.window.text))?;
+        self.declare_namespaces()?;
+        let mut prefixed = 0;
+        for name in self.attributes.iter().map(|attribute| attribute.name).filter(|name| name.local > 0) {
+            self.namespaces.get(name.prefix(&self.window.text)).ok_or_else(|| self.unbound(name))?;
+            prefixed += 1;
+        }
+        if prefixed > 1 {
+            self.check_unique(|index| (self.attribute(index).local, self.attribute(index).namespace))?;
+        }
+        Ok(())
+    }
+
+    fn normalize(&mut self, index: usize) -> Result<(), Fatal> {
+        let range = self.attributes[index].value.clone();
+        let written = &self.window.text[range.clone()];
+        let literal = if self.is_in_entity() { written.into() } else { dtd::with_line_feeds(written) };
+        let allowance = Allowance { limits: &self.limits, offset: self.span().start };
+        let mut value = String::with_capacity(literal.len());
+        if let Err((at, fatal)) = self.dtd.normalize(&literal, allowance, &mut value) {
+            let at = if literal.len() == written.len() { range.start + at } else { range.start };
+            return Err(self.fail(at, fatal));
+        }
+        self.place_warnings(range.start);
+        self.attributes[index].value = self.keep(&value);
+        Ok(())
+    }
+
+    /// Puts `text` at the end of the window.
+    fn keep(&mut self, text: &str) -> Range<usize> {
+        let start = self.window.text.len();
+        self.window.text.push_str(text);
+        start..self.window.text.len()
+    }
+
+    /// XML 3.3.2 and 3.3.3: what the DTD says of this element's attributes.
+    fn apply(&mut self, list: &AttributeList) -> Result<(), Fatal> {
+        for index in 0..self.attributes.len() {
+            let Attribute { name, value, .. } = self.attribute(index);
+            if list.is_tokenized.get(name) == Some(&true) {
+                self.attributes[index].value = self.keep(&dtd::collapse(value));
+            }
+        }
+        let given: HashSet<&str> = self.attributes().map(|attribute| attribute.name).collect();
+        let missing: Vec<_> = list.defaults.iter().filter(|(name, _)| !given.contains(&**name)).collect();
+        for (name, value) in missing {
+            let allowance = Allowance { limits: &self.limits, offset: self.span().start };
+            self.dtd.add(name.len() + value.len(), allowance).map_err(|fatal| self.fail(self.at, fatal))?;
+            let (start, value) = (self.keep(name).start, self.keep(PADDING).end..self.keep(value).end);
+            let Some(name) = scan::name(&self.window.text, start) else {
+                let text = format!("the DTD gives a default to {}, which is no qualified name", shown(name));
+                return Err(
+                    self.fail(self.at, Message::fatal("xml.attribute", text).rule("Namespaces [7] QName"))
+                );
+            };
+            self.attributes.push(Written { name, value, is_raw: false });
+        }
+        self.keep(PADDING);
+        Ok(())
+    }
+
+    fn check_unique<K: Eq + std::hash::Hash>(&self, key: impl Fn(usize) -> K) -> Result<(), Fatal> {
+        const FEW: usize = 16;
+        let mut indexes = 0..self.attributes.len();
+        let repeated = if indexes.len() <= FEW {
+            let keys: SmallVec<[K; FEW]> = indexes.clone().map(key).collect();
+            indexes.find(|&index| keys[..index].contains(&keys[index]))
+        } else {
+            let mut seen = HashSet::default();
+            indexes.find(|&index| !seen.insert(key(index)))
+        };
+        let Some(index) = repeated else { return Ok(()) };
+        let name = self.attribute(index).name;
+        let text = format!("the attribute {} is given twice; keep one", shown(name));
+        let fatal = Message::fatal("xml.duplicate-attribute", text).rule("WFC: Unique Att Spec").found(name);
+        Err(self.fail(self.attributes[index].name.start, fatal))
+    }
+
+    /// Turns the `xmlns` attributes into bindings.
+    fn declare_namespaces(&mut self) -> Result<(), Fatal> {
+        let text = self.window.text.as_str();
+        let mut fault = None;
+        self.attributes.retain(|Written { name, value, .. }| {
+            let prefix = match name.written(text).strip_prefix("xmlns") {
+                Some("") => "",
+                Some(_) if name.local == "xmlns:".len() => name.local(text),
+                _ => return true,
+            };
+            if let Err(fatal) = self.namespaces.declare(prefix, &text[value.clone()]) {
+                fault.get_or_insert((name.start, fatal));
+            }
+            false
+        });
+        fault.map_or(Ok(()), |(at, fatal)| Err(self.fail(at, fatal)))
+    }
+}
+
+/// Mostly there is one space or none, and a vector search would cost more.
+#[inline(always)]
+fn after_space(bytes: &[u8], at: usize) -> usize {
+    if !is_space(bytes[at]) {
+        at
+    } else if !is_space(bytes[at + 1]) {
+        at + 1
+    } else {
+        scan::space_end(bytes, at)
+    }
+}
+
+#[inline(always)]
+fn attribute(text: &str, start: usize) -> Result<Written, Snag> {
+    let bytes = text.as_bytes();
+    let Some(name) = scan::name(text, start) else { return Err(nameless(text, start)) };
+    let equals = after_space(bytes, name.end());
+    if bytes[equals] != b'=' {
+        return Err(Snag::new(equals, "'=' and a value after the attribute's name"));
+    }
+    let open = after_space(bytes, equals + 1);
+    let quote = bytes[open];
+    if quote != b'"' && quote != b'\'' {
+        return Err(Snag::new(open, "the attribute's value in straight quotes"));
+    }
+    let mut close = scan::value_end(bytes, open + 1, quote);
+    let is_raw = bytes[close] != quote;
+    if is_raw {
+        close = scan::either(bytes, close, quote, b'<');
+        if bytes[close] != quote {
+            return Err(Snag::new(close, "the value's closing quote; a '<' in a value is written as &lt;"));
+        }
+    }
+    Ok(Written { name, value: open + 1..close, is_raw })
+}
+
+#[cold]
+fn nameless(text: &str, start: usize) -> Snag {
+    Snag::name(text, start, "an attribute's name, '>' or '/>'")
+}

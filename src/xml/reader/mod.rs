@@ -1,0 +1,266 @@
+//! The streaming reader: its state, and what it tells of the current event.
+//!
+//! `content` finds the next event, with `tags`, `attributes`, `text` and `markup` for the parts.
+//! `predict` is the short cut for a caller who knows what comes next.
+
+mod attributes;
+mod content;
+mod markup;
+mod predict;
+mod refill;
+mod tags;
+mod text;
+
+use std::cell::RefCell;
+use std::mem;
+use std::ops::Range;
+use std::rc::Rc;
+
+pub use attributes::Attribute;
+pub use predict::{Ahead, Tag};
+
+use super::dtd::Dtd;
+use super::input::{Window, WindowBuffers};
+use super::namespaces::Namespaces;
+use super::scan::Name;
+use super::{Fatal, Input};
+use crate::limits::Limits;
+use crate::message::{Message, Position};
+use attributes::Written;
+
+/// What the reader has just read. Its methods tell the details.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Event {
+    Start,
+    /// An end tag, or the end of an empty-element tag. The element counts as open until the next event.
+    End,
+    /// A piece of character data. One run of text may come in any number of pieces.
+    Text,
+    /// The end of a well-formed document.
+    Done,
+}
+
+/// What must happen before anything more is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Due {
+    Nothing,
+    /// The `End` of an empty-element tag.
+    End,
+    /// Forgetting the element that has just ended.
+    Leave,
+    /// More of a CDATA section.
+    Cdata,
+    /// Everything up to the root's start tag.
+    Prolog,
+}
+
+struct Open {
+    name: Name,
+    /// How many bindings were declared before this element's own.
+    bindings: usize,
+    /// Worked out when the start tag leaves the window.
+    position: Option<Position>,
+}
+
+/// An entity whose replacement text is being read.
+struct Expansion {
+    text: Rc<str>,
+    /// Where the reference stands, and where the text that holds it ends.
+    reference: Range<usize>,
+    end: usize,
+    /// How many elements were open at the reference.
+    depth: usize,
+}
+
+/// Reads one document and checks that it is well-formed, in constant memory.
+pub struct Reader<'a> {
+    window: Window<'a>,
+    /// The next index to read, and the end of the document's or the entity's text.
+    at: usize,
+    end: usize,
+    due: Due,
+    /// Where the current event starts.
+    event: usize,
+    open: Vec<Open>,
+    attributes: Vec<Written>,
+    text: Range<usize>,
+    namespaces: Namespaces,
+    dtd: Dtd,
+    expansions: Vec<Expansion>,
+    /// How many open elements an end tag here must leave alone: those outside the current entity.
+    floor: usize,
+    limits: Limits,
+}
+
+/// What a finished reader leaves to the next one on its thread, so that a document allocates nothing.
+struct Spare {
+    window: WindowBuffers,
+    open: Vec<Open>,
+    attributes: Vec<Written>,
+    namespaces: Namespaces,
+}
+
+thread_local! {
+    static SPARES: RefCell<Vec<Spare>> = const { RefCell::new(Vec::new()) };
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(input: Input<'a>, limits: &Limits) -> Self {
+        let spare = SPARES.with_borrow_mut(Vec::pop).unwrap_or_else(|| Spare {
+            window: WindowBuffers::default(),
+            open: Vec::new(),
+            attributes: Vec::new(),
+            namespaces: Namespaces::new(),
+        });
+        Reader {
+            window: Window::new(input, spare.window),
+            at: 0,
+            end: 0,
+            due: Due::Prolog,
+            event: 0,
+            open: spare.open,
+            attributes: spare.attributes,
+            text: 0..0,
+            namespaces: spare.namespaces,
+            dtd: Dtd::default(),
+            expansions: Vec::new(),
+            floor: 0,
+            limits: *limits,
+        }
+    }
+
+    pub fn limits(&self) -> &Limits {
+        &self.limits
+    }
+
+    /// How many elements are open.
+    #[inline]
+    pub fn depth(&self) -> usize {
+        self.open.len()
+    }
+
+    #[inline]
+    fn current(&self) -> Name {
+        self.open.last().map(|open| open.name).unwrap_or_default()
+    }
+
+    /// The innermost open element's name as it is written.
+    #[inline]
+    pub fn name(&self) -> &str {
+        self.current().written(&self.window.text)
+    }
+
+    /// The written name of the open element at `level`; the root is at 0.
+    pub fn name_at(&self, level: usize) -> &str {
+        self.open[level].name.written(&self.window.text)
+    }
+
+    #[inline]
+    pub fn local(&self) -> &str {
+        self.current().local(&self.window.text)
+    }
+
+    /// The innermost open element's namespace; empty if it has none.
+    #[inline]
+    pub fn namespace(&self) -> &str {
+        self.resolve_prefix(self.current().prefix(&self.window.text)).unwrap_or("")
+    }
+
+    /// The namespace of `prefix` in the innermost open element. The empty prefix always has one, if
+    /// only the empty one.
+    #[inline]
+    pub fn resolve_prefix(&self, prefix: &str) -> Option<&str> {
+        self.namespaces.get(prefix).map(|binding| &*binding.namespace)
+    }
+
+    /// The prefixes and namespaces that the open elements from `level` on declare, outermost first.
+    pub fn declarations(&self, level: usize) -> impl Iterator<Item = (&str, &str)> {
+        let first = self.open.get(level).map_or(self.namespaces.count(), |open| open.bindings);
+        self.namespaces.since(first).map(|binding| (&*binding.prefix, &*binding.namespace))
+    }
+
+    /// The text of a `Text` event.
+    #[inline]
+    pub fn text(&self) -> &str {
+        &self.window.text[self.text.clone()]
+    }
+
+    pub fn is_unparsed_entity(&self, name: &str) -> bool {
+        self.dtd.is_unparsed_entity(name)
+    }
+
+    /// Whether the current event comes from an entity's text rather than from the document's.
+    pub fn is_in_entity(&self) -> bool {
+        !self.expansions.is_empty()
+    }
+
+    /// Where the current event stands in the document's [`Decoded`](super::Decoded) text. Both
+    /// events of an empty-element tag span all of it, and those from an entity span its reference.
+    pub fn span(&self) -> Range<u64> {
+        let range =
+            self.expansions.first().map_or(self.event..self.at, |outermost| outermost.reference.clone());
+        self.window.offset(range.start)..self.window.offset(range.end)
+    }
+
+    /// Where the current event starts.
+    pub fn position(&self) -> Position {
+        self.position_of(self.event)
+    }
+
+    /// Where the start tag of the open element at `level` starts.
+    pub fn position_at(&self, level: usize) -> Position {
+        let open = &self.open[level];
+        open.position.unwrap_or_else(|| self.position_of(open.name.start - 1))
+    }
+
+    fn position_of(&self, at: usize) -> Position {
+        let outside = || self.expansions.first().map_or(self.event, |outermost| outermost.reference.start);
+        self.window.position(if at <= self.window.document.end { at } else { outside() })
+    }
+
+    /// A warning for each entity so far that XML allows but whose text we do not have. Without that
+    /// text a document can be called well-formed, but not valid.
+    pub fn not_expanded(&self) -> &[Message] {
+        &self.dtd.not_expanded
+    }
+
+    /// Gives the warnings that have no place yet the place `at`.
+    fn place_warnings(&mut self, at: usize) {
+        if self.dtd.not_expanded.last().is_some_and(|warning| warning.position.is_none()) {
+            let position = self.position_of(at);
+            self.dtd.not_expanded.iter_mut().for_each(|warning| _ = warning.position.get_or_insert(position));
+        }
+    }
+
+    /// Completes the message of a fault at `at`.
+    #[cold]
+    fn fail(&self, at: usize, fatal: impl Into<Fatal>) -> Fatal {
+        // Running into the end of the text is only a symptom if a wrong byte cut it short.
+        let cause = if at == self.window.document.end { self.window.fault() } else { None };
+        let mut fatal = cause.map_or_else(|| fatal.into(), Box::new);
+        fatal.position = Some(self.position_of(at));
+        if !self.open.is_empty() {
+            fatal.path = Some((0..self.depth()).flat_map(|level| ["/", self.name_at(level)]).collect());
+        }
+        fatal
+    }
+}
+
+impl Drop for Reader<'_> {
+    fn drop(&mut self) {
+        const MOST_KEPT: usize = 1 << 20;
+        if self.window.text.capacity() > MOST_KEPT {
+            return;
+        }
+        self.open.clear();
+        self.attributes.clear();
+        let spare = Spare {
+            window: self.window.take_buffers(),
+            open: mem::take(&mut self.open),
+            attributes: mem::take(&mut self.attributes),
+            namespaces: self.namespaces.take(),
+        };
+        // At the end of a thread there is no next reader.
+        let _ = SPARES.try_with(|spares| spares.borrow_mut().push(spare));
+    }
+}

@@ -1,0 +1,101 @@
+//! The short cut for a caller who knows which tags can come next.
+//!
+//! A start tag whose bytes were seen before needs no check of its name and no look-up of its
+//! prefix. Everything else about it goes through the same code as any other tag, so a missed
+//! prediction costs time and never changes a result.
+
+use wide::u8x32;
+
+use super::{Due, Reader};
+use crate::xml::Fatal;
+use crate::xml::namespaces::BindingId;
+use crate::xml::scan::{self, BLOCK, Name};
+
+/// A start tag's name with the byte after it, and what its prefix meant.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Tag {
+    bytes: [u8; BLOCK],
+    binding: BindingId,
+    length: u8,
+    local: u8,
+}
+
+/// What comes after white space and comments.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ahead {
+    /// A start tag, not read yet.
+    Start,
+    /// The end of the innermost open element, which is now the current event.
+    End,
+    /// Something that takes [`Reader::next`].
+    Other,
+}
+
+impl Reader<'_> {
+    /// The current start tag, to be offered when the same may come again. `None` for a long name.
+    pub fn tag(&self) -> Option<Tag> {
+        let name = self.current();
+        let mut bytes = [0; BLOCK];
+        bytes.get_mut(..=name.length)?.copy_from_slice(&self.bytes()[name.start..=name.end()]);
+        let binding = self.namespaces.get(name.prefix(&self.window.text))?.id;
+        Some(Tag { bytes, binding, length: name.length as u8, local: name.local as u8 })
+    }
+
+    /// For content where white space means nothing: passes it, and comments, and says what follows.
+    /// An `End` must have been left with [`Self::leave`].
+    #[inline(always)]
+    pub fn look_ahead(&mut self) -> Result<Ahead, Fatal> {
+        while self.due == Due::Nothing {
+            self.at = scan::space_end(self.bytes(), self.at);
+            match [self.bytes()[self.at], self.bytes()[self.at + 1]] {
+                [b'<', b'/'] if self.take_usual_end_tag(self.at) => return Ok(Ahead::End),
+                [b'<', b'!'] => self.markup()?,
+                [b'<', b'/' | b'?' | 0] => break,
+                [b'<', _] => return Ok(Ahead::Start),
+                _ => break,
+            }
+        }
+        Ok(Ahead::Other)
+    }
+
+    /// After [`Ahead::Start`]: whether the tag ahead is `tag`, with its prefix bound as it was.
+    #[inline(always)]
+    pub fn sees(&self, tag: &Tag) -> bool {
+        scan::common_length(scan::block(self.bytes(), self.at + 1), u8x32::from_array(tag.bytes))
+            > usize::from(tag.length)
+            && self.namespaces.is_in_force(tag.binding)
+    }
+
+    /// Reads the start tag that [`Self::sees`]. Returns false if the tag itself gives its prefix
+    /// another meaning, so that it is not the predicted element after all.
+    #[inline(always)]
+    pub fn take(&mut self, tag: &Tag) -> Result<bool, Fatal> {
+        self.event = self.at;
+        self.named_start_tag(Name {
+            start: self.at + 1,
+            length: tag.length.into(),
+            local: tag.local.into(),
+        })?;
+        Ok(self.namespaces.is_in_force(tag.binding))
+    }
+
+    /// Reads the start tag ahead, which was not predicted.
+    #[inline(never)]
+    pub fn take_unforeseen(&mut self) -> Result<(), Fatal> {
+        self.event = self.at;
+        self.start_tag()
+    }
+
+    /// After a `Start`: if plain text and the end tag follow, reads both and returns true. The
+    /// current event is then the `End`, and [`Self::text`] has the whole content.
+    #[inline(always)]
+    pub fn take_leaf(&mut self) -> bool {
+        if self.due == Due::End {
+            (self.text, self.due) = (self.at..self.at, Due::Leave);
+            return true;
+        }
+        let end = scan::text_end(self.bytes(), self.at);
+        self.text = self.at..end;
+        self.bytes()[end..].starts_with(b"</") && self.take_usual_end_tag(end)
+    }
+}

@@ -1,0 +1,105 @@
+//! Faults of syntax: what was expected, and where.
+
+use super::chars::name_chars;
+use crate::message::{Message, shown};
+
+/// Where a parse stopped. It may only mean that the window ended there, so it costs nothing to
+/// make, and becomes a message once no more text can mend it.
+#[derive(Clone, Copy, Debug)]
+pub struct Snag {
+    pub at: usize,
+    pub expected: &'static str,
+}
+
+impl Snag {
+    /// No parser looks further than this past the place of its snag.
+    const LOOKAHEAD: usize = 16;
+
+    #[cold]
+    pub fn new(at: usize, expected: &'static str) -> Self {
+        Snag { at, expected }
+    }
+
+    /// The snag of a name at `at` that is missing or no qualified name.
+    #[cold]
+    pub fn name(text: &str, at: usize, expected: &'static str) -> Self {
+        let name = &text[at..at + name_chars(&text[at..])];
+        match name.rfind(':') {
+            Some(colon) => {
+                Snag::new(at + colon, "a name with at most one colon, between a prefix and a letter")
+            }
+            None => Snag::new(at, expected),
+        }
+    }
+
+    pub fn is_near(self, end: usize) -> bool {
+        self.at + Self::LOOKAHEAD >= end
+    }
+
+    /// The message for a snag in `part` of `text`.
+    pub fn message(self, id: &'static str, rule: &'static str, part: &str, text: &str) -> Message {
+        let found = match text[self.at..].chars().next().filter(|&c| c != '\0') {
+            Some(c) => format!("'{}'", shown(c.encode_utf8(&mut [0; 4]))),
+            None => "the end of the text".to_owned(),
+        };
+        Message::fatal(id, format!("found {found} in {part}; expected {}", self.expected))
+            .rule(rule)
+            .found(found.strip_prefix('\'').and_then(|c| c.strip_suffix('\'')).unwrap_or(""))
+            .expected(self.expected)
+    }
+}
+
+/// A place in a short piece of markup, for the parsers of the XML declaration and the DTD.
+pub struct Cursor<'t> {
+    pub text: &'t str,
+    pub at: usize,
+}
+
+impl<'t> Cursor<'t> {
+    pub fn rest(&self) -> &'t str {
+        &self.text[self.at..]
+    }
+
+    pub fn snag(&self, expected: &'static str) -> Snag {
+        Snag::new(self.at, expected)
+    }
+
+    pub fn eat(&mut self, literal: &str) -> bool {
+        let found = self.rest().starts_with(literal);
+        self.at += if found { literal.len() } else { 0 };
+        found
+    }
+
+    pub fn expect(&mut self, literal: &str, expected: &'static str) -> Result<(), Snag> {
+        if self.eat(literal) { Ok(()) } else { Err(self.snag(expected)) }
+    }
+
+    pub fn skip_space(&mut self) -> bool {
+        let length = self.rest().bytes().take_while(|&byte| super::chars::is_space(byte)).count();
+        self.at += length;
+        length > 0
+    }
+
+    pub fn space(&mut self) -> Result<(), Snag> {
+        if self.skip_space() { Ok(()) } else { Err(self.snag("white space")) }
+    }
+
+    /// The text up to `end`, which is passed too.
+    pub fn until(&mut self, end: &str, expected: &'static str) -> Result<&'t str, Snag> {
+        let rest = self.rest();
+        let length = rest.find(end).ok_or(Snag::new(self.text.len(), expected))?;
+        self.at += length + end.len();
+        Ok(&rest[..length])
+    }
+
+    /// The text between a pair of quotes.
+    pub fn quoted(&mut self) -> Result<&'t str, Snag> {
+        let rest = self.rest();
+        let quote = rest.bytes().next().filter(|byte| matches!(byte, b'"' | b'\''));
+        let quote = quote.ok_or(self.snag("a value in quotes"))?;
+        let length = rest[1..].bytes().position(|byte| byte == quote);
+        let length = length.ok_or(Snag::new(self.text.len(), "the closing quote"))?;
+        self.at += length + 2;
+        Ok(&rest[1..=length])
+    }
+}
