@@ -44,6 +44,8 @@ limits! {
     max_entity_expansion: "BYTES" = 16 * MB,
     /// Most times that an archive or a .gz file may expand
     max_archive_expansion: "RATIO" = 1_000,
+    /// Most schema location hints on one element, and most on inner elements that add to the schema
+    max_hints: "N" = 1_000,
     /// Deepest nesting of a schema's elements, definitions and includes
     max_schema_depth: "N" = 500,
     /// Most particles in one content model, with its groups written out

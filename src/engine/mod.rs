@@ -1,1 +1,22 @@
-//! A document in, a verdict and messages out.
+//! [`Validator`]: a document in, a verdict and messages out.
+
+mod bundle;
+mod cache;
+mod choice;
+mod compiled;
+mod document;
+mod finder;
+mod hints;
+#[cfg(feature = "libxml")]
+mod libxml;
+mod options;
+mod outcome;
+mod pass;
+mod source;
+mod validator;
+
+pub use bundle::Bundle;
+pub use document::Document;
+pub use options::{Engine, Level, ValidatorOptions};
+pub use outcome::{CacheStats, Outcome, SchemaError, SchemaInfo, Verdict};
+pub use validator::Validator;

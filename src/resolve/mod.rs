@@ -1,1 +1,68 @@
-//! Which local file a location or a namespace means.
+//! Which local file a location or a namespace means: catalogs, schema folders, allowed roots.
+//!
+//! Nothing here opens a URL, and nothing opens a path before it is known to be an allowed regular file.
+
+pub(crate) mod catalog;
+mod folder;
+mod location;
+mod outline;
+mod resolver;
+mod roots;
+mod survey;
+mod unresolved;
+mod watch;
+
+use std::path::{Path, PathBuf};
+
+use catalog::Catalog;
+use folder::SchemaFolder;
+pub use folder::schemas_under;
+pub use outline::{Outline, Reference};
+pub use resolver::{Found, Link, Resolver, Trail};
+pub use roots::Roots;
+pub use survey::Survey;
+pub use unresolved::Unresolved;
+pub use watch::{Stamps, Watch};
+
+use crate::limits::Limits;
+use crate::message::Message;
+
+/// The places that the user has given to look for schemas in.
+#[derive(Default)]
+pub struct Sources {
+    pub(crate) catalog: Catalog,
+    pub(crate) folder: Option<SchemaFolder>,
+}
+
+impl Sources {
+    /// Reads the catalogs and lists the folder, noting in `stamps` what they were read from.
+    pub fn load(
+        catalogs: &[PathBuf],
+        folder: Option<&Path>,
+        limits: &Limits,
+        stamps: &mut Stamps,
+    ) -> Result<Sources, Box<Message>> {
+        let catalog = Catalog::load(catalogs, limits, stamps)?;
+        let Some(path) = folder else { return Ok(Sources { catalog, folder: None }) };
+        let folder = SchemaFolder::open(path, limits, stamps).map_err(|e| {
+            Message::error(
+                "schema.options",
+                format!("--schema-dir {} cannot be read: {e}", display_path(path)),
+            )
+        })?;
+        Ok(Sources { catalog, folder: Some(folder) })
+    }
+
+    /// Whether all that was found through these sources would be found through `newer` too.
+    pub fn agree_with(&self, newer: &Sources) -> bool {
+        let folders = self.folder.as_ref().zip(newer.folder.as_ref());
+        self.catalog == newer.catalog && folders.is_none_or(|(old, new)| old.agrees_with(new))
+    }
+}
+
+/// `path` as a message names it: from the working folder, if it lies there.
+pub fn display_path(path: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    let short = path.strip_prefix(&here).ok().filter(|short| !short.as_os_str().is_empty());
+    short.unwrap_or(path).to_string_lossy().into_owned()
+}

@@ -1,0 +1,89 @@
+//! The forms in which a document can be handed over.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+/// One document to validate. Bytes, text, a path and an open file all convert to it.
+///
+/// ```
+/// use xmlgate::engine::Document;
+///
+/// let mut stdin = std::io::stdin();
+/// // Its hints start from `incoming/`, as if it had been read from this file.
+/// let document = Document::stream(&mut stdin).base("incoming/order.xml");
+/// ```
+pub struct Document<'a> {
+    pub(super) content: Content<'a>,
+    pub(super) base: Option<&'a Path>,
+}
+
+pub(super) enum Content<'a> {
+    Bytes(&'a [u8]),
+    Text(&'a str),
+    Path(&'a Path),
+    File(&'a File),
+    Stream(&'a mut dyn Read),
+}
+
+impl<'a> Document<'a> {
+    /// Bytes in the encoding that their byte order mark or XML declaration names.
+    pub fn bytes(bytes: &'a [u8]) -> Self {
+        Document { content: Content::Bytes(bytes), base: None }
+    }
+
+    /// Text that is decoded already, such as a table's cell. Its encoding declaration is ignored.
+    pub fn text(text: &'a str) -> Self {
+        Document { content: Content::Text(text), base: None }
+    }
+
+    /// A file that the caller has chosen. Its hints start from its folder, and may reach all under it.
+    pub fn path(path: &'a (impl AsRef<Path> + ?Sized)) -> Self {
+        Document { content: Content::Path(path.as_ref()), base: None }
+    }
+
+    /// An open file, from its current position.
+    pub fn file(file: &'a File) -> Self {
+        Document { content: Content::File(file), base: None }
+    }
+
+    /// Bytes that can be read only once. After a fatal message the rest is left unread.
+    ///
+    /// While hints count, what has been read is kept (past a few megabytes, in a temporary file),
+    /// since a hint on an inner element makes validation start again.
+    pub fn stream(stream: &'a mut dyn Read) -> Self {
+        Document { content: Content::Stream(stream), base: None }
+    }
+
+    /// The path that the document is taken to have: its relative hints start from that file's folder.
+    pub fn base(mut self, path: &'a (impl AsRef<Path> + ?Sized)) -> Self {
+        self.base = Some(path.as_ref());
+        self
+    }
+}
+
+macro_rules! document_from {
+    ($($source:ty => $constructor:ident,)+) => {
+        $(impl<'a> From<&'a $source> for Document<'a> {
+            fn from(source: &'a $source) -> Self {
+                Document::$constructor(source)
+            }
+        })+
+    };
+}
+
+document_from! {
+    [u8] => bytes,
+    Vec<u8> => bytes,
+    str => text,
+    String => text,
+    Path => path,
+    PathBuf => path,
+    File => file,
+}
+
+impl<'a, const N: usize> From<&'a [u8; N]> for Document<'a> {
+    fn from(bytes: &'a [u8; N]) -> Self {
+        Document::bytes(bytes)
+    }
+}

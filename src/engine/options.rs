@@ -1,0 +1,160 @@
+//! Every option that bears on the judging of one document.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::limits::Limits;
+use crate::message::Message;
+use crate::xml::chars::is_ncname;
+
+const GRAMMAR_CACHE: usize = 32;
+const MAX_MESSAGES: usize = 100;
+
+/// What validates a document once it is known to be well-formed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Engine {
+    /// xmlgate's own: streaming, and the more exact
+    #[default]
+    Native,
+    /// libxml2, to match a partner's verdicts; needs the cargo feature `libxml`
+    Libxml,
+}
+
+/// How a [`Validator`](super::Validator) finds schemas and judges documents.
+///
+/// Each field is also a flag, a job-file key and a Python argument. By default, each document's
+/// `xsi:schemaLocation` or `xsi:noNamespaceSchemaLocation` names its schema.
+#[derive(Clone, Debug, PartialEq, Eq, clap::Args, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+#[command(next_help_heading = "Schema", about = None, long_about = None)]
+pub struct ValidatorOptions {
+    /// Validate against this schema, and ignore the documents' own hints; several are compiled together
+    #[arg(long, value_name = "FILE")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub schema: Vec<PathBuf>,
+    /// With --schema: let hints add the namespaces that it does not cover
+    #[arg(long)]
+    pub follow_hints: bool,
+    /// Look for schemas only here: by the hint's file name, else by the root's namespace
+    #[arg(long, value_name = "DIR")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schema_dir: Option<PathBuf>,
+    /// An OASIS XML catalog that maps locations and namespaces to local files; repeatable
+    #[arg(long, value_name = "FILE")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub catalog: Vec<PathBuf>,
+    /// The root element to insist on, as `name` or `{namespace}name`
+    #[arg(long, value_name = "NAME")]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub root: Option<String>,
+    /// Check a document that names no schema for well-formedness only, and let it pass
+    #[arg(long)]
+    pub schema_optional: bool,
+    /// Check every document for well-formedness only
+    #[arg(long)]
+    pub well_formed_only: bool,
+    /// One more folder that hints and path cells may reach; repeatable
+    #[arg(long, value_name = "DIR")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub allow: Vec<PathBuf>,
+    /// How thoroughly the schema itself is checked
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    pub level: Level,
+    /// What validates the documents
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    pub engine: Engine,
+    /// How many compiled schemas to keep; 0 turns caching off
+    #[arg(long, value_name = "N", default_value_t = GRAMMAR_CACHE)]
+    pub grammar_cache: usize,
+    /// How many of a document's messages to keep; the rest are counted
+    #[arg(long, value_name = "N", default_value_t = MAX_MESSAGES)]
+    pub max_messages: usize,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub limits: Limits,
+}
+
+impl Default for ValidatorOptions {
+    fn default() -> Self {
+        ValidatorOptions {
+            schema: Vec::new(),
+            follow_hints: false,
+            schema_dir: None,
+            catalog: Vec::new(),
+            root: None,
+            schema_optional: false,
+            well_formed_only: false,
+            allow: Vec::new(),
+            level: Level::default(),
+            engine: Engine::default(),
+            grammar_cache: GRAMMAR_CACHE,
+            max_messages: MAX_MESSAGES,
+            limits: Limits::default(),
+        }
+    }
+}
+
+impl ValidatorOptions {
+    /// Makes each relative path start from `folder`, as those in a job file do.
+    pub fn rebase(&mut self, folder: &Path) {
+        let paths = self.schema.iter_mut().chain(&mut self.schema_dir).chain(&mut self.catalog);
+        for path in paths.chain(&mut self.allow) {
+            *path = folder.join(&path);
+        }
+    }
+
+    /// Whether a document's own hints count.
+    pub(super) fn hints_in_force(&self) -> bool {
+        !self.well_formed_only && (self.schema.is_empty() || self.follow_hints)
+    }
+
+    /// The namespace, if one is given, and the local name that `root` asks for.
+    pub(super) fn root_name(&self) -> Option<(Option<&str>, &str)> {
+        let root = self.root.as_deref()?;
+        let qualified = root.strip_prefix('{').and_then(|rest| rest.rsplit_once('}'));
+        Some(qualified.map_or((None, root), |(namespace, local)| (Some(namespace), local)))
+    }
+
+    /// The first thing that makes no sense, if any.
+    pub(super) fn fault(&self) -> Option<Message> {
+        let text = if self.well_formed_only && (!self.schema.is_empty() || self.schema_dir.is_some()) {
+            "--well-formed-only applies no schema, so it cannot go with --schema or --schema-dir"
+        } else if self.root_name().is_some_and(|(_, local)| !is_ncname(local)) {
+            "--root takes `name` or `{namespace}name`, without a prefix: prefixes differ between documents"
+        } else if self.max_messages == 0 {
+            "--max-messages must be 1 or more, so that a reject can say why"
+        } else if self.engine == Engine::Libxml && !cfg!(feature = "libxml") {
+            "this build has no libxml engine; install libclang and libxml2's headers \
+             (libclang-dev, libxml2-dev) and build with `--features libxml`"
+        } else {
+            return None;
+        };
+        Some(Message::error("schema.options", text))
+    }
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a path or a list of paths")]
+    enum Paths {
+        One(PathBuf),
+        Many(Vec<PathBuf>),
+    }
+    Ok(match Paths::deserialize(deserializer)? {
+        Paths::One(path) => vec![path],
+        Paths::Many(paths) => paths,
+    })
+}
+
+/// How thoroughly a schema itself is checked. Documents are validated in full at both levels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// Every rule that a verdict depends on
+    #[default]
+    Default,
+    /// Also ambiguous content models, particle restriction, consistent declarations and duplicates
+    Strict,
+}

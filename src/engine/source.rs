@@ -1,0 +1,76 @@
+//! A document's bytes, which can be read a second time.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+
+use tempfile::SpooledTempFile;
+
+use crate::xml::Input;
+
+/// How much of a stream is kept in memory before the copy moves to a temporary file.
+const IN_MEMORY: usize = 4 << 20;
+
+pub(super) enum Source<'a> {
+    Memory { whole: &'a [u8], rest: &'a [u8], is_text: bool },
+    Seekable { file: &'a File, start: u64 },
+    Stream(Recorded<'a>),
+}
+
+impl<'a> Source<'a> {
+    pub fn memory(whole: &'a [u8], is_text: bool) -> Self {
+        Source::Memory { whole, rest: whole, is_text }
+    }
+
+    /// `stream` is copied for as long as `wanted` holds.
+    pub fn stream(stream: &'a mut dyn Read, wanted: &'a Cell<bool>) -> Self {
+        Source::Stream(Recorded { stream, copy: Ok(SpooledTempFile::new(IN_MEMORY)), wanted })
+    }
+
+    pub fn input(&mut self) -> Input<'_> {
+        match self {
+            Source::Memory { rest, is_text: true, .. } => Input::Text(rest),
+            Source::Memory { rest, .. } => Input::Bytes(rest),
+            Source::Seekable { file, .. } => Input::Bytes(file),
+            Source::Stream(recorded) => Input::Bytes(recorded),
+        }
+    }
+
+    pub fn rewind(&mut self) -> io::Result<()> {
+        match self {
+            Source::Memory { whole, rest, .. } => *rest = whole,
+            Source::Seekable { file, start } => drop(file.seek(SeekFrom::Start(*start))?),
+            Source::Stream(Recorded { copy: Ok(copy), .. }) => copy.rewind()?,
+            Source::Stream(Recorded { copy: Err(e), .. }) => {
+                return Err(io::Error::other(format!("no copy could be kept in the temporary folder: {e}")));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Reads what is left of the copy, and then the stream, adding to the copy.
+pub(super) struct Recorded<'a> {
+    stream: &'a mut dyn Read,
+    /// A failure to keep it matters only if it is needed.
+    copy: io::Result<SpooledTempFile>,
+    wanted: &'a Cell<bool>,
+}
+
+impl Read for Recorded<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if let Ok(copy) = &mut self.copy
+            && let length @ 1.. = copy.read(buffer)?
+        {
+            return Ok(length);
+        }
+        let length = self.stream.read(buffer)?;
+        if self.wanted.get()
+            && let Ok(copy) = &mut self.copy
+            && let Err(e) = copy.write_all(&buffer[..length])
+        {
+            self.copy = Err(e);
+        }
+        Ok(length)
+    }
+}

@@ -1,0 +1,158 @@
+//! The validator: built once, then shared.
+
+use std::cell::Cell;
+use std::fs::File;
+use std::io::Seek;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::choice::Place;
+use super::document::Content;
+use super::finder::{Finder, Plan};
+use super::pass::Judging;
+use super::source::Source;
+use super::{CacheStats, Document, Engine, Outcome, SchemaError, SchemaInfo, ValidatorOptions};
+use crate::message::{Message, shown};
+use crate::resolve::Roots;
+
+/// Judges documents. Build one and share it: it is `Sync`, and a clone uses the same compiled schemas.
+#[derive(Clone)]
+pub struct Validator(Arc<Shared>);
+
+struct Shared {
+    finder: Finder,
+    /// Where the hints of a document without a path start.
+    home: PathBuf,
+    named: Option<Arc<SchemaInfo>>,
+}
+
+impl Validator {
+    /// A validator for one schema, with the default options.
+    pub fn from_schema(path: impl Into<PathBuf>) -> Result<Validator, SchemaError> {
+        Validator::new(ValidatorOptions { schema: vec![path.into()], ..ValidatorOptions::default() })
+    }
+
+    /// Checks the options, reads the catalogs, and compiles the schema that the options name, if any.
+    ///
+    /// Hints may reach the working folder and those in `options.allow`.
+    pub fn new(options: ValidatorOptions) -> Result<Validator, SchemaError> {
+        Validator::with_reach(options, &[PathBuf::from(".")])
+    }
+
+    /// As [`Self::new`], but hints may reach `folders` in place of the working folder.
+    ///
+    /// The hints of a document without a path start from the first.
+    pub fn with_reach(mut options: ValidatorOptions, folders: &[PathBuf]) -> Result<Validator, SchemaError> {
+        if let Some(fault) = options.fault() {
+            return Err(fault.into());
+        }
+        let roots = Roots::new(folders.iter().chain(&options.allow))
+            .map_err(|e| Message::error("schema.options", format!("cannot allow the folder {e}")))?;
+        // The process may change its working folder later.
+        let here = std::env::current_dir().unwrap_or_default();
+        options.rebase(&here);
+        let home = folders.first().map_or_else(|| here.clone(), |first| here.join(first));
+        let finder = Finder::new(options, roots)?;
+        let named = (!finder.options.schema.is_empty()).then(|| compile_named(&finder)).transpose()?;
+        Ok(Validator(Arc::new(Shared { finder, home, named })))
+    }
+
+    /// Judges one document. Whatever goes wrong, an unreadable file too, is told in the outcome.
+    pub fn validate<'a>(&self, document: impl Into<Document<'a>>) -> Outcome {
+        let document = document.into();
+        // What a panic could leave half changed is the document's own, or behind a lock that tolerates it.
+        catch_unwind(AssertUnwindSafe(|| self.judge(document)))
+            .unwrap_or_else(|panic| Outcome::refused(panicked(&*panic)))
+    }
+
+    /// Whether the document passes: see [`Outcome::is_ok`].
+    pub fn is_valid<'a>(&self, document: impl Into<Document<'a>>) -> bool {
+        self.validate(document).is_ok()
+    }
+
+    /// The options, with their paths made absolute.
+    pub fn options(&self) -> &ValidatorOptions {
+        &self.0.finder.options
+    }
+
+    /// The schema that the options name, as it was when the validator was built.
+    pub fn schema(&self) -> Option<&Arc<SchemaInfo>> {
+        self.0.named.as_ref()
+    }
+
+    pub fn cache_stats(&self) -> CacheStats {
+        self.0.finder.stats()
+    }
+
+    /// Copies of the schemas and catalogs that the options name, with options that need only those.
+    pub fn bundle(&self) -> std::io::Result<super::Bundle> {
+        super::Bundle::new(self.options(), self.0.finder.search().sources())
+    }
+
+    fn judge(&self, Document { content, base }: Document) -> Outcome {
+        let options = self.options();
+        let may_rewind = Cell::new(options.hints_in_force() || options.engine == Engine::Libxml);
+        let own_path = if let Content::Path(path) = content { Some(path) } else { None };
+        let folder = base.or(own_path).filter(|_| options.hints_in_force()).and_then(Path::parent);
+        let place = Place {
+            folder: folder.unwrap_or(&self.0.home),
+            is_allowed: own_path.is_some() && base.is_none(),
+        };
+        let judging = Judging::new(&self.0.finder, place, &may_rewind);
+        let opened;
+        let mut file = match content {
+            Content::Bytes(bytes) => return judging.judge(Source::memory(bytes, false)),
+            Content::Text(text) => return judging.judge(Source::memory(text.as_bytes(), true)),
+            Content::Stream(stream) => return judging.judge(Source::stream(stream, &may_rewind)),
+            Content::File(file) => file,
+            Content::Path(path) => match File::open(path) {
+                Ok(file) => {
+                    opened = file;
+                    &opened
+                }
+                Err(e) => {
+                    return Outcome::refused(Message::fatal(
+                        "row.unreadable",
+                        format!("cannot open the file: {e}"),
+                    ));
+                }
+            },
+        };
+        match may_rewind.get().then(|| file.stream_position()) {
+            Some(Ok(start)) => judging.judge(Source::Seekable { file, start }),
+            _ => judging.judge(Source::stream(&mut file, &may_rewind)),
+        }
+    }
+}
+
+impl std::fmt::Debug for Validator {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Validator").field("options", self.options()).finish_non_exhaustive()
+    }
+}
+
+fn compile_named(finder: &Finder) -> Result<Arc<SchemaInfo>, SchemaError> {
+    let search = finder.search();
+    match &search.choose(None).value.plan {
+        Plan::Compile(recipe, key) => match &search.grammar(recipe, key).value.0 {
+            Ok(schema) => Ok(schema.info.clone()),
+            Err(failure) => Err(SchemaError { messages: failure.messages.clone() }),
+        },
+        Plan::Refuse((_, message)) => Err(message.clone().into()),
+        Plan::WellFormedOnly => Ok(Arc::default()),
+    }
+}
+
+/// The message for a panic with this payload.
+pub(super) fn panicked(payload: &(dyn std::any::Any + Send)) -> Message {
+    let cause = payload
+        .downcast_ref::<&str>()
+        .copied()
+        .or_else(|| payload.downcast_ref::<String>().map(String::as_str));
+    let text = format!(
+        "xmlgate failed on this input, which is a bug to report: {}",
+        shown(cause.unwrap_or("a panic"))
+    );
+    Message::fatal("internal.panic", text)
+}
