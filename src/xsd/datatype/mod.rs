@@ -1,10 +1,29 @@
-//! Simple types: XML Schema 1.0, part 2. So far the interface only: no value is checked yet.
-#![allow(unused_variables)]
+//! Simple types: XML Schema 1.0, part 2.
+//!
+//! `primitive` reads the lexical forms, `pattern` is the regular expression dialect, and `facet`
+//! holds each family of facets with its schema constraints and its check. `derive` flattens a
+//! type's whole derivation into one [`SimpleType`], `check` judges a value against it, and
+//! `explain` turns the reason for a refusal into a message.
+
+mod builtin;
+mod check;
+mod derive;
+mod explain;
+mod facet;
+mod pattern;
+mod primitive;
+mod shortcut;
+#[cfg(test)]
+mod testing;
+mod value;
 
 use std::sync::Arc;
 
-use crate::limits::Limits;
-use crate::message::Message;
+use facet::Facets;
+pub use facet::{Facet, FacetKind, Fault};
+use primitive::Form;
+use shortcut::Shortcut;
+pub use value::IdRole;
 
 /// What a value's meaning may depend on, beyond its text.
 pub trait Scope {
@@ -31,51 +50,37 @@ impl Scope for NoScope {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum IdRole {
-    Id,
-    IdRef,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FacetKind {
-    Length,
-    MinLength,
-    MaxLength,
-    Pattern,
-    Enumeration,
-    WhiteSpace,
-    MinInclusive,
-    MinExclusive,
-    MaxInclusive,
-    MaxExclusive,
-    TotalDigits,
-    FractionDigits,
-}
-
-impl FacetKind {
-    pub fn from_name(local: &str) -> Option<Self> {
-        None
-    }
-}
-
-/// A facet as a schema writes it.
-#[derive(Clone, Copy)]
-pub struct Facet<'a> {
-    pub kind: FacetKind,
-    pub value: &'a str,
-    pub fixed: bool,
-    pub scope: &'a dyn Scope,
-}
-
-/// Why a simple type cannot be built.
+/// A simple type with all that it inherits. It does not know which type it was derived from.
 #[derive(Debug)]
-pub struct Fault {
-    /// The index of the facet to blame, if it is one facet's fault.
-    pub facet: Option<usize>,
-    pub message: Message,
+pub struct SimpleType {
+    shortcut: Shortcut,
+    shape: Shape,
+    facets: Facets,
+    name: Option<Box<str>>,
+    /// The nearest built-in type among its ancestors, itself included.
+    builtin: &'static str,
 }
 
+#[derive(Clone, Debug)]
+enum Shape {
+    Any,
+    Atomic(Form),
+    List(Arc<SimpleType>),
+    Union(Arc<Union>),
+}
+
+#[derive(Debug)]
+struct Union {
+    members: Vec<Arc<SimpleType>>,
+    /// The forms of all the atomic types inside, each once.
+    forms: Vec<Form>,
+    holds_list: bool,
+    /// How deep unions nest in this one, and how many checks one value may take.
+    depth: usize,
+    weight: usize,
+}
+
+/// The `{variety}` of a simple type, with its item type or its members.
 #[derive(Clone, Copy, Debug)]
 pub enum Variety<'a> {
     /// `xs:anySimpleType`
@@ -85,70 +90,77 @@ pub enum Variety<'a> {
     Union(&'a [Arc<SimpleType>]),
 }
 
-#[derive(Debug)]
-pub struct SimpleType;
-
-type Built = Result<Arc<SimpleType>, Vec<Fault>>;
-
 impl SimpleType {
-    /// Each built-in type's local name and its base's, bases first.
-    pub fn builtins() -> impl Iterator<Item = (&'static str, &'static str)> {
-        [("anySimpleType", "anyType")].into_iter()
+    fn new(name: Option<&str>, builtin: &'static str, shape: Shape, facets: Facets) -> Self {
+        SimpleType {
+            shortcut: Shortcut::new(&shape, &facets),
+            shape,
+            facets,
+            name: name.map(Box::from),
+            builtin,
+        }
     }
 
-    pub fn builtin(local: &str) -> Option<Arc<Self>> {
-        Some(Arc::new(SimpleType))
-    }
-
-    pub fn restrict(name: Option<&str>, base: &Self, facets: &[Facet], limits: &Limits) -> Built {
-        Ok(Arc::new(SimpleType))
-    }
-
-    pub fn list(name: Option<&str>, item: Arc<Self>) -> Built {
-        Ok(item)
-    }
-
-    pub fn union(name: Option<&str>, members: Vec<Arc<Self>>) -> Built {
-        Ok(Arc::new(SimpleType))
-    }
-
+    /// The name that messages call it by; an anonymous type has none.
     pub fn name(&self) -> Option<&str> {
-        None
+        self.name.as_deref()
     }
 
     pub fn variety(&self) -> Variety<'_> {
-        Variety::Any
+        match &self.shape {
+            Shape::Any => Variety::Any,
+            Shape::Atomic(_) => Variety::Atomic,
+            Shape::List(item) => Variety::List(item),
+            Shape::Union(union) => Variety::Union(&union.members),
+        }
     }
 
     /// Whether this is `xs:ID` or a restriction of it.
     pub fn is_id(&self) -> bool {
-        false
+        matches!(self.shape, Shape::Atomic(Form::Id))
     }
 
     /// Whether this is `xs:NOTATION`, or a restriction of it without an enumeration.
     pub fn is_bare_notation(&self) -> bool {
-        false
+        matches!(self.shape, Shape::Atomic(Form::Notation)) && self.facets.enumeration.is_none()
     }
 
-    pub fn accepts(&self, raw: &str, scope: &dyn Scope) -> bool {
-        true
-    }
-
-    pub fn explain(&self, raw: &str, scope: &dyn Scope) -> Message {
-        Message::error("xsd.datatype", "the value is not valid").found(raw)
-    }
-
-    pub fn write_value(&self, raw: &str, scope: &dyn Scope, out: &mut Vec<u8>) {
-        out.extend_from_slice(raw.as_bytes());
-    }
-
+    /// Whether no text at all is refused, so that a value need not be read.
     pub fn accepts_anything(&self) -> bool {
-        true
+        matches!(self.shortcut, Shortcut::Anything)
     }
 
+    /// Whether [`visit_ids`](Self::visit_ids) can find anything.
     pub fn may_hold_ids(&self) -> bool {
-        false
+        self.forms().iter().any(|form| matches!(form, Form::Id | Form::IdRef))
     }
 
-    pub fn visit_ids(&self, raw: &str, scope: &dyn Scope, visit: &mut dyn FnMut(IdRole, &str)) {}
+    fn depends_on_scope(&self) -> bool {
+        self.forms().iter().any(|form| matches!(form, Form::QName | Form::Notation | Form::Entity))
+    }
+
+    /// The forms that its atomic values can take.
+    fn forms(&self) -> &[Form] {
+        match &self.shape {
+            Shape::Any => &[],
+            Shape::Atomic(form) => std::slice::from_ref(form),
+            Shape::List(item) => item.forms(),
+            Shape::Union(union) => &union.forms,
+        }
+    }
+
+    /// How a sentence refers to it.
+    fn label(&self) -> String {
+        match (&self.name, &self.shape) {
+            (Some(name), _) => crate::message::shown(name),
+            (None, Shape::List(item)) => format!("a list of {}", item.label()),
+            (None, Shape::Union(_)) => "a union".to_owned(),
+            (None, _) => format!("a restriction of xs:{}", self.builtin),
+        }
+    }
+}
+
+/// Someone else's text, as a sentence quotes it.
+fn quoted(text: &str) -> String {
+    format!("'{}'", crate::message::shown(text))
 }

@@ -1,0 +1,119 @@
+//! Derivation by restriction, list and union.
+
+use std::sync::Arc;
+
+use super::facet::{Facet, FacetKind, Facets, Fault, WhiteSpace};
+use super::shortcut::Shortcut;
+use super::{NoScope, Shape, SimpleType, Union};
+use crate::limits::{Limits, exceeded};
+use crate::message::Message;
+
+type Built = Result<Arc<SimpleType>, Vec<Fault>>;
+
+impl SimpleType {
+    /// The restriction of `base` by the facets of one `xs:restriction`, or all that is wrong with them.
+    pub fn restrict(name: Option<&str>, base: &Self, facets: &[Facet], limits: &Limits) -> Built {
+        if let Shape::Any = base.shape {
+            let text = "xs:anySimpleType cannot be restricted; restrict xs:string or another built-in type";
+            return Err(wrong_variety("cos-st-restricts.1.1", text.to_owned()));
+        }
+        let mut derived =
+            Self::new(name, base.builtin, base.shape.clone(), Facets::restrict(base, facets, limits)?);
+        if derived.accepts_all_literals(base, facets) {
+            derived.shortcut = Shortcut::Literal;
+        }
+        Ok(Arc::new(derived))
+    }
+
+    /// Whether each enumerated value, as the schema spells it, is sure to pass the other facets too.
+    fn accepts_all_literals(&self, base: &Self, facets: &[Facet]) -> bool {
+        let Some(enumeration) = self.facets.enumeration.as_ref().filter(|_| !self.depends_on_scope()) else {
+            return false;
+        };
+        if facets.iter().all(|facet| facet.kind == FacetKind::Enumeration) {
+            return !facets.is_empty() || matches!(base.shortcut, Shortcut::Literal);
+        }
+        // Patterns are not compiled for the sake of a shortcut.
+        self.facets.patterns.is_empty()
+            && enumeration.literals().all(|text| self.check(text, &NoScope).is_ok())
+    }
+
+    /// The lists of `item`.
+    pub fn list(name: Option<&str>, item: Arc<Self>) -> Built {
+        if matches!(item.shape, Shape::Any) || item.holds_list() {
+            let text =
+                format!("the items of a list must be atomic, and those of {} may not be", item.label());
+            return Err(wrong_variety("cos-list-of-atomic", text));
+        }
+        Ok(Arc::new(Self::new(name, "anySimpleType", Shape::List(item), Facets::new(WhiteSpace::Collapse))))
+    }
+
+    /// The union of `members`, which are tried in this order.
+    pub fn union(name: Option<&str>, members: Vec<Arc<Self>>, limits: &Limits) -> Built {
+        let mut union =
+            Union { members: Vec::new(), forms: Vec::new(), holds_list: false, depth: 1, weight: 1 };
+        for member in members {
+            union.add(member);
+        }
+        let message = if union.depth > limits.max_schema_depth {
+            exceeded(
+                "limit.schema-depth",
+                "the nesting of unions",
+                limits.max_schema_depth,
+                "max-schema-depth",
+            )
+        } else if union.weight > limits.max_model_size {
+            exceeded(
+                "limit.model-size",
+                "the number of a union's members",
+                limits.max_model_size,
+                "max-model-size",
+            )
+        } else {
+            let shape = Shape::Union(Arc::new(union));
+            return Ok(Arc::new(Self::new(name, "anySimpleType", shape, Facets::new(WhiteSpace::Preserve))));
+        };
+        Err(vec![Fault { facet: None, message }])
+    }
+
+    fn holds_list(&self) -> bool {
+        match &self.shape {
+            Shape::List(_) => true,
+            Shape::Union(union) => union.holds_list,
+            Shape::Any | Shape::Atomic(_) => false,
+        }
+    }
+
+    /// How deep unions nest in this type, and how many checks one atomic value may take.
+    fn nesting(&self) -> (usize, usize) {
+        let (depth, weight) = match &self.shape {
+            Shape::List(item) => item.nesting(),
+            Shape::Union(union) => (union.depth, union.weight),
+            Shape::Any | Shape::Atomic(_) => return (0, 1),
+        };
+        // These facets have to find the member again.
+        let passes = 1
+            + usize::from(self.facets.enumeration.is_some())
+            + usize::from(!self.facets.patterns.is_empty());
+        (depth, weight.saturating_mul(passes))
+    }
+}
+
+impl Union {
+    fn add(&mut self, member: Arc<SimpleType>) {
+        for form in member.forms() {
+            if !self.forms.contains(form) {
+                self.forms.push(*form);
+            }
+        }
+        let (depth, weight) = member.nesting();
+        self.depth = self.depth.max(depth + 1);
+        self.weight = self.weight.saturating_add(weight);
+        self.holds_list |= member.holds_list();
+        self.members.push(member);
+    }
+}
+
+fn wrong_variety(rule: &'static str, text: String) -> Vec<Fault> {
+    vec![Fault { facet: None, message: Message::error("schema.variety", text).rule(rule) }]
+}

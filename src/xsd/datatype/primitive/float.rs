@@ -1,0 +1,35 @@
+//! `xs:float` and `xs:double`. The spelling is checked without working out the value.
+
+use std::cmp::Ordering;
+
+use super::{Decimal, Form, split_digits, split_sign};
+
+#[inline]
+pub fn is_float(text: &str) -> bool {
+    match Decimal::split(text.as_bytes(), true) {
+        Some((_, [])) => true,
+        Some((_, [b'e' | b'E', exponent @ ..])) => {
+            matches!(split_digits(split_sign(exponent).1), ([_, ..], []))
+        }
+        Some(_) => false,
+        None => matches!(text, "INF" | "-INF" | "NaN"),
+    }
+}
+
+/// The value of a text that [`is_float`], rounded to the precision of `form`.
+pub fn value(text: &str, form: Form) -> f64 {
+    let parsed = if form == Form::Float { text.parse::<f32>().map(f64::from) } else { text.parse() };
+    parsed.unwrap_or(f64::NAN)
+}
+
+/// In XSD 1.0, NaN equals itself and there is one zero.
+pub fn compare(first: f64, second: f64) -> Option<Ordering> {
+    if first.is_nan() && second.is_nan() { Some(Ordering::Equal) } else { first.partial_cmp(&second) }
+}
+
+pub fn write(value: f64, out: &mut Vec<u8>) {
+    if !value.is_nan() {
+        // The addition turns a negative zero into a positive one.
+        out.extend((value + 0.0).to_le_bytes());
+    }
+}

@@ -1,0 +1,35 @@
+//! The types whose values are names: `xs:language`, `xs:Name` and its kin, and `xs:QName`.
+
+use super::Form;
+use crate::xml::XML_NAMESPACE;
+use crate::xml::chars::{is_name, is_ncname, is_nmtoken};
+use crate::xsd::datatype::Scope;
+use crate::xsd::datatype::check::{Flaw, require};
+
+pub fn is_name_of(form: Form, text: &str) -> bool {
+    match form {
+        Form::Language => is_language(text.as_bytes()),
+        Form::Nmtoken => is_nmtoken(text),
+        Form::Name => is_name(text),
+        _ => is_ncname(text),
+    }
+}
+
+/// `[a-zA-Z]{1,8}(-[a-zA-Z0-9]{1,8})*`
+fn is_language(text: &[u8]) -> bool {
+    text.split(|&byte| byte == b'-').enumerate().all(|(index, tag)| {
+        (1..=8).contains(&tag.len())
+            && tag.iter().all(|byte| byte.is_ascii_alphabetic() || (index > 0 && byte.is_ascii_digit()))
+    })
+}
+
+/// The namespace and the local part of a QName.
+pub fn resolve<'a>(text: &'a str, scope: &'a dyn Scope) -> Result<(&'a str, &'a str), Flaw> {
+    let Some((prefix, local)) = text.split_once(':') else {
+        require(is_ncname(text), Flaw::Form)?;
+        return Ok((scope.resolve_prefix("").unwrap_or(""), text));
+    };
+    require(is_ncname(prefix) && is_ncname(local), Flaw::Form)?;
+    let namespace = if prefix == "xml" { Some(XML_NAMESPACE) } else { scope.resolve_prefix(prefix) };
+    Ok((namespace.ok_or(Flaw::UnboundPrefix)?, local))
+}

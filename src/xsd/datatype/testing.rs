@@ -1,0 +1,1 @@
+//! Shorthands for the tests of this module.
