@@ -117,3 +117,32 @@ impl Union {
 fn wrong_variety(rule: &'static str, text: String) -> Vec<Fault> {
     vec![Fault { facet: None, message: Message::error("schema.variety", text).rule(rule) }]
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::xsd::datatype::testing::*;
+
+    #[test]
+    fn a_union_takes_its_first_member_that_fits() {
+        let subject = union(&[xs("int"), restrict("token", &["enumeration=none"])]);
+        assert_values(&subject, "1| none ", "|1.5|all");
+        assert_values(&try_restrict(&subject, &[r"pattern=\d"]).unwrap(), " 1 ", "12|none");
+        assert_values(&try_restrict(&subject, &["enumeration=1"]).unwrap(), "01", "2|none");
+    }
+
+    #[test]
+    fn lists_do_not_nest() {
+        for item in [xs("NMTOKENS"), union(&[xs("int"), xs("IDREFS")]), xs("anySimpleType")] {
+            assert_eq!(SimpleType::list(None, item).unwrap_err()[0].message.id, "schema.variety");
+        }
+    }
+
+    #[test]
+    fn unions_cannot_grow_without_bound() {
+        for (copies, id) in [(1, "limit.schema-depth"), (2, "limit.model-size")] {
+            let grow = |inner, _| SimpleType::union(None, vec![inner; copies], &Limits::default());
+            assert_eq!((0..1_000).try_fold(xs("int"), grow).unwrap_err()[0].message.id, id);
+        }
+    }
+}

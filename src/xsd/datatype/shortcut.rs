@@ -148,3 +148,53 @@ impl Marks {
         (wrong & covered == 0).then_some(((start & covered).count_ones() as usize, used))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::xsd::datatype::testing::*;
+
+    #[test]
+    fn a_shortcut_accepts_only_what_the_full_check_does() {
+        let strings = ["string", "normalizedString", "token"].into_iter().flat_map(|base| {
+            [&["maxLength=3"][..], &["minLength=1", "maxLength=6"], &["minLength=2"], &["length=1"]]
+                .map(|facets| restrict(base, facets))
+        });
+        let mut random = fastrand::Rng::with_seed(6);
+        for subject in strings {
+            for _ in 0..500 {
+                let text = random_text(&mut random, &["a", " ", "\n", "é", "😀"], 7);
+                assert_eq!(
+                    subject.accepts(&text, &Sample),
+                    subject.check(&text, &Sample).is_ok(),
+                    "{text:?}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn counting_numbers_agrees_with_checking_each() {
+        let mut random = fastrand::Rng::with_seed(7);
+        for (item, form, usual) in [
+            ("double", Form::Double, &["1 ", "-12.5 ", "3e7\n", "+0.25E-10  "][..]),
+            ("decimal", Form::Decimal, &["1 ", "-12.5\t"]),
+            ("integer", Form::Integer, &["1 ", "-125 "]),
+        ] {
+            let subject = list(xs(item));
+            for _ in 0..4_000 {
+                let mut text = random_text(&mut random, usual, 40);
+                assert_eq!(count_numbers(text.as_bytes(), form), Some(text.split_whitespace().count()));
+                let slip = random_text(&mut random, &["1", "1", ".", "e", "-", " ", ",", "é"], 4);
+                text.insert_str(random.usize(..=text.len()), &slip);
+                if let Some(count) = count_numbers(text.as_bytes(), form) {
+                    assert_eq!(
+                        (subject.check(&text, &Sample), text.split_whitespace().count()),
+                        (Ok(()), count),
+                        "{text}"
+                    );
+                }
+            }
+        }
+    }
+}

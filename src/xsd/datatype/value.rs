@@ -92,3 +92,50 @@ impl SimpleType {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::xsd::datatype::testing::*;
+
+    #[test]
+    fn bytes_are_equal_exactly_when_values_are() {
+        let classes: &[&[(Type, &str)]] = &[
+            &[(xs("decimal"), "1.0"), (xs("byte"), "+01"), (union(&[xs("date"), xs("int")]), " 1 ")],
+            &[(xs("decimal"), "-1")],
+            &[(xs("decimal"), "0.1")],
+            &[(xs("string"), "1"), (xs("NMTOKEN"), " 1"), (xs("anySimpleType"), "1")],
+            &[(xs("string"), " 1")],
+            &[(xs("anyURI"), "1")],
+            &[(xs("boolean"), "1"), (xs("boolean"), "true")],
+            &[(xs("float"), "1"), (xs("float"), "10e-1")],
+            &[(xs("double"), "1")],
+            &[(xs("dateTime"), "2026-01-01T00:30:00+01:00"), (xs("dateTime"), "2025-12-31T23:30:00.0Z")],
+            &[(xs("dateTime"), "2025-12-31T23:30:00")],
+            &[(xs("time"), "24:00:00"), (xs("time"), "00:00:00")],
+            &[(xs("duration"), "P1Y1D"), (xs("duration"), "P12MT24H")],
+            &[(xs("hexBinary"), "0a"), (xs("hexBinary"), "0A")],
+            &[(xs("base64Binary"), "Cg=="), (xs("base64Binary"), "C g==")],
+            &[(xs("QName"), "p:a"), (xs("QName"), "q:a")],
+            &[(xs("NMTOKENS"), "a sb"), (list(xs("string")), " a  sb")],
+            &[(xs("NMTOKENS"), "as b")],
+        ];
+        let values = classes.iter().enumerate().flat_map(|(class, members)| {
+            members.iter().map(move |(subject, text)| (class, text, value(subject, text)))
+        });
+        for first in values.clone() {
+            for second in values.clone() {
+                assert_eq!(first.2 == second.2, first.0 == second.0, "{} and {}", first.1, second.1);
+            }
+        }
+    }
+
+    #[test]
+    fn ids_are_found_through_lists_and_unions() {
+        let subject = list(union(&[xs("int"), xs("IDREF")]));
+        let mut found = Vec::new();
+        subject.visit_ids("a 1 b", &Sample, &mut |role, name| found.push((role, name.to_owned())));
+        assert_eq!(found, [(IdRole::IdRef, "a".to_owned()), (IdRole::IdRef, "b".to_owned())]);
+        assert!(subject.may_hold_ids() && !xs("NCName").may_hold_ids());
+    }
+}

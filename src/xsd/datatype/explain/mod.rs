@@ -162,3 +162,6 @@ fn digits_unit(kind: FacetKind) -> &'static str {
 fn counted(count: usize, unit: &str) -> String {
     format!("{count} {unit}{}", if count == 1 { "" } else { "s" })
 }
+
+#[cfg(test)]
+mod tests;

@@ -32,3 +32,22 @@ impl Digits {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::xsd::datatype::testing::*;
+
+    #[test]
+    fn padding_zeros_do_not_count() {
+        let amount = restrict("decimal", &["totalDigits=4", "fractionDigits=2"]);
+        assert_values(&amount, "12.34|0012.3400|1234|-0.01", "123.45|0.123|10000");
+    }
+
+    #[test]
+    fn constraints() {
+        assert_fault(&xs("decimal"), &["totalDigits=0"], 0, "cvc-datatype-valid.1.2.1");
+        assert_fault(&xs("decimal"), &["totalDigits=2", "fractionDigits=3"], 1, "fractionDigits-totalDigits");
+        assert_fault(&xs("int"), &["fractionDigits=1"], 0, "fractionDigits-valid-restriction");
+        assert_fault(&xs("double"), &["totalDigits=1"], 0, "cos-applicable-facets");
+    }
+}

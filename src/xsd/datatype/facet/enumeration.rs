@@ -142,3 +142,42 @@ impl ByteSet {
         self.hasher.hash_one(sketch.word)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::*;
+    use crate::xsd::datatype::testing::*;
+
+    #[test]
+    fn values_are_compared_and_not_spellings() {
+        assert_values(&restrict("string", &["enumeration=EUR", "enumeration="]), "EUR|", "eur| EUR");
+        assert_values(&restrict("token", &["enumeration= a  b"]), "a b|\ta\nb ", "ab");
+        assert_values(&restrict("decimal", &["enumeration=1.0"]), "1|+01.00", "10|-1");
+        assert_values(&restrict("QName", &["enumeration=p:a"]), "q:a", "r:a|a");
+        assert_values(&try_restrict(&list(xs("int")), &["enumeration=1 2"]).unwrap(), "01  +2", "12|1|2 1");
+    }
+
+    #[test]
+    fn other_facets_still_apply_to_a_listed_value() {
+        let base = restrict("string", &["enumeration=a", "enumeration=bb", "enumeration= a"]);
+        for facet in ["maxLength=1", "pattern=a"] {
+            assert_values(&try_restrict(&base, &[facet]).unwrap(), "a", "bb|c");
+        }
+        assert_fault(&base, &["enumeration=a", "enumeration=c"], 1, "enumeration-valid-restriction");
+    }
+
+    #[test]
+    fn a_byte_set_agrees_with_a_hash_set() {
+        let mut random = fastrand::Rng::with_seed(5);
+        let mut text = || random_text(&mut random, &["a", "b"], 12);
+        let expected: HashSet<_> =
+            (0..400).map(|_| text()).filter(|text| text.len() % 2 == 0 || text.ends_with('a')).collect();
+        let mut set = ByteSet::default();
+        expected.iter().for_each(|text| set.push(|out| out.extend(text.bytes())));
+        for text in (0..5_000).map(|_| text()) {
+            assert_eq!(set.contains(text.as_bytes()), expected.contains(&text), "{text}");
+        }
+    }
+}

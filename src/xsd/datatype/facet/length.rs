@@ -55,3 +55,33 @@ impl Length {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::xsd::datatype::testing::*;
+
+    #[test]
+    fn the_unit_depends_on_the_type() {
+        assert_values(&restrict("string", &["minLength=2", "maxLength=3"]), "ab|äöü|😀😀|   ", "|a|😀|abcd");
+        assert_values(&restrict("token", &["length=3"]), " a \n b |abc", "ab|   |a b c");
+        assert_values(&restrict("hexBinary", &["length=2"]), "0102", "01");
+        assert_values(&restrict("base64Binary", &["length=2"]), "QUI=", "QUJD");
+        assert_values(&restrict("NMTOKENS", &["length=2"]), "abc def", "ab|a b c");
+        assert_values(&restrict("QName", &["length=1"]), "p:name", "z:a");
+    }
+
+    #[test]
+    fn constraints() {
+        let base = restrict("string", &["minLength=2", "maxLength!=5"]);
+        assert_fault(&base, &["minLength=1"], 0, "minLength-valid-restriction");
+        assert_fault(&base, &["minLength=3", "maxLength=4"], 1, "maxLength-valid-restriction");
+        assert_fault(&base, &["minLength=6"], 0, "minLength-less-than-equal-to-maxLength");
+        assert_fault(&base, &["length=6"], 0, "length-minLength-maxLength");
+        assert_fault(&xs("string"), &["length=2", "maxLength=2"], 1, "length-minLength-maxLength");
+        assert_fault(&restrict("string", &["length=2"]), &["length=1"], 0, "length-valid-restriction");
+        assert_fault(&xs("string"), &["length=-1"], 0, "cvc-datatype-valid.1.2.1");
+        assert_fault(&xs("string"), &["length=1", "length=1"], 1, "src-single-facet-value");
+        assert_fault(&xs("int"), &["pattern=1", "length=1"], 1, "cos-applicable-facets");
+        assert_values(&try_restrict(&base, &["length=3", "maxLength=5"]).unwrap(), "abc", "ab");
+    }
+}

@@ -151,3 +151,35 @@ fn narrow(bound: &mut Option<Arc<Bound>>, kinds: [FacetKind; 2], rule: &'static 
         _ => *bound = Some(new),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::xsd::datatype::testing::*;
+
+    #[test]
+    fn bounds_are_exact() {
+        let share = restrict("decimal", &["minExclusive=0", "maxInclusive=1"]);
+        assert_values(
+            &share,
+            "1.000|0.00000000000000000000000000000001",
+            "0|-0.0|1.00000000000000000000000000000001",
+        );
+    }
+
+    #[test]
+    fn constraints() {
+        let base = restrict("int", &["minInclusive!=0", "maxExclusive=10"]);
+        assert_values(&try_restrict(&base, &["minInclusive=00", "maxExclusive=10"]).unwrap(), "0|9", "-1|10");
+        assert_fault(&base, &["maxInclusive=10"], 0, "maxInclusive-valid-restriction");
+        assert_fault(&base, &["minInclusive=1"], 0, "minInclusive-valid-restriction");
+        assert_fault(&base, &["maxExclusive=0"], 0, "minInclusive-less-than-maxExclusive");
+        assert_fault(&base, &["maxInclusive=1.5"], 0, "maxInclusive-valid-restriction");
+        assert_fault(&base, &["maxInclusive=5", "maxExclusive=6"], 1, "maxInclusive-maxExclusive");
+        assert_fault(
+            &xs("gYear"),
+            &["maxInclusive=2000", "minInclusive=2001"],
+            1,
+            "minInclusive-less-than-equal-to-maxInclusive",
+        );
+    }
+}

@@ -88,3 +88,35 @@ pub fn trim(raw: &str) -> &str {
 pub fn items(raw: &str) -> impl Iterator<Item = &str> {
     raw.split_ascii_whitespace()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::xsd::datatype::testing::*;
+
+    #[test]
+    fn agrees_with_the_definition() {
+        let mut random = fastrand::Rng::with_seed(4);
+        for _ in 0..2_000 {
+            let raw = random_text(&mut random, &[" ", "\t", "\n", "\r", "a", "é", "\u{a0}"], 8);
+            let replaced = raw.replace(['\t', '\n', '\r'], " ");
+            let collapsed = replaced.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+            for ((mode, _), expected) in NAMES.into_iter().zip([&raw, &replaced, &collapsed]) {
+                assert_eq!(&mode.apply(&raw), expected);
+                assert_eq!(mode.length(&raw), expected.chars().count());
+            }
+        }
+    }
+
+    #[test]
+    fn constraints() {
+        assert_fault(&xs("token"), &["whiteSpace=replace"], 0, "whiteSpace-valid-restriction");
+        assert_fault(&xs("string"), &["whiteSpace=trim"], 0, "cvc-datatype-valid.1.2.1");
+        assert_fault(
+            &restrict("string", &["whiteSpace!=replace"]),
+            &["whiteSpace=collapse"],
+            0,
+            "whiteSpace-valid-restriction",
+        );
+    }
+}

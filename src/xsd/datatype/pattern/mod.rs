@@ -85,3 +85,6 @@ impl Pattern {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

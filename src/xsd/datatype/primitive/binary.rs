@@ -62,3 +62,39 @@ fn count(bytes: &[u8], is_digit: impl Fn(u8) -> bool, is_filler: impl Fn(u8) -> 
         (digits == chunk.len() || digits + fillers() == chunk.len()).then_some(total + digits)
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use base64::Engine;
+    use base64::engine::general_purpose::STANDARD;
+
+    use super::*;
+    use crate::xsd::datatype::testing::*;
+
+    #[test]
+    fn spellings() {
+        assert_values(&xs("hexBinary"), "|0fB7| 00 ", "0|0g|00 00");
+        assert_values(
+            &xs("base64Binary"),
+            "|QQ==|Q Q = =|QUI=|QU\nJD",
+            "Q|QQ|QQ=|QR==|QUJ=|====|QQ==QQ==|QU-D",
+        );
+    }
+
+    #[test]
+    fn base64_agrees_with_a_decoder() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..2_000 {
+            let mut text =
+                STANDARD.encode((0..random.usize(..400)).map(|_| random.u8(..)).collect::<Vec<_>>());
+            for _ in 0..random.usize(..4) {
+                text.insert(
+                    random.usize(..=text.len()),
+                    char::from(*random.choice(b" \n \nA=-.:@[`{").unwrap()),
+                );
+            }
+            let decoded = STANDARD.decode(text.replace([' ', '\n'], "")).ok();
+            assert_eq!(octets(text.trim(), Form::Base64), decoded.map(|bytes| bytes.len()), "{text}");
+        }
+    }
+}

@@ -83,3 +83,46 @@ impl<'a> Decimal<'a> {
         out.extend_from_slice(&self.fraction);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::xsd::datatype::testing::*;
+
+    #[test]
+    fn spellings() {
+        assert_values(
+            &xs("decimal"),
+            "0|-0|+1.|.5| 007.250\n|1.0837000000000000632383034826489165425300598",
+            "|.|-|+-1|1e3|1,5|1 000|1.2.3|٣",
+        );
+        assert_values(
+            &xs("integer"),
+            "0|-12|+0012|123456789012345678901234567890123456789012",
+            "|1.|1.0|0x1",
+        );
+    }
+
+    #[test]
+    fn integer_types_end_where_they_should() {
+        assert_values(&xs("byte"), "-128|127|+000127", "-129|128");
+        assert_values(&xs("long"), "-9223372036854775808|9223372036854775807", "9223372036854775808");
+        assert_values(&xs("unsignedLong"), "0|-0|18446744073709551615", "-1|18446744073709551616");
+        assert_values(&xs("negativeInteger"), "-1", "0|-0");
+        assert_values(&xs("positiveInteger"), "1", "0|-1");
+    }
+
+    #[test]
+    fn order_agrees_with_arithmetic() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..5_000 {
+            let [first, second] = [(); 2].map(|()| random.i64(-1_200..1_200) * 10_i64.pow(random.u32(..4)));
+            let [one, other] = [first, second].map(|thousandths| {
+                let (width, places) = (random.usize(..12), random.usize(3..6));
+                format!("{:0width$.places$}", thousandths as f64 / 1000.0)
+            });
+            let parse = |text| Decimal::parse(text, Form::Decimal).unwrap();
+            assert_eq!(parse(&one).compare(&parse(&other)), first.cmp(&second), "{one} {other}");
+        }
+    }
+}

@@ -83,3 +83,40 @@ fn take(rest: &mut &[u8], unit: u8) -> i128 {
     }
     0
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cmp::Ordering::{Equal, Greater, Less};
+
+    use super::*;
+    use crate::xsd::datatype::testing::*;
+
+    #[test]
+    fn spellings() {
+        assert_values(
+            &xs("duration"),
+            "P1Y2M3DT4H5M6.7S|-P120D|PT0S|P0Y|PT1M|P18446744073709551615Y",
+            "|P|PT|P1DT|1Y|P1M1Y|P1S|P1.5D|PT1.S|P-1D|+P1D|P1W",
+        );
+    }
+
+    #[test]
+    fn order_is_partial() {
+        for (first, second, order) in [
+            ("P1Y", "P364D", Some(Greater)),
+            ("P1Y", "P365D", None),
+            ("P1Y", "P367D", Some(Less)),
+            ("P1M", "P30D", None),
+            ("P1Y", "P12M", Some(Equal)),
+            ("P1D", "PT24H", Some(Equal)),
+            ("-P0D", "PT0.0S", Some(Equal)),
+            ("-PT1.5S", "-PT1.25S", Some(Less)),
+            ("-P1M", "-P27D", Some(Less)),
+            ("-P1D", "PT1S", Some(Less)),
+            ("P18446744073709551615Y", "P18446744073709551615D", Some(Greater)),
+        ] {
+            let parse = |text| Duration::parse(text).unwrap();
+            assert_eq!(parse(first).compare(&parse(second)), order, "{first} {second}");
+        }
+    }
+}

@@ -33,3 +33,24 @@ pub fn write(value: f64, out: &mut Vec<u8>) {
         out.extend((value + 0.0).to_le_bytes());
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::xsd::datatype::testing::*;
+
+    #[test]
+    fn spellings() {
+        assert_values(
+            &xs("double"),
+            "1|-1.5E+10|.5e-3|1.e2|INF|-INF|NaN| 1e999 ",
+            "|e1|1e|1e1.5|+INF|inf|Infinity|nan|1f|1 e2",
+        );
+    }
+
+    #[test]
+    fn values_are_rounded_to_the_type() {
+        assert_values(&restrict("float", &["maxInclusive=1"]), "1.00000001|-INF", "1.000001|INF|NaN");
+        assert_values(&restrict("double", &["maxInclusive=1"]), "1", "1.00000001");
+        assert_values(&restrict("double", &["enumeration=NaN", "enumeration=0"]), "NaN|-0|0e5", "1|INF");
+    }
+}

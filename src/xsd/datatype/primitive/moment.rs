@@ -207,3 +207,59 @@ impl Instant<'_> {
         out.extend_from_slice(&self.fraction);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::xsd::datatype::testing::*;
+
+    #[test]
+    fn spellings() {
+        assert_values(
+            &xs("date"),
+            "2024-02-29|2000-02-29| 2026-03-09Z |-0001-01-01+14:00|12026-01-01",
+            "|2023-02-29|1900-02-29|2026-04-31|0000-01-01|02026-01-01|+2026-01-01|2026-1-1|2026-01-01+14:01|2026-01-01+0100",
+        );
+        assert_values(
+            &xs("dateTime"),
+            "2026-03-09T24:00:00|2026-03-09T23:59:59.123456789012-05:30",
+            "2026-03-09|2026-03-09 10:00:00|2026-03-09T24:00:00.1|2026-03-09T10:00:60|2026-03-09T10:00:00.",
+        );
+        assert_values(&xs("time"), "00:00:00|24:00:00Z", "24:00:01|1:00:00|10:00");
+        assert_values(&xs("gYear"), "2026|2026-05:00|-12026Z", "26|0000|2026-05");
+        assert_values(&xs("gYearMonth"), "2026-05|2026-05-05:00", "2026-13|2026");
+        assert_values(&xs("gMonthDay"), "--02-29|--12-31Z", "--02-30|-02-01");
+        assert_values(&xs("gDay"), "---31", "---32|---00|--01");
+        assert_values(&xs("gMonth"), "--12|--01-05:00", "--13|--01--");
+    }
+
+    #[test]
+    fn a_value_without_a_zone_is_ordered_only_beyond_fourteen_hours() {
+        let from_noon = restrict("dateTime", &["minInclusive=2026-01-02T12:00:00Z"]);
+        assert_values(
+            &from_noon,
+            "2026-01-02T13:00:00+01:00|2026-01-03T02:00:00.1",
+            "2026-01-02T12:00:00|2026-01-03T02:00:00|2026-01-02T12:59:59.9+01:00",
+        );
+    }
+
+    #[test]
+    fn the_year_before_1_is_minus_1() {
+        let subject = xs("dateTime");
+        assert_eq!(value(&subject, "-0001-12-31T24:00:00"), value(&subject, "0001-01-01T00:00:00"));
+    }
+
+    #[test]
+    fn dates_agree_with_a_calendar_library() {
+        let seconds = |text: &str| Moment::parse(text, Calendar::Date).map(|moment| moment.instant().seconds);
+        let mut random = fastrand::Rng::with_seed(2);
+        for _ in 0..5_000 {
+            let (year, month, day) = (random.i16(1..=9999), random.i8(0..=13), random.i8(0..=32));
+            let expected = jiff::civil::Date::new(year, month, day).ok();
+            let expected =
+                expected.map(|date| date.duration_since(jiff::civil::date(1970, 1, 1)).as_secs().into());
+            let found = seconds(&format!("{year:04}-{month:02}-{day:02}"));
+            assert_eq!(found.map(|found| found - seconds("1970-01-01").unwrap()), expected);
+        }
+    }
+}

@@ -33,3 +33,24 @@ pub fn resolve<'a>(text: &'a str, scope: &'a dyn Scope) -> Result<(&'a str, &'a 
     let namespace = if prefix == "xml" { Some(XML_NAMESPACE) } else { scope.resolve_prefix(prefix) };
     Ok((namespace.ok_or(Flaw::UnboundPrefix)?, local))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::xsd::datatype::testing::*;
+
+    #[test]
+    fn spellings() {
+        assert_values(&xs("language"), "en|de-CH-1901|x-klingon", "|en_US|en-|1en|toolonglang");
+        assert_values(&xs("NMTOKEN"), "1a| a:b ", "|a b|a,");
+        assert_values(&xs("Name"), "a:b|:a|é1", "|1a|-a");
+        assert_values(&xs("ID"), "_a.b", "a:b|1");
+    }
+
+    #[test]
+    fn some_names_need_a_declaration() {
+        assert_values(&xs("QName"), "a|p:a|xml:lang", "|z:a|:a|p:|p:a:b");
+        assert_values(&xs("ENTITIES"), "logo|logo logo", "|logo other");
+        assert_values(&restrict("NOTATION", &["enumeration=p:png"]), "q:png", "r:png|png");
+        assert_fault(&xs("NOTATION"), &["enumeration=p:gif"], 0, "enumeration-valid-restriction");
+    }
+}

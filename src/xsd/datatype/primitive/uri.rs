@@ -58,3 +58,17 @@ fn is_ipv6_host(host: &str) -> bool {
     let is_port = |digits: &str| digits.bytes().all(|byte| byte.is_ascii_digit());
     address.parse::<Ipv6Addr>().is_ok() && (port.is_empty() || port.strip_prefix(':').is_some_and(is_port))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::xsd::datatype::testing::*;
+
+    #[test]
+    fn spellings() {
+        assert_values(
+            &xs("anyURI"),
+            r"|a b|../ü?x[1]=%20#y|urn:a:b|http://[::1]:80/|file:///c:/x|..\a|#|a/b:c",
+            "%|a%2|a#b#c|:a|1a:b|b:|//|http://[x]/|a[1]",
+        );
+    }
+}

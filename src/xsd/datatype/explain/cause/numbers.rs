@@ -12,13 +12,6 @@ pub fn find(case: &Case) -> Option<String> {
         .or_else(|| case.repair("its minus sign is not the ASCII hyphen", &text.replace(['−', '–'], "-")))
         .or_else(|| case.repair("the sign comes first", &format!("-{}", text.strip_suffix('-')?)))
         .or_else(|| {
-            let (whole, fraction) = text.split_once('.')?;
-            fraction
-                .bytes()
-                .all(|digit| digit == b'0')
-                .then(|| case.repair("it must have no decimal point", whole))?
-        })
-        .or_else(|| {
             case.repair(
                 "infinity is spelt INF",
                 &text.to_uppercase().replace("INITY", "").replace("+INF", "INF"),
@@ -36,12 +29,19 @@ pub fn find(case: &Case) -> Option<String> {
 
 fn separators(case: &Case) -> Option<String> {
     let reading = |point| plain(case.text, point).filter(|mended| case.is_mended_by(mended));
-    match (reading(','), reading('.')) {
+    // An integer such as 3.000 may be three, or three thousand.
+    let whole = without_zero_fraction(case.text).filter(|whole| case.is_mended_by(whole));
+    match (
+        whole.map(str::to_owned).or_else(|| reading(',')),
+        reading('.').or_else(|| whole.and(reading(','))),
+    ) {
         (Some(decimal), Some(grouped)) if decimal != grouped => Some(format!(
-            "it has a decimal comma or a thousands separator: write {} or {}",
+            "it has a decimal {} or a thousands separator: write {} or {}",
+            if case.text.contains(',') { "comma" } else { "point" },
             quoted(&decimal),
             quoted(&grouped)
         )),
+        (Some(mended), None) if whole.is_some() => case.repair("it must have no decimal point", &mended),
         (_, Some(mended)) => case.repair("it has a thousands separator", &mended),
         (Some(mended), None) => {
             let cause = match (case.text.contains(','), mended.len() < case.text.len()) {
@@ -68,4 +68,9 @@ fn plain(text: &str, point: char) -> Option<String> {
     };
     is_grouped_well
         .then(|| groups.concat() + &fraction.map(|digits| format!(".{digits}")).unwrap_or_default())
+}
+
+fn without_zero_fraction(text: &str) -> Option<&str> {
+    let (whole, fraction) = text.split_once('.')?;
+    fraction.bytes().all(|digit| digit == b'0').then_some(whole)
 }

@@ -1,0 +1,105 @@
+use regex_automata::meta::Regex;
+use regex_syntax::hir::Look;
+
+use super::*;
+use crate::xsd::datatype::testing::*;
+
+#[track_caller]
+fn assert_matches(pattern: &str, valid: &str, invalid: &str) {
+    assert_values(&restrict("string", &[&format!("pattern={pattern}")]), valid, invalid);
+}
+
+fn refusal(pattern: &str) -> Option<String> {
+    Pattern::default().add_branch(pattern, &Limits::default()).err().map(|message| message.id.into_owned())
+}
+
+#[test]
+fn the_dialect_differs_from_perls() {
+    assert_matches(r"^\d{5}$", "^40210$", "40210");
+    assert_matches("a|ab|", "a|ab|", "b|aba");
+    assert_matches(".", "\u{85}|😀", "\n|\r|");
+    assert_matches(r"\w", "a|+|$|é", "_|-| ");
+    assert_matches(r"\s", " |\t", "\u{a0}|\u{2003}");
+    assert_matches(r"\d", "7|٣", "²");
+    assert_matches(r"\i\c*", "a-1|:é", "1a");
+    assert_matches("[a&&b~~]", "a|&|b|~", "c");
+    assert_matches("[-a][a-][^-]", "--a|aab", "aa-");
+}
+
+#[test]
+fn classes_subtract_and_name_blocks() {
+    assert_matches("[a-z-[b-y-[m]]]", "a|m|z", "b|y");
+    assert_matches("[^a-c-[x]]", "d", "a|x");
+    assert_matches(r"[\p{IsBasicLatin}\p{IsLatin-1Supplement}-[\p{Cc}]]+", "Mühle Nord", "a\tb|Ł");
+    assert_matches(r"\p{IsGreek}\P{IsGreekandCoptic}\p{Lu}", "αaÄ", "ααA|αaa");
+    assert_matches("[a-[a]]?", "", "a");
+}
+
+#[test]
+fn patterns_of_one_step_are_alternatives_and_steps_all_apply() {
+    let base = restrict("string", &["pattern=a+", "pattern=(bc)+"]);
+    assert_values(&try_restrict(&base, &["pattern=.."]).unwrap(), "aa|bc", "a|ab|bcbc");
+}
+
+#[test]
+fn syntax_errors_are_found_at_load() {
+    let wrong = r"( ) [ ] [] [^] a** a+? (?:a) a{ a{,2} a{2,1} \ \b \1 \$ \p{Xx} \p{IsNowhere} \pL [b-a] [a-\d] [a-c-e] [a-[b]c] [[a]]";
+    for pattern in wrong.split(' ').chain(["(".repeat(100_000).as_str(), "[a-".repeat(100_000).as_str()]) {
+        assert_eq!(refusal(pattern).as_deref(), Some("schema.pattern"), "{pattern}");
+    }
+}
+
+#[test]
+fn large_counts_are_cheap_or_refused() {
+    let letters = |count| "é".repeat(count);
+    assert_matches(r"\p{L}{1,4000}", &letters(4000), &letters(4001));
+    assert_matches(r".{2,4000000000}", "ab", "a");
+    assert_matches(
+        r"\p{L}{1,4000}-\w{1,500}",
+        &format!("{}-ß", letters(4000)),
+        &format!("{}-ß", letters(4001)),
+    );
+    assert_eq!(refusal("((ab){1000}){1000}").as_deref(), Some("limit.pattern-size"));
+    assert_eq!(refusal(&r"\p{L}".repeat(10_000)).as_deref(), Some("limit.pattern-size"));
+}
+
+#[test]
+fn hard_patterns_neither_backtrack_nor_explode() {
+    assert_matches("(a+)+b", "aab", &"a".repeat(10_000));
+    assert_matches("[aé]*a[aé]{30}", &format!("éa{}", "é".repeat(30)), &format!("a{}", "é".repeat(31)));
+}
+
+#[test]
+fn the_deepest_pattern_compiles() {
+    assert_matches(&format!("{}a{}", "(b|c".repeat(100), ")?".repeat(100)), "ccb", "a");
+}
+
+fn random_pattern(random: &mut fastrand::Rng, depth: u32) -> String {
+    const ATOMS: [&str; 10] = ["a", "b", "é", "1", ".", r"\d", r"\p{Ll}", "[aβ]", "[^é]", "[α-ω-[β]]"];
+    const COUNTS: [&str; 9] = ["", "", "", "?", "*", "+", "{2}", "{0,2}", "{0}"];
+    let pieces = (0..random.usize(..4)).map(|_| {
+        let atom = match depth > 0 && random.u8(..4) == 0 {
+            true => format!("({}|{})", random_pattern(random, depth - 1), random_pattern(random, depth - 1)),
+            false => random.choice(ATOMS).unwrap().to_owned(),
+        };
+        atom + random.choice(COUNTS).unwrap()
+    });
+    pieces.collect()
+}
+
+#[test]
+fn the_matchers_agree_with_a_plain_engine() {
+    let mut random = fastrand::Rng::with_seed(8);
+    for _ in 0..200 {
+        let source = random_pattern(&mut random, 2);
+        let mut pattern = Pattern::default();
+        pattern.add_branch(&source, &Limits::default()).unwrap();
+        let whole =
+            Hir::concat(vec![Hir::look(Look::Start), pattern.branches[0].clone(), Hir::look(Look::End)]);
+        let plain = Regex::builder().configure(Regex::config().dfa(false)).build_from_hir(&whole).unwrap();
+        for _ in 0..60 {
+            let text = random_text(&mut random, &["a", "b", "é", "1", "٣", "β", "γ", "Ω"], 4);
+            assert_eq!(pattern.matches(&text), plain.is_match(&text), "{source} on {text}");
+        }
+    }
+}
