@@ -33,7 +33,7 @@ fn is_wanted(id: &str) -> bool {
 
 /// Prints past the test harness, which would show it only for a failing test.
 fn say(line: &str) {
-    writeln!(stderr(), "{line}").unwrap();
+    stderr().write_all(format!("{line}\n").as_bytes()).unwrap();
 }
 
 fn parse(mut bytes: &[u8]) -> Tree {

@@ -11,7 +11,8 @@ use super::{Judged, is_wanted, parse, settle, suite_folder};
 #[test]
 fn xml_conformance_suite() {
     let Some(suite) = suite_folder("XMLGATE_W3C_XML") else { return };
-    let validator = Validator::new(ValidatorOptions { well_formed_only: true, ..Default::default() }).unwrap();
+    let validator =
+        Validator::new(ValidatorOptions { well_formed_only: true, ..Default::default() }).unwrap();
     let mut results = Vec::new();
     for part in parts(&fs::read_to_string(suite.join("xmlconf.xml")).unwrap()) {
         let path = suite.join(part);
@@ -35,12 +36,14 @@ fn parts(catalogue: &str) -> impl Iterator<Item = &str> {
 
 /// A part may have many top-level elements.
 fn as_document(part: &str) -> String {
-    let content = part.strip_prefix("<?xml").and_then(|rest| rest.split_once("?>")).map_or(part, |(_, rest)| rest);
+    let content =
+        part.strip_prefix("<?xml").and_then(|rest| rest.split_once("?>")).map_or(part, |(_, rest)| rest);
     format!("<part>{content}</part>")
 }
 
 fn applies(test: Node) -> bool {
-    let allows = |attribute, ours| test.attribute(attribute).is_none_or(|list| list.split(' ').any(|one| one == ours));
+    let allows =
+        |attribute, ours| test.attribute(attribute).is_none_or(|list| list.split(' ').any(|one| one == ours));
     allows("VERSION", "1.0")
         && allows("EDITION", "5")
         && allows("NAMESPACE", "yes")
@@ -53,7 +56,8 @@ fn applies(test: Node) -> bool {
 
 fn judge(test: Node, folder: &Path, validator: &Validator) -> Judged {
     // An "invalid" document breaks only its DTD's validity constraints.
-    let expected = if test.attribute("TYPE") == Some("not-wf") { Verdict::Malformed } else { Verdict::WellFormed };
+    let expected =
+        if test.attribute("TYPE") == Some("not-wf") { Verdict::Malformed } else { Verdict::WellFormed };
     let outcome = validator.validate(Document::path(&folder.join(test.attribute("URI").unwrap())));
     let failure = (outcome.verdict != expected).then(|| format!("expected {expected}, got {outcome:?}"));
     Judged { id: test.attribute("ID").unwrap().to_owned(), failure }

@@ -35,7 +35,8 @@ fn xml_schema_test_suite() {
     let threads = thread::available_parallelism().map_or(1, NonZero::get);
     let mut results: Vec<_> = thread::scope(|scope| {
         let share = |first| groups.iter().skip(first).step_by(threads).flat_map(|group| bench.judge(group));
-        let workers: Vec<_> = (0..threads).map(share).map(|share| scope.spawn(|| share.collect::<Vec<_>>())).collect();
+        let workers: Vec<_> =
+            (0..threads).map(share).map(|share| scope.spawn(|| share.collect::<Vec<_>>())).collect();
         workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
     });
     results.sort_by(|first, second| first.id.cmp(&second.id));
@@ -48,16 +49,27 @@ fn read_test_set(path: &Path) -> Vec<Group> {
     // Such as `ms.Regex` for msMeta/Regex_w3c.xml.
     let contributor = folder.file_name().unwrap().to_string_lossy().replace("Meta", "");
     let set_name = path.file_stem().unwrap().to_string_lossy().replace("_w3c", "");
-    let groups = children(set, "testGroup").filter(|&group| is_for_1_0(set) && is_for_1_0(group)).map(|group| {
-        let documents = children(group, "schemaTest").flat_map(|test| children(test, "schemaDocument"));
-        let cases = group.children().filter_map(|test| {
-            let id = format!("{contributor}.{set_name}/{}/{}", group.attribute("name")?, test.attribute("name")?);
-            let instance = children(test, "instanceDocument").next().map(|document| link(document, folder));
-            Some(Case { is_valid: expectation(test)?, id, instance }).filter(|case| is_wanted(&case.id))
+    let groups =
+        children(set, "testGroup").filter(|&group| is_for_1_0(set) && is_for_1_0(group)).map(|group| {
+            let documents = children(group, "schemaTest").flat_map(|test| children(test, "schemaDocument"));
+            let cases = group.children().filter_map(|test| {
+                let id = format!(
+                    "{contributor}.{set_name}/{}/{}",
+                    group.attribute("name")?,
+                    test.attribute("name")?
+                );
+                let instance =
+                    children(test, "instanceDocument").next().map(|document| link(document, folder));
+                Some(Case { is_valid: expectation(test)?, id, instance }).filter(|case| is_wanted(&case.id))
+            });
+            Group {
+                schemas: documents.map(|document| link(document, folder)).collect(),
+                cases: cases.collect(),
+            }
         });
-        Group { schemas: documents.map(|document| link(document, folder)).collect(), cases: cases.collect() }
-    });
-    groups.filter(|group| !group.cases.is_empty() && !group.schemas.iter().any(|path| is_xml_1_1(path))).collect()
+    groups
+        .filter(|group| !group.cases.is_empty() && !group.schemas.iter().any(|path| is_xml_1_1(path)))
+        .collect()
 }
 
 /// Whether the test expects "valid", if it applies and the W3C has not questioned it.
