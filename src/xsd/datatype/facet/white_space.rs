@@ -23,10 +23,12 @@ impl WhiteSpace {
     /// Copies only a text that changes other than at its ends.
     #[inline]
     pub fn apply(self, raw: &str) -> Cow<'_, str> {
-        if self == WhiteSpace::Preserve || raw.bytes().all(|byte| byte > b' ') {
-            return raw.into();
-        }
-        self.apply_to_spaces(raw)
+        if self.plainly_keeps(raw) { raw.into() } else { self.apply_to_spaces(raw) }
+    }
+
+    #[inline(always)]
+    pub fn plainly_keeps(self, raw: &str) -> bool {
+        self == WhiteSpace::Preserve || raw.bytes().all(|byte| byte > b' ')
     }
 
     fn apply_to_spaces(self, raw: &str) -> Cow<'_, str> {

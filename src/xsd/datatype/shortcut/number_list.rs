@@ -1,89 +1,14 @@
-//! Quick ways to see that a value is valid. A shortcut never refuses: what it does not
-//! recognise goes to the full check, so a missed shortcut costs time and changes no verdict.
+//! Long lists of numbers, such as coordinates, checked 64 bytes at a time.
 
 use wide::u8x32;
 
-use super::facet::{Facets, WhiteSpace};
-use super::primitive::Form;
-use super::{Shape, SimpleType};
-
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Shortcut {
-    None,
-    Anything,
-    /// A string whose size in bytes settles its length facets.
-    Size {
-        least: usize,
-        most: usize,
-    },
-    /// A token that must not be empty, and whose size in bytes settles its greatest length.
-    Filled {
-        most: usize,
-    },
-    /// One of the enumerated values, spelt as in the schema.
-    Literal,
-    /// A list of numbers whose values no facet asks for.
-    Numbers(Form),
-}
-
-impl Shortcut {
-    pub(super) fn new(shape: &Shape, facets: &Facets) -> Self {
-        if facets.enumeration.is_some() || !facets.patterns.is_empty() {
-            return Shortcut::None;
-        }
-        match shape {
-            Shape::Any => Shortcut::Anything,
-            Shape::Atomic(Form::String) => Self::for_string(facets),
-            Shape::List(item) => match item.shape {
-                Shape::Atomic(form) if form.is_number() && item.facets.admit_every_number(form) => {
-                    Shortcut::Numbers(form)
-                }
-                _ => Shortcut::None,
-            },
-            Shape::Union(union) if union.members.iter().any(|member| member.accepts_anything()) => {
-                Shortcut::Anything
-            }
-            Shape::Atomic(_) | Shape::Union(_) => Shortcut::None,
-        }
-    }
-
-    fn for_string(facets: &Facets) -> Self {
-        let (least, most) = facets.length.bounds();
-        match (least, facets.white_space) {
-            (0, _) if most == usize::MAX => Shortcut::Anything,
-            (0, _) => Shortcut::Size { least, most },
-            (1, WhiteSpace::Collapse) => Shortcut::Filled { most },
-            (_, WhiteSpace::Collapse) => Shortcut::None,
-            // A character takes four bytes at most.
-            _ => Shortcut::Size { least: (least - 1).saturating_mul(4).saturating_add(1), most },
-        }
-    }
-}
-
-impl SimpleType {
-    #[inline(always)]
-    pub(super) fn is_plainly_valid(&self, raw: &str) -> bool {
-        match self.shortcut {
-            Shortcut::None => false,
-            Shortcut::Anything => true,
-            Shortcut::Size { least, most } => (least..=most).contains(&raw.len()),
-            Shortcut::Filled { most } => {
-                raw.len() <= most && raw.bytes().next().is_some_and(|first| first > b' ')
-            }
-            Shortcut::Literal => {
-                self.facets.enumeration.as_ref().is_some_and(|listed| listed.has_literal(raw))
-            }
-            Shortcut::Numbers(form) => count_numbers(raw.as_bytes(), form)
-                .is_some_and(|count| self.facets.length.check(count).is_ok()),
-        }
-    }
-}
+use crate::xsd::datatype::primitive::Form;
 
 const BLOCK: usize = 64;
 
 /// How many numbers a list holds, if each is of the usual kind: `-?d+(.d+)?(e-?d+)?`.
 #[inline(never)]
-fn count_numbers(mut rest: &[u8], form: Form) -> Option<usize> {
+pub fn count_numbers(mut rest: &[u8], form: Form) -> Option<usize> {
     let mut count = 0;
     while let Some(block) = rest.first_chunk() {
         let (numbers, used) = Marks::new(block).whole_numbers(form)?;
@@ -153,25 +78,6 @@ impl Marks {
 mod tests {
     use super::*;
     use crate::xsd::datatype::testing::*;
-
-    #[test]
-    fn a_shortcut_accepts_only_what_the_full_check_does() {
-        let strings = ["string", "normalizedString", "token"].into_iter().flat_map(|base| {
-            [&["maxLength=3"][..], &["minLength=1", "maxLength=6"], &["minLength=2"], &["length=1"]]
-                .map(|facets| restrict(base, facets))
-        });
-        let mut random = fastrand::Rng::with_seed(6);
-        for subject in strings {
-            for _ in 0..500 {
-                let text = random_text(&mut random, &["a", " ", "\n", "é", "😀"], 7);
-                assert_eq!(
-                    subject.accepts(&text, &Sample),
-                    subject.check(&text, &Sample).is_ok(),
-                    "{text:?}"
-                );
-            }
-        }
-    }
 
     #[test]
     fn counting_numbers_agrees_with_checking_each() {
