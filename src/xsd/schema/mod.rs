@@ -1,1 +1,90 @@
-//! Schema documents to components, and the constraints on them.
+//! Schema documents to components, and the constraints on both.
+//!
+//! [`load`] goes through four steps: `documents` reads the files and checks their syntax, `definitions`
+//! finds what each global name means, `build` makes the components, and `strict` adds full constraint checking.
+
+mod build;
+mod built_in;
+mod definitions;
+mod documents;
+mod model;
+mod problems;
+mod strict;
+
+use std::path::PathBuf;
+use std::thread;
+
+use serde::{Deserialize, Serialize};
+
+use crate::limits::{Limits, exceeded};
+use crate::message::{Condition, Message};
+use crate::resolve::Resolver;
+use definitions::Definitions;
+use documents::Documents;
+pub use model::*;
+use problems::Problems;
+
+/// How thoroughly a schema itself is checked. Documents are validated in full at both levels.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    /// Every rule that a verdict depends on
+    #[default]
+    Default,
+    /// Also ambiguous content models, particle restriction, consistent declarations and duplicates
+    Strict,
+}
+
+#[derive(Debug)]
+pub struct Loaded {
+    /// `None` if any message is more than a warning.
+    pub schema: Option<Schema>,
+    /// By file and line.
+    pub messages: Vec<Message>,
+    /// Every file that was opened, in that order.
+    pub files: Vec<PathBuf>,
+}
+
+/// The stack that one level of nesting may take, in a build without optimisation too.
+const STACK_PER_LEVEL: usize = 8 << 10;
+
+/// Loads the schema documents `roots`, given by their canonical paths, with all that they refer to.
+pub fn load(roots: &[PathBuf], resolver: &Resolver, level: Level, limits: &Limits) -> Loaded {
+    let load = || load_here(roots, resolver, level, limits);
+    if limits.max_schema_depth <= Limits::default().max_schema_depth {
+        return load();
+    }
+    // Only the default depth is sure to fit the caller's stack.
+    let builder = thread::Builder::new().stack_size(limits.max_schema_depth.saturating_mul(STACK_PER_LEVEL));
+    thread::scope(|scope| match builder.spawn_scoped(scope, load) {
+        Ok(loader) => loader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+        Err(error) => {
+            let text = format!("there is no memory for so much nesting ({error}); lower --max-schema-depth");
+            let messages = vec![Message::fatal("limit.schema-depth", text)];
+            Loaded { schema: None, messages, files: Vec::new() }
+        }
+    })
+}
+
+fn load_here(roots: &[PathBuf], resolver: &Resolver, level: Level, limits: &Limits) -> Loaded {
+    let mut problems = Problems::default();
+    let mut schema = built_in::empty_schema();
+    let documents = Documents::read(roots, resolver, limits, &mut schema.names, &mut problems);
+    schema.file_names = documents.file_names();
+    schema.target_namespaces = documents.target_namespaces();
+
+    let definitions = Definitions::collect(&documents, &mut schema, level, &mut problems);
+    let outline = build::build(&definitions, &mut schema, limits, &mut problems);
+    if level == Level::Strict {
+        strict::check(&schema, &outline, &mut problems);
+    }
+    definitions.warn_of_gaps(&mut problems);
+
+    let messages = problems.into_messages(&schema.file_names);
+    let is_sound = messages.iter().all(|message| message.condition == Condition::Warning);
+    Loaded { schema: is_sound.then_some(schema), messages, files: documents.files }
+}
+
+fn too_deep(limits: &Limits) -> Message {
+    exceeded("limit.schema-depth", "the nesting of the schema", limits.max_schema_depth, "max-schema-depth")
+}

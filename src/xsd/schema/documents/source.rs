@@ -1,0 +1,107 @@
+//! One schema file, parsed.
+
+use std::fs::File;
+use std::io::Seek;
+use std::path::Path;
+
+use foldhash::HashSet;
+
+use super::{lexical, versioning};
+use crate::limits::Limits;
+use crate::message::{Message, visible};
+use crate::xml::{Input, NodeId, Reader, Tree};
+use crate::xsd::schema::{Derivations, FileId, Names, NamespaceId, XSD_NAMESPACE};
+
+pub struct Source {
+    pub file: FileId,
+    /// The path as messages spell it; empty for a built-in document.
+    pub name: String,
+    pub tree: Tree,
+    /// The `targetNamespace` that the file declares.
+    pub target: NamespaceId,
+    pub qualifies_elements: bool,
+    pub qualifies_attributes: bool,
+    pub block_default: Derivations,
+    pub final_default: Derivations,
+    /// Whether `vc:` attributes exclude the whole file.
+    pub is_for_other_version: bool,
+    /// Elements to pass over, with all that is in them.
+    pub ignored: HashSet<NodeId>,
+    /// The namespaces that the file imports.
+    pub imports: Vec<NamespaceId>,
+    /// The files that it includes or redefines, with the element that says so.
+    pub parts: Vec<(NodeId, FileId)>,
+}
+
+impl Source {
+    pub(super) fn new(file: FileId, name: String, tree: Tree, names: &mut Names) -> Self {
+        let root = tree.root();
+        let value = |name| root.attribute(name).unwrap_or_default().trim_ascii();
+        Source {
+            file,
+            name,
+            target: names.intern_namespace(value("targetNamespace")),
+            qualifies_elements: value("elementFormDefault") == "qualified",
+            qualifies_attributes: value("attributeFormDefault") == "qualified",
+            block_default: lexical::methods(value("blockDefault")).unwrap_or_default(),
+            final_default: lexical::methods(value("finalDefault")).unwrap_or_default(),
+            is_for_other_version: versioning::is_excluded(root),
+            ignored: HashSet::default(),
+            imports: Vec::new(),
+            parts: Vec::new(),
+            tree,
+        }
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        self.name.is_empty()
+    }
+}
+
+pub(super) fn parse(input: Input, limits: &Limits) -> Result<Tree, Box<Message>> {
+    Tree::parse(input, limits, |namespace, local| {
+        matches!(local, "documentation" | "appinfo") && namespace == XSD_NAMESPACE
+    })
+}
+
+/// Reads the file at `path`, which messages call `name`.
+pub(super) fn read(path: &Path, name: &str, limits: &Limits) -> Result<Tree, Box<Message>> {
+    let unreadable = |error: std::io::Error| {
+        Box::new(Message::error(
+            "schema.unreadable",
+            format!("cannot read the schema {}: {error}", visible(name)),
+        ))
+    };
+    let mut file = File::open(path).map_err(unreadable)?;
+    match parse(Input::Bytes(&mut file), limits) {
+        Ok(tree) if is_schema(tree.root().namespace(), tree.root().local()) => Ok(tree),
+        Err(fault) if starts_as_schema(&mut file, limits) => Err(Box::new(malformed(*fault).in_file(name))),
+        // Whoever named this file may have no right to see it, so the message tells nothing of its content.
+        _ => {
+            let text = format!(
+                "{} is not a schema: it must be XML that starts with the element 'schema' of {XSD_NAMESPACE}",
+                visible(name)
+            );
+            Err(Box::new(Message::error("schema.not-a-schema", text)))
+        }
+    }
+}
+
+fn is_schema(namespace: &str, local: &str) -> bool {
+    namespace == XSD_NAMESPACE && local == "schema"
+}
+
+fn starts_as_schema(file: &mut File, limits: &Limits) -> bool {
+    file.rewind().is_ok() && {
+        let mut reader = Reader::new(Input::Bytes(file), limits);
+        reader.next().is_ok() && is_schema(reader.namespace(), reader.local())
+    }
+}
+
+fn malformed(fault: Message) -> Message {
+    if !fault.id.starts_with("xml.") {
+        return fault;
+    }
+    let text = format!("the schema is not well-formed: {}", fault.text);
+    Message { position: fault.position, rule: fault.rule, ..Message::error("schema.malformed", text) }
+}

@@ -1,0 +1,132 @@
+//! A loaded schema: its components in arenas, which refer to each other by small ids.
+
+use std::ops::Index;
+
+use foldhash::HashMap;
+
+/// Declares indexes into arenas, each a type of its own.
+macro_rules! ids {
+    ($($(#[$doc:meta])* $id:ident,)+) => {$(
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $id(u32);
+
+        impl $id {
+            pub fn new(index: usize) -> Self {
+                Self(index as u32)
+            }
+
+            /// Ids are dense and start at 0, so a table can be indexed by them.
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )+};
+}
+
+mod components;
+mod derivation;
+mod names;
+mod wildcard;
+
+pub use components::*;
+pub use names::{NameId, Names, NamespaceId, XSD_NAMESPACE, XSI_NAMESPACE};
+pub use wildcard::{Namespaces, ProcessContents, Wildcard};
+
+/// The components of a set of schema documents. Index it with an id: `schema[element].ty`.
+#[derive(Debug)]
+pub struct Schema {
+    pub names: Names,
+    pub elements: Vec<Element>,
+    pub attributes: Vec<Attribute>,
+    pub types: Vec<Type>,
+    pub groups: Vec<Group>,
+    pub wildcards: Vec<Wildcard>,
+    pub constraints: Vec<IdentityConstraint>,
+    /// By name. Names past the end have no global component.
+    pub(super) globals: Vec<Globals>,
+    /// The elements that name each head themselves.
+    pub(super) members: HashMap<ElementId, Vec<ElementId>>,
+    pub(super) target_namespaces: Vec<NamespaceId>,
+    /// By file, as messages spell them.
+    pub(super) file_names: Vec<String>,
+}
+
+/// The global components of one name that documents can refer to.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Globals {
+    pub element: Option<ElementId>,
+    pub attribute: Option<AttributeId>,
+    pub ty: Option<TypeId>,
+    pub is_notation: bool,
+}
+
+impl Schema {
+    pub fn global_element(&self, name: NameId) -> Option<ElementId> {
+        self.globals.get(name.index())?.element
+    }
+
+    pub fn global_attribute(&self, name: NameId) -> Option<AttributeId> {
+        self.globals.get(name.index())?.attribute
+    }
+
+    pub fn global_type(&self, name: NameId) -> Option<TypeId> {
+        self.globals.get(name.index())?.ty
+    }
+
+    pub fn is_notation(&self, name: NameId) -> bool {
+        self.globals.get(name.index()).is_some_and(|globals| globals.is_notation)
+    }
+
+    pub fn global_elements(&self) -> impl Iterator<Item = ElementId> {
+        self.globals.iter().filter_map(|globals| globals.element)
+    }
+
+    /// The target namespaces of the documents that were loaded, each once.
+    pub fn target_namespaces(&self) -> &[NamespaceId] {
+        &self.target_namespaces
+    }
+
+    /// Whether a document with this target namespace (`""` for none) was loaded.
+    pub fn covers(&self, namespace: &str) -> bool {
+        self.names.find_namespace(namespace).is_some_and(|id| self.target_namespaces.contains(&id))
+    }
+
+    /// The place as `file:line`, unless it is that of a built-in component.
+    pub fn locate(&self, place: Place) -> Option<String> {
+        (place.line != 0).then(|| format!("{}:{}", self.file_names[place.file.index()], place.line))
+    }
+
+    /// A type as a message names it: `the type 'xs:int'`, or `an anonymous type`.
+    pub fn describe_type(&self, ty: TypeId) -> String {
+        match self[ty].name {
+            Some(name) => format!("the type '{}'", self.names.display(name)),
+            None => "an anonymous type".into(),
+        }
+    }
+
+    /// Whether the particle can match no element at all (cos-group-emptiable).
+    pub fn is_emptiable(&self, particle: &Particle) -> bool {
+        particle.min == 0 || matches!(particle.term, Term::Group(group) if self[group].emptiable)
+    }
+}
+
+macro_rules! arenas {
+    ($($id:ty => $arena:ident: $component:ty,)+) => {$(
+        impl Index<$id> for Schema {
+            type Output = $component;
+            fn index(&self, id: $id) -> &$component {
+                &self.$arena[id.index()]
+            }
+        }
+    )+};
+}
+
+arenas! {
+    ElementId => elements: Element,
+    AttributeId => attributes: Attribute,
+    TypeId => types: Type,
+    GroupId => groups: Group,
+    WildcardId => wildcards: Wildcard,
+    ConstraintId => constraints: IdentityConstraint,
+}
