@@ -62,6 +62,12 @@ impl Reader<'_> {
         (0..self.attribute_count()).map(|index| self.attribute(index))
     }
 
+    /// The indexes of the attributes that have a namespace.
+    #[inline(always)]
+    pub fn prefixed_attributes(&self) -> impl Iterator<Item = usize> {
+        (0..self.attributes.len()).filter(|&index| self.attributes[index].name.local > 0)
+    }
+
     pub fn attribute_position(&self, index: usize) -> Position {
         self.position_of(self.attributes[index].name.start)
     }

@@ -63,7 +63,13 @@ impl Reader<'_> {
     pub fn sees(&self, tag: &Tag) -> bool {
         scan::common_length(scan::block(self.bytes(), self.at + 1), u8x32::from_array(tag.bytes))
             > usize::from(tag.length)
-            && self.namespaces.is_in_force(tag.binding)
+            && self.holds(tag)
+    }
+
+    /// Whether the prefix of `tag` is bound as it was.
+    #[inline(always)]
+    pub fn holds(&self, tag: &Tag) -> bool {
+        self.namespaces.is_in_force(tag.binding)
     }
 
     /// Reads the start tag that [`Self::sees`]. Returns false if the tag itself gives its prefix
@@ -76,7 +82,7 @@ impl Reader<'_> {
             length: tag.length.into(),
             local: tag.local.into(),
         })?;
-        Ok(self.namespaces.is_in_force(tag.binding))
+        Ok(self.holds(tag))
     }
 
     /// Reads the start tag ahead, which was not predicted.

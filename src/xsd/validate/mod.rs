@@ -1,1 +1,168 @@
 //! One streaming pass over a document.
+//!
+//! `drive` reads the events and predicts them. `element`, `attributes` and `value` check them,
+//! `automaton` and `recovery` the order of children, `identity` and `ids` what spans the document.
+
+mod attributes;
+mod automaton;
+mod child;
+mod drive;
+mod element;
+mod identity;
+mod ids;
+mod keys;
+mod labels;
+mod misfit;
+mod observer;
+mod recovery;
+mod report;
+mod value;
+mod wording;
+
+use std::cell::RefCell;
+
+pub use observer::Observer;
+
+use super::grammar::Grammar;
+use crate::message::{Condition, Message};
+use crate::xml::{Fatal, Reader};
+use automaton::Automata;
+use element::Frame;
+use identity::Identity;
+use ids::Ids;
+use labels::Labels;
+use recovery::Recovery;
+
+/// Says of a start tag with a location hint whether it calls for another schema.
+pub type HintCheck<'a> = &'a mut dyn FnMut(&Reader<'_>) -> bool;
+
+/// How to validate one document.
+#[derive(Default)]
+pub struct Settings<'a, 'o> {
+    /// How many messages to keep. The rest are counted.
+    pub max_messages: usize,
+    /// Asked at each inner element that has a location hint.
+    pub on_hints: Option<HintCheck<'a>>,
+    pub observer: Option<&'a mut (dyn Observer + 'o)>,
+    /// Read every tag the plain way. The findings are the same; tests compare the two.
+    pub without_prediction: bool,
+}
+
+/// What a pass found. The document is valid if it found nothing and did not stop.
+#[derive(Debug, Default, PartialEq)]
+pub struct Findings {
+    /// In the document's order.
+    pub messages: Vec<Message>,
+    pub omitted: u64,
+    pub stop: Option<Stop>,
+}
+
+/// Why a pass could not judge the whole document.
+#[derive(Debug, PartialEq)]
+pub enum Stop {
+    Fatal(Fatal),
+    /// `on_hints` said so.
+    NeedsSchema,
+}
+
+impl From<Fatal> for Stop {
+    fn from(fatal: Fatal) -> Self {
+        Stop::Fatal(fatal)
+    }
+}
+
+/// Validates the document whose root's `Start` is the reader's current event, and reads it to its end.
+pub fn validate(reader: &mut Reader<'_>, grammar: &Grammar, settings: Settings<'_, '_>) -> Findings {
+    let mut pass = Pass::new(grammar, settings);
+    let mut stop = pass.drive(reader).and_then(|()| Ok(reader.finish().map(drop)?)).err();
+    if let Some(Stop::Fatal(fatal)) = &mut stop
+        && reader.depth() > 0
+    {
+        // The reader's own path has no numbers.
+        fatal.path = Some(pass.path(reader, reader.depth()));
+    }
+    let mut findings = pass.finish(reader);
+    if let (None, Some(lacking)) = (&stop, reader.not_expanded().first()) {
+        // Without the entity's text, neither a fault nor the lack of one means anything.
+        findings = Findings::default();
+        stop = Some(Stop::Fatal(Box::new(Message { condition: Condition::Fatal, ..lacking.clone() })));
+    }
+    findings.messages.sort_by_key(|message| message.position);
+    Findings { stop, ..findings }
+}
+
+/// The state of one validation.
+struct Pass<'g, 'a, 'o> {
+    grammar: &'g Grammar,
+    settings: Settings<'a, 'o>,
+    work: Box<Workspace>,
+    findings: Findings,
+    /// How many faults there have been, kept or not.
+    faults: u64,
+}
+
+/// What a thread keeps from one document of a grammar to the next: what it has learnt, and its buffers.
+struct Workspace {
+    grammar: u64,
+    automata: Automata,
+    labels: Labels,
+    frames: Vec<Frame>,
+    /// The text of the innermost element, if it has come in pieces.
+    text: String,
+    /// A value as it is compared.
+    value: Vec<u8>,
+    recoveries: Vec<Recovery>,
+    identity: Identity,
+    ids: Ids,
+}
+
+thread_local! {
+    /// The most recently used comes last.
+    #[allow(clippy::vec_box, reason = "a workspace is large, and moves in and out for each document")]
+    static WORKSPACES: RefCell<Vec<Box<Workspace>>> = const { RefCell::new(Vec::new()) };
+}
+
+impl<'g, 'a, 'o> Pass<'g, 'a, 'o> {
+    fn new(grammar: &'g Grammar, settings: Settings<'a, 'o>) -> Self {
+        let used = WORKSPACES.with_borrow_mut(|kept| {
+            kept.iter().rposition(|work| work.grammar == grammar.id()).map(|index| kept.remove(index))
+        });
+        let work = used.unwrap_or_else(|| {
+            Box::new(Workspace {
+                grammar: grammar.id(),
+                automata: Automata::new(grammar),
+                labels: Labels::new(grammar.schema()),
+                frames: Vec::new(),
+                text: String::new(),
+                value: Vec::new(),
+                recoveries: Vec::new(),
+                identity: Identity::default(),
+                ids: Ids::default(),
+            })
+        });
+        Pass { grammar, settings, work, findings: Findings::default(), faults: 0 }
+    }
+
+    /// Leaves the workspace to the next document.
+    fn finish(mut self, reader: &Reader<'_>) -> Findings {
+        const MOST_WORKSPACES: usize = 32;
+        const MOST_TEXT: usize = 1 << 20;
+        self.abandon_recoveries(reader);
+        let mut work = self.work;
+        work.frames.clear();
+        work.labels.leave(0);
+        work.text.clear();
+        work.text.shrink_to(MOST_TEXT);
+        work.value.clear();
+        work.value.shrink_to(MOST_TEXT);
+        work.identity.clear();
+        work.ids.clear();
+        WORKSPACES.with_borrow_mut(|kept| {
+            if kept.len() == MOST_WORKSPACES {
+                kept.remove(0);
+            }
+            kept.push(work);
+        });
+        self.findings
+    }
+}

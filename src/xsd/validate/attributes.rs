@@ -1,0 +1,214 @@
+//! The attributes of an element (cvc-complex-type.3 to 5, cvc-attribute).
+
+use smallvec::SmallVec;
+
+use super::report::Site;
+use super::value::{Given, Value};
+use super::{Pass, wording};
+use crate::message::{Message, near_miss, shown};
+use crate::xml::{Attribute, Reader};
+use crate::xsd::grammar::{AttributeRule, AttributeTable};
+use crate::xsd::schema::{self, NameId, ProcessContents, TypeId, XSI_NAMESPACE};
+
+/// What the attributes that the type does not declare leave to be settled after the rest.
+#[derive(Default)]
+struct Others {
+    /// The declared attributes that wrong ones seem meant to be. They are not reported as missing too.
+    meant: SmallVec<[NameId; 2]>,
+    has_id: bool,
+}
+
+impl<'g> Pass<'g, '_, '_> {
+    #[inline(always)]
+    pub(super) fn check_attributes(&mut self, reader: &Reader<'_>) {
+        let table = self.grammar.attributes(self.frame().child.ty);
+        let is_asked = self.work.identity.wants_attributes();
+        let (mut required, mut others) = (0, Others::default());
+        for index in 0..reader.attribute_count() {
+            let attribute = reader.attribute(index);
+            let Some(rule) = table.find(attribute.namespace, attribute.local) else {
+                self.check_other_attribute(reader, index, table, &mut others);
+                continue;
+            };
+            required += usize::from(rule.is_required);
+            if !rule.is_plain || is_asked || !rule.datatype.accepts(attribute.value, reader) {
+                self.check_attribute(reader, index, &rule.declaration);
+            }
+        }
+        if required < table.required || is_asked || table.has_default_ids || self.settings.observer.is_some()
+        {
+            self.check_absent(reader, table, &others);
+        }
+    }
+
+    #[inline(never)]
+    fn check_attribute(&mut self, reader: &Reader<'_>, index: usize, declaration: &schema::Attribute) {
+        let Some(datatype) = self.grammar.schema()[declaration.ty].datatype() else { return };
+        let attribute = reader.attribute(index);
+        let value = Value { text: attribute.value, datatype, scope: reader };
+        let fixed = declaration.value.as_deref().filter(|constraint| constraint.fixed);
+        if self.check_value(reader, Site::Attribute(index), value, fixed, declaration.place) {
+            self.offer_attribute(attribute.namespace, attribute.local, value);
+        }
+    }
+
+    #[inline(never)]
+    fn check_other_attribute(
+        &mut self,
+        reader: &Reader<'_>,
+        index: usize,
+        table: &AttributeTable,
+        others: &mut Others,
+    ) {
+        let (schema, attribute) = (self.grammar.schema(), reader.attribute(index));
+        let is_built_in = attribute.namespace == XSI_NAMESPACE
+            && matches!(attribute.local, "type" | "nil" | "schemaLocation" | "noNamespaceSchemaLocation");
+        if is_built_in && !self.work.identity.wants_attributes() {
+            return;
+        }
+        let namespace = schema.names.find_namespace(attribute.namespace);
+        let wildcard = schema[self.frame().child.ty].attribute_wildcard.map(|wildcard| &schema[wildcard]);
+        let process = match wildcard.filter(|wildcard| wildcard.allows(namespace)) {
+            _ if is_built_in => ProcessContents::Lax,
+            Some(wildcard) => wildcard.process,
+            None => return self.not_allowed(reader, index, table, others),
+        };
+        let global =
+            namespace.and_then(|id| schema.global_attribute(schema.names.find_in(id, attribute.local)?));
+        match (process, global.map(|global| &schema[global])) {
+            (ProcessContents::Strict, None) => self.report(reader, Site::Attribute(index), |pass| {
+                let (name, namespace) = (shown(attribute.name), wording::namespace(attribute.namespace));
+                let text = format!("the schema does not declare the attribute {name} in {namespace}, and takes only declared ones here");
+                pass.declared_at(Message::error("xsd.unexpected-attribute", text).rule("cvc-complex-type.3.2.2").found(attribute.name))
+            }),
+            (ProcessContents::Skip, _) | (_, None) => {
+                if let Some(datatype) = schema[TypeId::ANY_SIMPLE_TYPE].datatype() {
+                    let value = Value { text: attribute.value, datatype, scope: reader };
+                    self.offer_attribute(attribute.namespace, attribute.local, value);
+                }
+            }
+            (_, Some(declaration)) => {
+                if schema[declaration.ty].datatype().is_some_and(|datatype| datatype.is_id()) {
+                    self.check_one_id(reader, index, table, others);
+                }
+                self.check_attribute(reader, index, declaration);
+            }
+        }
+    }
+
+    /// cvc-complex-type.5: a wildcard must not give an element a second ID.
+    fn check_one_id(
+        &mut self,
+        reader: &Reader<'_>,
+        index: usize,
+        table: &AttributeTable,
+        others: &mut Others,
+    ) {
+        if std::mem::replace(&mut others.has_id, true) || table.rules.iter().any(|rule| rule.datatype.is_id())
+        {
+            self.report(reader, Site::Attribute(index), |pass| {
+                let name = reader.attribute(index).name;
+                let text = format!(
+                    "the attribute {} is an ID, but the element has a place for one already",
+                    shown(name)
+                );
+                pass.declared_at(
+                    Message::error("xsd.unexpected-attribute", text).rule("cvc-complex-type.5").found(name),
+                )
+            });
+        }
+    }
+
+    #[cold]
+    fn not_allowed(
+        &mut self,
+        reader: &Reader<'_>,
+        index: usize,
+        table: &AttributeTable,
+        others: &mut Others,
+    ) {
+        let attribute = reader.attribute(index);
+        let free: Vec<_> = if self.is_heard() { absent(reader, table).collect() } else { Vec::new() };
+        let slip = near_miss(attribute.local, free.iter().map(|rule| &*rule.local));
+        let meant = slip.and_then(|slip| free.iter().find(|rule| &*rule.local == slip));
+        others.meant.extend(meant.map(|rule| rule.declaration.name));
+        self.report(reader, Site::Attribute(index), |pass| {
+            let message = pass.explain_not_allowed(reader, attribute, meant.copied(), &free);
+            pass.declared_at(message.rule("cvc-complex-type.3.2.1").found(attribute.name))
+        });
+    }
+
+    fn explain_not_allowed(
+        &self,
+        reader: &Reader<'_>,
+        attribute: Attribute<'_>,
+        meant: Option<&AttributeRule>,
+        free: &[&AttributeRule],
+    ) -> Message {
+        let schema = self.grammar.schema();
+        let spelled = |rule: &AttributeRule| wording::spelling(schema, reader, rule.declaration.name, true);
+        if let Some(rule) = meant.filter(|rule| &*rule.local == attribute.local) {
+            let text = wording::wrong_namespace(attribute.name, attribute.namespace, &rule.namespace);
+            return Message::error("xsd.namespace", format!("the attribute {text}")).expected(spelled(rule));
+        }
+        let wildcard = schema[self.frame().child.ty].attribute_wildcard;
+        let mut choices: Vec<_> = free.iter().map(|rule| spelled(rule)).collect();
+        choices.extend(wildcard.map(|wildcard| wording::wildcard(schema, &schema[wildcard], "attribute")));
+        let expected = meant.map_or_else(|| wording::one_of(&choices, "no further attribute"), spelled);
+        let advice = if meant.is_some() {
+            format!("did you mean {expected}?")
+        } else {
+            format!("expected {expected}")
+        };
+        let text =
+            format!("{} cannot have the attribute {}; {advice}", shown(reader.name()), shown(attribute.name));
+        Message::error("xsd.unexpected-attribute", text).expected(expected)
+    }
+
+    /// The declared attributes that the tag lacks: required ones, and those with a value from the schema.
+    #[inline(never)]
+    fn check_absent(&mut self, reader: &Reader<'_>, table: &'g AttributeTable, others: &Others) {
+        let schema = self.grammar.schema();
+        for rule in absent(reader, table) {
+            if rule.is_required && !others.meant.contains(&rule.declaration.name) {
+                let name = wording::spelling(schema, reader, rule.declaration.name, true);
+                self.report(reader, Site::Absent(&name), |_| {
+                    let text = format!("{} lacks the required attribute {name}", shown(reader.name()));
+                    let message = Message::error("xsd.missing-attribute", text).rule("cvc-complex-type.4");
+                    wording::placed(schema, message.expected(&name), rule.declaration.place)
+                });
+            } else if let Some(default) = rule.declaration.value.as_deref().filter(|_| !rule.is_required) {
+                if let Some(observer) = &mut self.settings.observer {
+                    observer.default_attribute(
+                        &rule.namespace,
+                        &rule.local,
+                        &default.lexical,
+                        &default.prefixes,
+                    );
+                }
+                let value = Value {
+                    text: &default.lexical,
+                    datatype: &rule.datatype,
+                    scope: &Given(default, reader),
+                };
+                if rule.datatype.may_hold_ids() {
+                    self.note_ids(reader, Site::Absent(&rule.local), value);
+                }
+                self.offer_attribute(&rule.namespace, &rule.local, value);
+            }
+        }
+    }
+}
+
+fn absent<'t>(
+    reader: &Reader<'_>,
+    table: &'t AttributeTable,
+) -> impl Iterator<Item = &'t AttributeRule> + use<'t> {
+    let mut is_present: SmallVec<[bool; 64]> = smallvec::smallvec![false; table.rules.len()];
+    for attribute in reader.attributes() {
+        if let Some(index) = table.position(attribute.namespace, attribute.local) {
+            is_present[index] = true;
+        }
+    }
+    table.rules.iter().zip(is_present).filter(|&(_, is_present)| !is_present).map(|(rule, _)| rule)
+}

@@ -1,0 +1,284 @@
+//! Content models as automata that grow with use: each step through a model is worked out once,
+//! and then remembered along with the bytes of the tag that took it.
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::child::{Child, Declared};
+use super::labels::{Label, Labels};
+use crate::xml::Tag;
+use crate::xsd::grammar::{Grammar, Model, NodeId, Progress, Route};
+use crate::xsd::schema::{ElementId, Term, TypeId};
+
+/// Past this many states and steps all are forgotten, which bounds memory.
+const MOST_REMEMBERED: usize = 50_000;
+/// A state that more tags follow finds the rest by name.
+const MOST_PREDICTIONS: usize = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StateId(u32);
+
+impl StateId {
+    /// Takes no child and does not end: the state of simple content, and during a recovery.
+    pub const NOWHERE: Self = StateId(0);
+}
+
+/// Where an element's children have got to.
+///
+/// A count that may run high would make a state of each of its values, and an all group one of each
+/// subset. So that count, or the first 64 bits of the subset, stay outside the state, in `register`.
+#[derive(Clone, Copy)]
+pub struct Cursor {
+    pub state: StateId,
+    pub register: u64,
+}
+
+/// A transition. It holds for the registers that [`Self::from`] accepts.
+#[derive(Clone, Copy)]
+pub struct Step {
+    pub child: Child,
+    next: StateId,
+    /// The new register is `(register & keep) + add`.
+    keep: u64,
+    add: u64,
+    most: u64,
+    /// Bits that the old register must not have.
+    forbidden: u64,
+}
+
+impl Step {
+    #[inline(always)]
+    pub fn from(&self, register: u64) -> Option<Cursor> {
+        let next = (register & self.keep).wrapping_add(self.add);
+        (register & self.forbidden == 0 && next <= self.most)
+            .then_some(Cursor { state: self.next, register: next })
+    }
+}
+
+pub struct Prediction {
+    pub tag: Tag,
+    pub step: Step,
+}
+
+type Key = Rc<(TypeId, Vec<Progress>)>;
+
+struct State {
+    predictions: Vec<Prediction>,
+    may_end: bool,
+    /// Bits that the register must have at the end.
+    needed: u64,
+    key: Key,
+}
+
+pub struct Automata {
+    states: Vec<State>,
+    by_key: HashMap<Key, StateId>,
+    steps: HashMap<(StateId, Label), Step>,
+    /// By type; `NOWHERE` until it is asked for.
+    starts: Vec<StateId>,
+    /// Grows with the states' sizes.
+    weight: usize,
+}
+
+impl Automata {
+    pub fn new(grammar: &Grammar) -> Self {
+        let key = Rc::new((TypeId::ANY_TYPE, Vec::new()));
+        Automata {
+            states: vec![State { predictions: Vec::new(), may_end: false, needed: 0, key }],
+            by_key: HashMap::default(),
+            steps: HashMap::default(),
+            starts: vec![StateId::NOWHERE; grammar.schema().types.len()],
+            weight: 0,
+        }
+    }
+
+    #[inline(always)]
+    fn state(&self, id: StateId) -> &State {
+        &self.states[id.0 as usize]
+    }
+
+    #[inline(always)]
+    pub fn predictions(&self, id: StateId) -> &[Prediction] {
+        &self.state(id).predictions
+    }
+
+    #[inline(always)]
+    pub fn may_end(&self, cursor: Cursor) -> bool {
+        let state = self.state(cursor.state);
+        state.may_end && cursor.register & state.needed == state.needed
+    }
+
+    pub fn start(&mut self, grammar: &Grammar, ty: TypeId) -> StateId {
+        if self.starts[ty.index()] == StateId::NOWHERE {
+            self.starts[ty.index()] = self.cursor(grammar, ty, vec![Progress::default()]).state;
+        }
+        self.starts[ty.index()]
+    }
+
+    /// The cursor that stands for `set`.
+    pub fn cursor(&mut self, grammar: &Grammar, ty: TypeId, mut set: Vec<Progress>) -> Cursor {
+        let model = grammar.model(ty);
+        model.prune(&mut set);
+        let mut register = 0;
+        if let Some((index, least)) = in_register(model, &set) {
+            register = std::mem::replace(&mut set[0].counts[index], least);
+        }
+        let key = Rc::new((ty, set));
+        let state = self.by_key.get(&key).copied().unwrap_or_else(|| self.add_state(model, key));
+        Cursor { state, register }
+    }
+
+    fn add_state(&mut self, model: &Model, key: Key) -> StateId {
+        let set = &key.1;
+        let (mut may_end, mut needed) = (set.iter().any(|from| !model.routes(from, None).is_empty()), 0);
+        if model.is_all() && set.len() == 1 && set[0].leaf.is_some() {
+            let missing = model.detour(&set[0], None).map(|route| route.missing).unwrap_or_default();
+            may_end = missing.iter().all(|&leaf| register_bit(leaf) != 0);
+            needed = missing.into_iter().map(register_bit).sum();
+        }
+        let id = StateId(self.states.len() as u32);
+        self.weight += set.iter().map(|progress| 1 + progress.counts.len() / 8).sum::<usize>();
+        self.by_key.insert(key.clone(), id);
+        self.states.push(State { predictions: Vec::new(), may_end, needed, key });
+        id
+    }
+
+    /// The set that `cursor` stands for.
+    pub fn progress(&self, grammar: &Grammar, cursor: Cursor) -> Vec<Progress> {
+        let (ty, set) = &*self.state(cursor.state).key;
+        let mut set = set.clone();
+        if let Some((index, _)) = in_register(grammar.model(*ty), &set) {
+            set[0].counts[index] = cursor.register;
+        }
+        set
+    }
+
+    /// Takes the child `label`, if the model allows it here, and predicts `tag` from now on.
+    pub fn step(
+        &mut self,
+        grammar: &Grammar,
+        labels: &Labels,
+        from: Cursor,
+        label: Label,
+        tag: impl FnOnce() -> Option<Tag>,
+    ) -> Option<(Cursor, Child)> {
+        let known =
+            self.steps.get(&(from.state, label)).and_then(|step| Some((step.from(from.register)?, *step)));
+        let Some((to, step)) = known else { return self.work_out(grammar, labels, from, label) };
+        // Only a step that has come twice is worth predicting.
+        let predictions = &mut self.states[from.state.0 as usize].predictions;
+        if predictions.len() < MOST_PREDICTIONS
+            && let Some(tag) = tag().filter(|tag| predictions.iter().all(|known| known.tag != *tag))
+        {
+            predictions.push(Prediction { tag, step });
+        }
+        Some((to, step.child))
+    }
+
+    fn work_out(
+        &mut self,
+        grammar: &Grammar,
+        labels: &Labels,
+        from: Cursor,
+        label: Label,
+    ) -> Option<(Cursor, Child)> {
+        let (ty, set) = (self.state(from.state).key.0, self.progress(grammar, from));
+        let model = grammar.model(ty);
+        let (routes, declared) = follow(grammar, labels, ty, &set, label)?;
+        let child = Child::new(grammar, self, labels, label, declared);
+        let targets: Vec<_> = routes.iter().map(|route| route.to.clone()).collect();
+        let to = self.cursor(grammar, ty, targets.clone());
+        let constant =
+            Step { child, next: to.state, keep: 0, add: to.register, most: u64::MAX, forbidden: 0 };
+        let relative = || Step { keep: u64::MAX, add: to.register - from.register, ..constant };
+        let step = match in_register(model, &set) {
+            None => Some(constant),
+            // Had the register been another, so might the routes: a second leaf may have this name.
+            Some(_) if model.is_all() => (leaves(grammar, labels, ty, label).count() == 1)
+                .then(|| Step { forbidden: to.register - from.register, ..relative() }),
+            Some((index, _)) if routes.iter().all(|route| route.kept <= index) => Some(constant),
+            Some(_) => (model.high_count(&set[0]))
+                .filter(|before| targets.len() == 1 && model.high_count(&targets[0]).as_ref() == Some(before))
+                .map(|(_, alike)| Step { most: *alike.end(), ..relative() }),
+        };
+        if let Some(step) = step {
+            self.weight += 1;
+            self.steps.insert((from.state, label), step);
+        }
+        Some((to, child))
+    }
+
+    /// Makes room for a prediction if those of `state` are for prefixes that no longer hold.
+    pub fn drop_stale(&mut self, state: StateId, holds: impl Fn(&Tag) -> bool) {
+        let predictions = &mut self.states[state.0 as usize].predictions;
+        if predictions.len() == MOST_PREDICTIONS {
+            predictions.retain(|prediction| holds(&prediction.tag));
+        }
+    }
+
+    /// Starts afresh if too much is remembered. `cursors` are all that are still in use.
+    pub fn make_room<'c>(
+        &mut self,
+        grammar: &Grammar,
+        cursors: impl ExactSizeIterator<Item = &'c mut Cursor>,
+    ) {
+        if self.weight < MOST_REMEMBERED + 2 * cursors.len() {
+            return;
+        }
+        let old = std::mem::replace(self, Automata::new(grammar));
+        for cursor in cursors.filter(|cursor| cursor.state != StateId::NOWHERE) {
+            *cursor = self.cursor(grammar, old.state(cursor.state).key.0, old.progress(grammar, *cursor));
+        }
+        self.weight = 0;
+    }
+}
+
+/// Which count of `set` belongs in the register, and the value that stands for it in the state.
+fn in_register(model: &Model, set: &[Progress]) -> Option<(usize, u64)> {
+    let [progress] = set else { return None };
+    if model.is_all() {
+        return progress.leaf.map(|_| (0, 0));
+    }
+    model.high_count(progress).map(|(index, alike)| (index, *alike.start()))
+}
+
+/// The bit of a child of an all group, or 0 if the register has none for it.
+fn register_bit(leaf: NodeId) -> u64 {
+    1u64.checked_shl(leaf - 1).unwrap_or(0)
+}
+
+/// The leaves of the type's model that take `label`, with the declaration that each gives it.
+pub fn leaves<'g>(
+    grammar: &'g Grammar,
+    labels: &Labels,
+    ty: TypeId,
+    label: Label,
+) -> impl Iterator<Item = (NodeId, Declared)> + use<'g> {
+    let (schema, model, name) = (grammar.schema(), grammar.model(ty), labels.name(label));
+    let declared = move |leaf, element: Option<ElementId>| match (element, model.particle(leaf).term) {
+        (None, Term::Wildcard(wildcard)) => Declared::globally(grammar, name, schema[wildcard].process),
+        _ => element.map_or(Declared::Skipped, Declared::By),
+    };
+    model
+        .leaves_for(schema, name, labels.namespace(schema, label))
+        .map(move |(leaf, by)| (leaf, declared(leaf, by)))
+}
+
+/// The legal routes from `set` for a child `label`, and its declaration by the first of them.
+pub fn follow(
+    grammar: &Grammar,
+    labels: &Labels,
+    ty: TypeId,
+    set: &[Progress],
+    label: Label,
+) -> Option<(Vec<Route>, Declared)> {
+    let (model, mut routes, mut first) = (grammar.model(ty), Vec::new(), None);
+    for (leaf, declared) in leaves(grammar, labels, ty, label) {
+        routes.extend(set.iter().flat_map(|from| model.routes(from, Some(leaf))));
+        if !routes.is_empty() {
+            first.get_or_insert(declared);
+        }
+    }
+    Some((routes, first?))
+}

@@ -1,0 +1,223 @@
+//! The messages for children that do not fit their parent's content model.
+
+use std::rc::Rc;
+
+use super::automaton::leaves;
+use super::recovery::{Fault, Seen};
+use super::report::Spot;
+use super::{Pass, wording};
+use crate::message::{Message, shown};
+use crate::xml::Reader;
+use crate::xsd::grammar::{NodeId, Progress};
+use crate::xsd::schema::{NameId, Term, TypeId};
+
+/// A child that does not fit, and what else is known of it.
+struct Misfit<'f> {
+    child: &'f Seen,
+    set: &'f [Progress],
+    meant: Option<NameId>,
+    /// If it is missing elsewhere: the child that it should come before, or none for the end.
+    belongs_before: Option<Option<&'f Seen>>,
+}
+
+impl Pass<'_, '_, '_> {
+    /// Reports the faults of the innermost element's children. An element that is missing in one
+    /// place and unexpected in another is one fault, and so is one that stands in for another.
+    pub(super) fn report_misfits(&mut self, reader: &Reader<'_>, ty: TypeId, faults: &[Fault]) {
+        let mut is_told = vec![false; faults.len()];
+        for (index, fault) in faults.iter().enumerate() {
+            let Fault::Unexpected { child, set, meant } = fault else { continue };
+            let mut misfit = Misfit { child, set, meant: *meant, belongs_before: None };
+            if let Some((gap, before)) = self.gap_for(ty, child, faults, &is_told) {
+                (is_told[gap], misfit.belongs_before) = (true, Some(before));
+            } else if let Some(Fault::Missing { particle, .. }) = faults.get(index + 1) {
+                let model = self.grammar.model(ty);
+                let is_stranger = leaves(self.grammar, &self.work.labels, ty, child.label).next().is_none();
+                let is_next =
+                    |&leaf: &NodeId| set.iter().any(|from| !model.routes(from, Some(leaf)).is_empty());
+                is_told[index + 1] |= is_stranger
+                    && meant.is_none()
+                    && !model.is_all()
+                    && model.leading_leaves(*particle).iter().any(is_next);
+            }
+            self.report_at(|pass| (child.spot.clone(), pass.unexpected(reader, ty, &misfit)));
+        }
+        for (fault, _) in faults.iter().zip(is_told).filter(|&(_, is_told)| !is_told) {
+            if let Fault::Missing { particle, before } = fault {
+                self.report_at(|pass| pass.missing(reader, ty, *particle, before.as_deref()));
+            }
+        }
+    }
+
+    /// The fault that says that an element like `child` is missing.
+    fn gap_for<'f>(
+        &self,
+        ty: TypeId,
+        child: &Seen,
+        faults: &'f [Fault],
+        is_told: &[bool],
+    ) -> Option<(usize, Option<&'f Seen>)> {
+        let model = self.grammar.model(ty);
+        let takes_it = |particle| {
+            let leading = model.leading_leaves(particle);
+            leaves(self.grammar, &self.work.labels, ty, child.label).any(|(leaf, _)| leading.contains(&leaf))
+        };
+        faults.iter().enumerate().find_map(|(index, fault)| match fault {
+            Fault::Missing { particle, before } if !is_told[index] && takes_it(*particle) => {
+                Some((index, before.as_ref().map(Rc::as_ref)))
+            }
+            _ => None,
+        })
+    }
+
+    fn next_leaves(&self, ty: TypeId, set: &[Progress]) -> Vec<NodeId> {
+        let model = self.grammar.model(ty);
+        model
+            .leaves()
+            .filter(|&leaf| set.iter().any(|from| !model.routes(from, Some(leaf)).is_empty()))
+            .collect()
+    }
+
+    /// The names of the declared elements that may come after `set`.
+    pub(super) fn expected_names(&self, ty: TypeId, set: &[Progress]) -> Vec<NameId> {
+        self.next_leaves(ty, set).into_iter().flat_map(|leaf| self.names_of(ty, leaf)).collect()
+    }
+
+    fn names_of(&self, ty: TypeId, leaf: NodeId) -> Vec<NameId> {
+        let schema = self.grammar.schema();
+        match self.grammar.model(ty).particle(leaf).term {
+            Term::Element(head) => {
+                wording::concrete(schema, head).map(|element| schema[element].name).collect()
+            }
+            Term::Wildcard(_) | Term::Group(_) => Vec::new(),
+        }
+    }
+
+    /// What the leaves take, in words, each once.
+    fn choices(&self, reader: &Reader<'_>, ty: TypeId, leaves: &[NodeId]) -> Vec<String> {
+        let (schema, mut choices) = (self.grammar.schema(), Vec::new());
+        for &leaf in leaves {
+            if let Term::Wildcard(wildcard) = self.grammar.model(ty).particle(leaf).term {
+                choices.push(wording::wildcard(schema, &schema[wildcard], "element"));
+            }
+            choices.extend(
+                self.names_of(ty, leaf)
+                    .into_iter()
+                    .map(|name| wording::spelling(schema, reader, name, false)),
+            );
+        }
+        let mut seen = foldhash::HashSet::default();
+        choices.retain(|choice| seen.insert(choice.clone()));
+        choices
+    }
+
+    fn parent_name(&self, reader: &Reader<'_>) -> String {
+        shown(reader.name_at(self.work.frames.len() - 1))
+    }
+
+    fn unexpected(&self, reader: &Reader<'_>, ty: TypeId, misfit: &Misfit<'_>) -> Message {
+        let (schema, model) = (self.grammar.schema(), self.grammar.model(ty));
+        let Misfit { child, set, meant, .. } = *misfit;
+        let (name, parent) = (shown(&child.name), self.parent_name(reader));
+        let mut choices = self.choices(reader, ty, &self.next_leaves(ty, set));
+        if set.iter().any(|from| !model.routes(from, None).is_empty()) {
+            choices.push(format!("the end of {parent}"));
+        }
+        let mut expected = wording::one_of(&choices, "nothing that a document can hold");
+        let leaf = leaves(self.grammar, &self.work.labels, ty, child.label).next().map(|(leaf, _)| leaf);
+        let local = child.name.rsplit(':').next().unwrap_or_default();
+        let (id, text) = match (meant, leaf) {
+            (Some(meant), _) if schema.names.local(meant) == local => {
+                let wanted = schema.names.uri(schema.names.namespace(meant));
+                expected = format!("{local} in {}", wording::namespace(wanted));
+                (
+                    "xsd.namespace",
+                    format!(
+                        "the element {}",
+                        wording::wrong_namespace(&child.name, &child.namespace, wanted)
+                    ),
+                )
+            }
+            (Some(meant), _) => {
+                expected = wording::spelling(schema, reader, meant, false);
+                (
+                    "xsd.unexpected-element",
+                    format!("{parent} has no element {name}; did you mean {expected}?"),
+                )
+            }
+            (None, Some(leaf)) => {
+                let why = self.misplacement(reader, ty, leaf, misfit);
+                ("xsd.unexpected-element", format!("the element {name} {why}; expected {expected}"))
+            }
+            (None, None) => {
+                ("xsd.unexpected-element", format!("{parent} has no element {name}; expected {expected}"))
+            }
+        };
+        let message =
+            Message::error(id, text).rule("cvc-complex-type.2.4").found(&child.name).expected(expected);
+        wording::placed(schema, message, leaf.map_or(schema[ty].place, |leaf| model.particle(leaf).place))
+    }
+
+    /// Why a child that `leaf` would take cannot stand where it does.
+    fn misplacement(&self, reader: &Reader<'_>, ty: TypeId, leaf: NodeId, misfit: &Misfit<'_>) -> String {
+        let model = self.grammar.model(ty);
+        let last = misfit.set.iter().find_map(|progress| progress.leaf);
+        let spelled = |leaf| wording::one_of(&self.choices(reader, ty, &[leaf]), "the element before it");
+        match (misfit.belongs_before, last) {
+            (Some(Some(next)), _) => {
+                format!(
+                    "is out of order: it belongs before the {} on line {}",
+                    shown(&next.name),
+                    next.spot.position.line
+                )
+            }
+            (Some(None), _) => format!("is out of order: it belongs later in {}", self.parent_name(reader)),
+            (None, Some(last)) if last == leaf || model.is_all() => match model.particle(leaf).max {
+                1 => "may come only once here".to_owned(),
+                most => format!("may come at most {most} times here"),
+            },
+            (None, Some(last)) if model.are_alternatives(last, leaf) => {
+                format!("cannot come together with {}: keep one of them", spelled(last))
+            }
+            (None, Some(last)) if leaf < last => format!("cannot come after {}", spelled(last)),
+            (None, _) => "comes too early".to_owned(),
+        }
+    }
+
+    /// Blames the element that is not there, at the place where it should be.
+    fn missing(
+        &self,
+        reader: &Reader<'_>,
+        ty: TypeId,
+        particle: NodeId,
+        before: Option<&Seen>,
+    ) -> (Spot, Message) {
+        let (model, depth) = (self.grammar.model(ty), self.work.frames.len());
+        let choices = self.choices(reader, ty, &model.leading_leaves(particle));
+        let expected = wording::one_of(&choices, "an element that the schema leaves no choice for");
+        let mut path = self.path(reader, depth);
+        if let [only] = &choices[..]
+            && !only.contains([' ', '{'])
+        {
+            path.extend(["/", only]);
+        }
+        let (position, offset, place) = match before {
+            Some(next) => (next.spot.position, next.spot.offset, format!("before {}", shown(&next.name))),
+            None => (reader.position_at(depth - 1), reader.span().start, "at its end".to_owned()),
+        };
+        let how_many = match model.particle(particle).min {
+            0 | 1 => String::new(),
+            least => format!(", which must come at least {least} times"),
+        };
+        let text = format!(
+            "{} lacks a required element {place}: expected {expected}{how_many}",
+            self.parent_name(reader)
+        );
+        let message =
+            Message::error("xsd.missing-element", text).rule("cvc-complex-type.2.4").expected(expected);
+        (
+            Spot { position, path, offset, depth },
+            wording::placed(self.grammar.schema(), message, model.particle(particle).place),
+        )
+    }
+}

@@ -1,0 +1,214 @@
+//! What went wrong among an element's children, once one of them does not fit.
+//!
+//! A child that does not fit may be one too many, may follow a gap, or may be misspelt, and only
+//! the children after it tell which. So several readings are followed side by side, and the one
+//! with the fewest faults is reported.
+
+use std::rc::Rc;
+
+use super::Pass;
+use super::automaton::{StateId, follow, leaves};
+use super::child::Declared;
+use super::labels::{Label, Labels};
+use super::report::{Site, Spot};
+use crate::message::near_miss;
+use crate::xml::Reader;
+use crate::xsd::grammar::{Model, NodeId, Progress};
+use crate::xsd::schema::{NameId, ProcessContents, TypeId};
+
+const MOST_READINGS: usize = 6;
+/// The best reading is taken once this many children in a row have fitted it, or it has this many faults.
+const PATIENCE: usize = 48;
+
+/// A child as a later message needs it.
+pub struct Seen {
+    pub spot: Spot,
+    pub label: Label,
+    pub name: String,
+    pub namespace: String,
+}
+
+#[derive(Clone)]
+pub enum Fault {
+    /// A required particle is not there: before a child, or else at the end.
+    Missing { particle: NodeId, before: Option<Rc<Seen>> },
+    /// A child does not belong after `set`. `meant` is the name that it seems to be a slip for.
+    Unexpected { child: Rc<Seen>, set: Rc<[Progress]>, meant: Option<NameId> },
+}
+
+#[derive(Clone)]
+struct Reading {
+    set: Rc<[Progress]>,
+    faults: Vec<Fault>,
+    /// How many children have fitted since the last fault.
+    calm: usize,
+}
+
+pub struct Recovery {
+    depth: usize,
+    ty: TypeId,
+    /// The best comes first.
+    readings: Vec<Reading>,
+}
+
+impl Reading {
+    fn then(
+        &self,
+        mut set: Vec<Progress>,
+        faults: impl IntoIterator<Item = Fault>,
+        model: &Model,
+    ) -> Reading {
+        model.prune(&mut set);
+        let faults: Vec<_> = self.faults.iter().cloned().chain(faults).collect();
+        Reading {
+            set: set.into(),
+            calm: if faults.len() == self.faults.len() { self.calm + 1 } else { 0 },
+            faults,
+        }
+    }
+
+    /// The required particles that would be missing if the content ended here.
+    fn owed(&self, model: &Model) -> Vec<NodeId> {
+        let ends = self.set.iter().filter_map(|from| model.detour(from, None));
+        ends.map(|route| route.missing).min_by_key(Vec::len).unwrap_or_default()
+    }
+}
+
+impl Pass<'_, '_, '_> {
+    /// Takes a child that the parent's automaton does not, and returns what to validate it as.
+    #[cold]
+    pub(super) fn recover(&mut self, reader: &Reader<'_>, label: Label) -> (Label, Declared) {
+        let mut recovery = self.resume_recovery();
+        let (grammar, model) = (self.grammar, self.grammar.model(recovery.ty));
+        let (name, namespace) = (reader.name().to_owned(), reader.namespace().to_owned());
+        let child = Rc::new(Seen { spot: self.spot(reader, Site::Child(label)), label, name, namespace });
+        let fitting = follow(grammar, &self.work.labels, recovery.ty, &recovery.readings[0].set, label);
+        let meant =
+            if fitting.is_none() && self.is_heard() { self.guess(reader, &recovery, label) } else { None };
+
+        let mut readings = Vec::new();
+        for reading in &recovery.readings {
+            self.read_on(reading, recovery.ty, &child, meant, &mut readings);
+        }
+        readings.sort_by_cached_key(|reading| reading.faults.len() + reading.owed(model).len());
+        recovery.readings.clear();
+        for reading in readings {
+            if recovery.readings.len() < MOST_READINGS
+                && recovery.readings.iter().all(|better| better.set != reading.set)
+            {
+                recovery.readings.push(reading);
+            }
+        }
+        let (ty, best) = (recovery.ty, &recovery.readings[0]);
+        if best.calm >= PATIENCE || best.faults.len() >= PATIENCE {
+            self.frame_mut().cursor = self.work.automata.cursor(grammar, ty, best.set.to_vec());
+            self.report_misfits(reader, ty, &best.faults);
+        } else {
+            self.work.recoveries.push(recovery);
+        }
+        fitting.map_or_else(|| self.stand_in(ty, label, meant), |(_, declared)| (label, declared))
+    }
+
+    /// The innermost element's recovery, begun now if it has none.
+    fn resume_recovery(&mut self) -> Recovery {
+        let (depth, frame) = (self.work.frames.len(), *self.frame());
+        self.frame_mut().cursor.state = StateId::NOWHERE;
+        self.work.recoveries.pop_if(|recovery| recovery.depth == depth).unwrap_or_else(|| {
+            let set = self.work.automata.progress(self.grammar, frame.cursor).into();
+            Recovery {
+                depth,
+                ty: frame.child.ty,
+                readings: vec![Reading { set, faults: Vec::new(), calm: 0 }],
+            }
+        })
+    }
+
+    /// Adds the ways in which `reading` can take `child`. Of equally good ones the earlier wins.
+    fn read_on(
+        &self,
+        reading: &Reading,
+        ty: TypeId,
+        child: &Rc<Seen>,
+        meant: Option<NameId>,
+        out: &mut Vec<Reading>,
+    ) {
+        let (grammar, labels, model) = (self.grammar, &self.work.labels, self.grammar.model(ty));
+        let targets = |label| {
+            let (routes, _) = follow(grammar, labels, ty, &reading.set, label)?;
+            Some(routes.into_iter().map(|route| route.to).collect())
+        };
+        if let Some(set) = targets(child.label) {
+            return out.push(reading.then(set, None, model));
+        }
+        let unexpected =
+            |meant| Some(Fault::Unexpected { child: child.clone(), set: reading.set.clone(), meant });
+        out.extend(
+            meant
+                .and_then(|name| targets(Labels::of_name(name)))
+                .map(|set| reading.then(set, unexpected(meant), model)),
+        );
+        out.push(reading.then(reading.set.to_vec(), unexpected(meant), model));
+        for (leaf, _) in leaves(grammar, labels, ty, child.label).take(MOST_READINGS) {
+            let detours = reading.set.iter().filter_map(|from| model.detour(from, Some(leaf)));
+            match detours.min_by_key(|route| route.missing.len()) {
+                Some(route) => {
+                    let missing = route
+                        .missing
+                        .into_iter()
+                        .map(|particle| Fault::Missing { particle, before: Some(child.clone()) });
+                    out.push(reading.then(vec![route.to], missing, model));
+                }
+                // The children before it may be the ones that came too early.
+                None if !model.is_all() => {
+                    out.push(reading.then(vec![model.restart_at(leaf)], unexpected(None), model))
+                }
+                None => {}
+            }
+        }
+    }
+
+    /// The element that could come here and whose name the child's is close to, or is in another namespace.
+    fn guess(&self, reader: &Reader<'_>, recovery: &Recovery, label: Label) -> Option<NameId> {
+        let names = &self.grammar.schema().names;
+        if leaves(self.grammar, &self.work.labels, recovery.ty, label)
+            .any(|(leaf, _)| self.grammar.model(recovery.ty).is_element(leaf))
+        {
+            return None;
+        }
+        let choices = self.expected_names(recovery.ty, &recovery.readings[0].set);
+        let slip = near_miss(reader.local(), choices.iter().map(|&name| names.local(name)))?;
+        choices.into_iter().find(|&name| names.local(name) == slip)
+    }
+
+    /// What to validate a child as that does not fit, so that faults within it are found too.
+    fn stand_in(&self, ty: TypeId, label: Label, meant: Option<NameId>) -> (Label, Declared) {
+        let (schema, labels) = (self.grammar.schema(), &self.work.labels);
+        // Within an element of the wrong namespace every name would be wrong again.
+        let meant =
+            meant.filter(|&name| Some(schema.names.namespace(name)) == labels.namespace(schema, label));
+        let known = leaves(self.grammar, labels, ty, meant.map_or(label, Labels::of_name)).next();
+        let global = || Declared::globally(self.grammar, labels.name(label), ProcessContents::Lax);
+        match known.map_or_else(global, |(_, declared)| declared) {
+            Declared::By(element) if !schema[element].is_abstract => (label, Declared::By(element)),
+            _ => (label, Declared::Skipped),
+        }
+    }
+
+    /// The innermost element ends, but its content is not complete, or is being recovered.
+    #[cold]
+    pub(super) fn end_early(&mut self, reader: &Reader<'_>) {
+        let Recovery { ty, readings, .. } = self.resume_recovery();
+        let Some(Reading { faults, .. }) = readings.first() else { return };
+        let owed = readings[0].owed(self.grammar.model(ty));
+        let missing = owed.into_iter().map(|particle| Fault::Missing { particle, before: None });
+        self.report_misfits(reader, ty, &faults.iter().cloned().chain(missing).collect::<Vec<_>>());
+    }
+
+    /// Tells what is known so far of the elements that a fatal fault leaves open.
+    pub(super) fn abandon_recoveries(&mut self, reader: &Reader<'_>) {
+        while let Some(Recovery { depth, ty, readings }) = self.work.recoveries.pop() {
+            self.work.frames.truncate(depth);
+            self.report_misfits(reader, ty, &readings[0].faults);
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! The schema's names and choices in the words of the document that breaks it.
+
+use crate::message::{Message, near_miss, shown};
+use crate::xml::Reader;
+use crate::xsd::grammar::Grammar;
+use crate::xsd::schema::{
+    Derivations, ElementId, NameId, NamespaceId, Namespaces, Place, Schema, TypeId, Wildcard,
+};
+
+/// More choices than this help nobody.
+const MOST_CHOICES: usize = 12;
+
+pub fn placed(schema: &Schema, message: Message, place: Place) -> Message {
+    Message { schema: schema.locate(place), ..message }
+}
+
+/// `name` as the document would write it here: with a prefix that is in scope, if there is one.
+pub fn spelling(schema: &Schema, reader: &Reader<'_>, name: NameId, is_attribute: bool) -> String {
+    let (uri, local) = (schema.names.uri(schema.names.namespace(name)), schema.names.local(name));
+    let unprefixed = if is_attribute { "" } else { reader.resolve_prefix("").unwrap_or("") };
+    if uri == unprefixed {
+        return shown(local);
+    }
+    let binds = |&(prefix, bound): &(&str, &str)| {
+        bound == uri && !prefix.is_empty() && reader.resolve_prefix(prefix) == Some(uri)
+    };
+    match reader.declarations(0).find(binds) {
+        Some((prefix, _)) => format!("{}:{}", shown(prefix), shown(local)),
+        None => schema.names.display(name).to_string(),
+    }
+}
+
+/// `a`, `a or b`, `a, b or c`; `otherwise` if there are no choices.
+pub fn one_of(choices: &[String], otherwise: &str) -> String {
+    match choices {
+        [] => otherwise.to_owned(),
+        [only] => only.clone(),
+        _ if choices.len() > MOST_CHOICES => {
+            format!(
+                "{} or one of {} more",
+                choices[..MOST_CHOICES - 1].join(", "),
+                choices.len() + 1 - MOST_CHOICES
+            )
+        }
+        [first @ .., last] => format!("{} or {last}", first.join(", ")),
+    }
+}
+
+pub fn namespace(uri: &str) -> String {
+    // Versions differ at the end of a namespace, so it is not shortened as a value is.
+    const LONGEST: usize = 300;
+    match uri {
+        "" => "no namespace".to_owned(),
+        _ => format!("the namespace '{}'", crate::message::visible(&uri[..uri.floor_char_boundary(LONGEST)])),
+    }
+}
+
+/// What a wildcard allows, as in "any element of …".
+pub fn wildcard(schema: &Schema, wildcard: &Wildcard, kind: &str) -> String {
+    let spelled = |&id: &NamespaceId| namespace(schema.names.uri(id));
+    match &wildcard.namespaces {
+        Namespaces::Any => format!("any {kind}"),
+        Namespaces::Not(NamespaceId::NONE) => format!("any {kind} that has a namespace"),
+        Namespaces::Not(own) => format!("any {kind} in a namespace other than {}", spelled(own)),
+        Namespaces::Only(listed) => {
+            format!(
+                "any {kind} in {}",
+                one_of(&listed.iter().map(spelled).collect::<Vec<_>>(), "an empty list of namespaces")
+            )
+        }
+    }
+}
+
+/// Why a name in `found` is not the same name in `wanted`, and what to do.
+pub fn wrong_namespace(name: &str, found: &str, wanted: &str) -> String {
+    let without_version = |uri: &str| uri.replace(|c: char| c.is_ascii_digit() || c == '.', "");
+    let advice = match (found, wanted) {
+        ("", _) => "declare the namespace with xmlns, or use its prefix",
+        (_, "") => "write the name without a prefix, and outside any default namespace (xmlns=\"\")",
+        _ if without_version(found) == without_version(wanted) => {
+            "the document is written for another version"
+        }
+        _ => "correct the namespace",
+    };
+    format!(
+        "{} is in {}, but the schema has it in {}: {advice}",
+        shown(name),
+        namespace(found),
+        namespace(wanted)
+    )
+}
+
+/// The elements that may stand where `head` is asked for.
+pub fn concrete(schema: &Schema, head: ElementId) -> impl Iterator<Item = ElementId> {
+    std::iter::once(head).chain(schema.substitutes(head)).filter(|&element| !schema[element].is_abstract)
+}
+
+/// The types that `xsi:type` may name on an element of the type `declared`.
+pub fn types_for(
+    grammar: &Grammar,
+    reader: &Reader<'_>,
+    declared: TypeId,
+    blocked: Derivations,
+) -> Vec<String> {
+    let schema = grammar.schema();
+    (0..schema.types.len())
+        .map(TypeId::new)
+        .filter(|&ty| !schema[ty].is_abstract && schema.derives_from(ty, declared, blocked))
+        .filter_map(|ty| schema[ty].name.filter(|&name| schema.global_type(name) == Some(ty)))
+        .map(|name| spelling(schema, reader, name, false))
+        .collect()
+}
+
+pub fn abstract_element(grammar: &Grammar, reader: &Reader<'_>, element: ElementId) -> Message {
+    let schema = grammar.schema();
+    let choices: Vec<_> =
+        concrete(schema, element).map(|e| spelling(schema, reader, schema[e].name, false)).collect();
+    let expected = one_of(&choices, "a member of its substitution group, but the schema has none");
+    let text = format!(
+        "the element {} is abstract, and cannot appear itself; expected {expected}",
+        shown(reader.name())
+    );
+    let message =
+        Message::error("xsd.abstract", text).rule("cvc-elt.2").found(reader.name()).expected(expected);
+    placed(schema, message, schema[element].place)
+}
+
+pub fn abstract_type(grammar: &Grammar, reader: &Reader<'_>, ty: TypeId) -> Message {
+    let schema = grammar.schema();
+    let choices = types_for(grammar, reader, ty, schema[ty].block);
+    let expected =
+        format!("xsi:type naming {}", one_of(&choices, "a type derived from it, but the schema has none"));
+    let text = format!("the type of {} is abstract; expected {expected}", shown(reader.name()));
+    let message =
+        Message::error("xsd.abstract", text).rule("cvc-type.2").found(reader.name()).expected(expected);
+    placed(schema, message, schema[ty].place)
+}
+
+/// For the root, or an element that a strict wildcard takes.
+pub fn undeclared_element(grammar: &Grammar, reader: &Reader<'_>) -> Message {
+    let schema = grammar.schema();
+    let (name, uri, local) = (reader.name(), reader.namespace(), reader.local());
+    let (kind, rule) = if reader.depth() == 1 {
+        ("root element", "cvc-elt.1")
+    } else {
+        ("element", "cvc-complex-type.2.4.c")
+    };
+    let globals =
+        || schema.global_elements().map(|element| &schema[element]).filter(|element| !element.is_abstract);
+    let uri_of = |name| schema.names.uri(schema.names.namespace(name));
+    if let Some(namesake) = globals().find(|element| schema.names.local(element.name) == local) {
+        let wanted = uri_of(namesake.name);
+        let text = format!("the {kind} {}", wrong_namespace(name, uri, wanted));
+        let message = Message::error("xsd.namespace", text).rule(rule).found(uri).expected(namespace(wanted));
+        return placed(schema, message, namesake.place);
+    }
+    let neighbours: Vec<_> =
+        globals().map(|element| element.name).filter(|&name| uri_of(name) == uri).collect();
+    let slip = near_miss(local, neighbours.iter().map(|&name| schema.names.local(name)));
+    let choices = neighbours.iter().filter(|&&name| slip.is_none_or(|slip| slip == schema.names.local(name)));
+    let choices: Vec<_> = choices.map(|&name| spelling(schema, reader, name, false)).collect();
+    let covered: Vec<_> =
+        schema.target_namespaces().iter().map(|&id| namespace(schema.names.uri(id))).collect();
+    let expected =
+        one_of(&choices, &format!("an element that it declares in {}", one_of(&covered, "no namespace")));
+    let text = format!(
+        "the schema does not declare the {kind} {} in {}; expected {expected}",
+        shown(name),
+        namespace(uri)
+    );
+    Message::error("xsd.undeclared-element", text).rule(rule).found(name).expected(expected)
+}
