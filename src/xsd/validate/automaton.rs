@@ -6,6 +6,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::child::{Child, Declared};
+use super::contest::differ;
 use super::labels::{Label, Labels};
 use crate::xml::Tag;
 use crate::xsd::grammar::{Grammar, Model, NodeId, Progress, Route};
@@ -144,6 +145,11 @@ impl Automata {
         id
     }
 
+    /// In how many ways the children so far can be read.
+    pub fn ambiguity(&self, cursor: Cursor) -> usize {
+        self.state(cursor.state).key.1.len()
+    }
+
     /// The set that `cursor` stands for.
     pub fn progress(&self, grammar: &Grammar, cursor: Cursor) -> Vec<Progress> {
         let (ty, set) = &*self.state(cursor.state).key;
@@ -186,7 +192,10 @@ impl Automata {
         let (ty, set) = (self.state(from.state).key.0, self.progress(grammar, from));
         let model = grammar.model(ty);
         let (routes, declared) = follow(grammar, labels, ty, &set, label)?;
-        let child = Child::new(grammar, self, labels, label, declared);
+        let is_reached = |leaf| routes.iter().any(|route| route.to.leaf == Some(leaf));
+        let is_contested = leaves(grammar, labels, ty, label)
+            .any(|(leaf, other)| is_reached(leaf) && differ(grammar.schema(), declared, other));
+        let child = Child { is_contested, ..Child::new(grammar, self, labels, label, declared) };
         let targets: Vec<_> = routes.iter().map(|route| route.to.clone()).collect();
         let to = self.cursor(grammar, ty, targets.clone());
         let constant =

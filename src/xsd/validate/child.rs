@@ -58,6 +58,8 @@ pub struct Child {
     pub start: StateId,
     /// Whether identity constraints have to look at it.
     pub is_watched: bool,
+    /// Whether an ambiguous content model gives it other declarations too.
+    pub is_contested: bool,
     /// Whether a start tag without attributes is right as it is.
     pub has_plain_start: bool,
     /// Whether there is no more to its text than that the type accepts it.
@@ -84,6 +86,7 @@ impl Child {
             holds: Holds::Unchecked,
             start: StateId::NOWHERE,
             is_watched,
+            is_contested: false,
             has_plain_start: true,
             has_plain_text: true,
         };

@@ -1,14 +1,16 @@
 //! The loop that reads a document, by the short cuts that the schema allows.
 
-use super::child::Holds;
+use super::child::{Declared, Holds};
 use super::{Pass, Stop};
 use crate::xml::{Ahead, Event, Reader};
+use crate::xsd::schema::ProcessContents;
 
 impl Pass<'_, '_, '_> {
     /// Reads from the root's `Start` to its `End`.
     pub(super) fn drive(&mut self, reader: &mut Reader<'_>) -> Result<(), Stop> {
         let predicts = !self.settings.without_prediction;
-        self.start_root(reader)?;
+        let grammar = self.grammar;
+        self.start_as(reader, |name| Declared::globally(grammar, name, ProcessContents::Strict))?;
         while let Some(frame) = self.work.frames.last() {
             // An observer wants the white space of mixed content, and a default or fixed value does.
             let ignores_space = frame.child.holds == Holds::Elements
@@ -40,13 +42,16 @@ impl Pass<'_, '_, '_> {
                     parent.cursor = cursor;
                     known.step.child
                 }
-                _ => self.find_child(reader),
+                _ => self.find_child(reader)?,
             },
             None => {
                 reader.take_unforeseen()?;
-                self.find_child(reader)
+                self.find_child(reader)?
             }
         };
+        if child.is_contested {
+            return self.contest(reader, child);
+        }
         let holds = self.start(reader, child)?;
         if !matches!(holds, Holds::Elements | Holds::Mixed) && reader.take_leaf() {
             let text = reader.text();
@@ -72,6 +77,10 @@ impl Pass<'_, '_, '_> {
         } else {
             reader.next()?
         };
+        if event == Event::Start {
+            let child = self.find_child(reader)?;
+            return if child.is_contested { self.contest(reader, child) } else { self.start(reader, child).map(drop) };
+        }
         self.handle(reader, event)?;
         if event == Event::End {
             reader.leave();
@@ -79,10 +88,11 @@ impl Pass<'_, '_, '_> {
         Ok(())
     }
 
+    /// Takes an event that someone else has read.
     pub(super) fn handle(&mut self, reader: &Reader<'_>, event: Event) -> Result<(), Stop> {
         match event {
             Event::Start => {
-                let child = self.find_child(reader);
+                let child = self.find_child(reader)?;
                 self.start(reader, child)?;
             }
             Event::Text => self.text(reader)?,

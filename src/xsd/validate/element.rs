@@ -9,7 +9,7 @@ use crate::limits;
 use crate::message::{Message, near_miss, shown};
 use crate::xml::Reader;
 use crate::xml::chars::{is_ncname, is_space};
-use crate::xsd::schema::{Derivations, ProcessContents, TypeId, XSI_NAMESPACE};
+use crate::xsd::schema::{Derivations, NameId, TypeId, XSI_NAMESPACE};
 
 /// An open element.
 #[derive(Clone, Copy)]
@@ -41,17 +41,18 @@ impl Pass<'_, '_, '_> {
         self.work.labels.mark() > self.frame().mark
     }
 
-    pub(super) fn start_root(&mut self, reader: &Reader<'_>) -> Result<(), Stop> {
+    /// Opens the first element of a pass, with the declaration that `declare` gives its name.
+    pub(super) fn start_as(&mut self, reader: &Reader<'_>, declare: impl FnOnce(Option<NameId>) -> Declared) -> Result<(), Stop> {
         let work = &mut *self.work;
         let label = work.labels.label(self.grammar.schema(), reader.namespace(), reader.local());
-        let declared = Declared::globally(self.grammar, work.labels.name(label), ProcessContents::Strict);
+        let declared = declare(work.labels.name(label));
         let child = Child::new(self.grammar, &mut work.automata, &work.labels, label, declared);
         self.start(reader, child).map(drop)
     }
 
     /// Moves the parent's content model past the current start tag, found by its name.
     #[inline(never)]
-    pub(super) fn find_child(&mut self, reader: &Reader<'_>) -> Child {
+    pub(super) fn find_child(&mut self, reader: &Reader<'_>) -> Result<Child, Stop> {
         let (grammar, work) = (self.grammar, &mut *self.work);
         work.automata.make_room(grammar, work.frames.iter_mut().map(|frame| &mut frame.cursor));
         work.text.clear();
@@ -65,7 +66,7 @@ impl Pass<'_, '_, '_> {
                     work.automata.step(grammar, &work.labels, cursor, label, || reader.tag())
                 {
                     self.frame_mut().cursor = cursor;
-                    return child;
+                    return self.check_ambiguity(reader, label).map(|()| child);
                 }
                 self.recover(reader, label)
             }
@@ -75,7 +76,18 @@ impl Pass<'_, '_, '_> {
                 (label, Declared::Skipped)
             }
         };
-        Child::new(grammar, &mut self.work.automata, &self.work.labels, label, declared)
+        Ok(Child::new(grammar, &mut self.work.automata, &self.work.labels, label, declared))
+    }
+
+    /// Large bounds within large bounds can be counted in very many ways, and each is compared with each.
+    fn check_ambiguity(&self, reader: &Reader<'_>, label: Label) -> Result<(), Stop> {
+        let limit = reader.limits().max_model_size;
+        if self.work.automata.ambiguity(self.frame().cursor).pow(2) <= limit {
+            return Ok(());
+        }
+        let what = "the square of the number of ways in which nested occurrence bounds can count these elements";
+        let fatal = limits::exceeded("limit.model-size", what, limit, "max-model-size");
+        Err(Stop::Fatal(self.spot(reader, Site::Child(label)).mark(fatal).into()))
     }
 
     /// Opens the current start tag as `child`, and returns what it may hold.

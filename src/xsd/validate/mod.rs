@@ -6,6 +6,7 @@
 mod attributes;
 mod automaton;
 mod child;
+mod contest;
 mod drive;
 mod element;
 mod identity;
@@ -32,6 +33,7 @@ use identity::Identity;
 use ids::Ids;
 use labels::Labels;
 use recovery::Recovery;
+use report::Held;
 
 /// Says of a start tag with a location hint whether it calls for another schema.
 pub type HintCheck<'a> = &'a mut dyn FnMut(&Reader<'_>) -> bool;
@@ -99,6 +101,8 @@ struct Pass<'g, 'a, 'o> {
     findings: Findings,
     /// How many faults there have been, kept or not.
     faults: u64,
+    /// During a contest, the faults that stand only if no rival declaration does better.
+    held: Option<Held>,
 }
 
 /// What a thread keeps from one document of a grammar to the next: what it has learnt, and its buffers.
@@ -140,13 +144,14 @@ impl<'g, 'a, 'o> Pass<'g, 'a, 'o> {
                 ids: Ids::default(),
             })
         });
-        Pass { grammar, settings, work, findings: Findings::default(), faults: 0 }
+        Pass { grammar, settings, work, findings: Findings::default(), faults: 0, held: None }
     }
 
     /// Leaves the workspace to the next document.
     fn finish(mut self, reader: &Reader<'_>) -> Findings {
         const MOST_WORKSPACES: usize = 32;
         const MOST_TEXT: usize = 1 << 20;
+        self.release_held();
         self.abandon_recoveries(reader);
         let mut work = self.work;
         work.frames.clear();

@@ -29,6 +29,13 @@ pub struct Spot {
     pub depth: usize,
 }
 
+/// Faults that are not told yet.
+#[derive(Default)]
+pub struct Held {
+    faults: Vec<(Spot, Message)>,
+    omitted: u64,
+}
+
 impl Spot {
     pub fn mark(self, message: Message) -> Message {
         message.at(self.position).path(self.path)
@@ -36,9 +43,14 @@ impl Spot {
 }
 
 impl Pass<'_, '_, '_> {
+    /// One is always kept, so that no invalid document goes without a reason.
+    fn most_messages(&self) -> usize {
+        self.settings.max_messages.max(1)
+    }
+
     /// Whether the next message will be read, rather than only counted.
     pub(super) fn is_heard(&self) -> bool {
-        self.findings.messages.len() < self.settings.max_messages.max(1) || self.settings.observer.is_some()
+        self.findings.messages.len() < self.most_messages() || self.settings.observer.is_some()
     }
 
     #[cold]
@@ -54,19 +66,36 @@ impl Pass<'_, '_, '_> {
     #[cold]
     pub(super) fn report_at(&mut self, fault: impl FnOnce(&Self) -> (Spot, Message)) {
         self.faults += 1;
-        if self.is_heard() {
-            let (spot, message) = fault(self);
-            let (offset, depth) = (spot.offset, spot.depth);
-            let message = spot.mark(message);
-            if let Some(observer) = &mut self.settings.observer {
-                observer.message(&message, offset, depth);
-            }
-            // One is always kept, so that no invalid document goes without a reason.
-            if self.findings.messages.len() < self.settings.max_messages.max(1) {
-                return self.findings.messages.push(message);
-            }
+        let most = self.most_messages();
+        if self.held.as_ref().is_some_and(|held| held.faults.len() >= most) || !self.is_heard() {
+            *self.held.as_mut().map_or(&mut self.findings.omitted, |held| &mut held.omitted) += 1;
+            return;
         }
-        self.findings.omitted += 1;
+        let fault = fault(self);
+        match &mut self.held {
+            Some(held) => held.faults.push(fault),
+            None => self.tell(fault),
+        }
+    }
+
+    fn tell(&mut self, (spot, message): (Spot, Message)) {
+        let (offset, depth) = (spot.offset, spot.depth);
+        let message = spot.mark(message);
+        if let Some(observer) = &mut self.settings.observer {
+            observer.message(&message, offset, depth);
+        }
+        if self.findings.messages.len() < self.most_messages() {
+            self.findings.messages.push(message);
+        } else {
+            self.findings.omitted += 1;
+        }
+    }
+
+    pub(super) fn release_held(&mut self) {
+        if let Some(Held { faults, omitted }) = self.held.take() {
+            faults.into_iter().for_each(|fault| self.tell(fault));
+            self.findings.omitted += omitted;
+        }
     }
 
     pub(super) fn spot(&self, reader: &Reader<'_>, site: Site<'_>) -> Spot {
