@@ -32,7 +32,9 @@ impl<'g> Pass<'g, '_, '_> {
             .collect();
         let mut rivals: Vec<(Declared, Pass<'g, '_, '_>)> = Vec::new();
         for &(_, declared) in &ways {
-            if differ(schema, declared, child.declared) && rivals.iter().all(|(other, _)| differ(schema, declared, *other)) {
+            if differ(schema, declared, child.declared)
+                && rivals.iter().all(|(other, _)| differ(schema, declared, *other))
+            {
                 let mut rival = Pass::new(grammar, Settings::default());
                 rival.start_as(reader, |_| declared)?;
                 rivals.push((declared, rival));
@@ -60,7 +62,8 @@ impl<'g> Pass<'g, '_, '_> {
             return Ok(());
         }
         (self.held, self.faults) = (None, faults);
-        let is_open = |&(_, declared): &(_, Declared)| satisfied.iter().any(|&good| !differ(schema, declared, good));
+        let is_open =
+            |&(_, declared): &(_, Declared)| satisfied.iter().any(|&good| !differ(schema, declared, good));
         let open: Vec<_> = ways.into_iter().filter(is_open).map(|(leaf, _)| Some(leaf)).collect();
         let set = set.into_iter().filter(|progress| open.contains(&progress.leaf)).collect();
         self.frame_mut().cursor = self.work.automata.cursor(grammar, parent, set);

@@ -79,7 +79,11 @@ impl Pass<'_, '_, '_> {
         };
         if event == Event::Start {
             let child = self.find_child(reader)?;
-            return if child.is_contested { self.contest(reader, child) } else { self.start(reader, child).map(drop) };
+            return if child.is_contested {
+                self.contest(reader, child)
+            } else {
+                self.start(reader, child).map(drop)
+            };
         }
         self.handle(reader, event)?;
         if event == Event::End {

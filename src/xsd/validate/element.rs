@@ -42,7 +42,11 @@ impl Pass<'_, '_, '_> {
     }
 
     /// Opens the first element of a pass, with the declaration that `declare` gives its name.
-    pub(super) fn start_as(&mut self, reader: &Reader<'_>, declare: impl FnOnce(Option<NameId>) -> Declared) -> Result<(), Stop> {
+    pub(super) fn start_as(
+        &mut self,
+        reader: &Reader<'_>,
+        declare: impl FnOnce(Option<NameId>) -> Declared,
+    ) -> Result<(), Stop> {
         let work = &mut *self.work;
         let label = work.labels.label(self.grammar.schema(), reader.namespace(), reader.local());
         let declared = declare(work.labels.name(label));
@@ -85,7 +89,8 @@ impl Pass<'_, '_, '_> {
         if self.work.automata.ambiguity(self.frame().cursor).pow(2) <= limit {
             return Ok(());
         }
-        let what = "the square of the number of ways in which nested occurrence bounds can count these elements";
+        let what =
+            "the square of the number of ways in which nested occurrence bounds can count these elements";
         let fatal = limits::exceeded("limit.model-size", what, limit, "max-model-size");
         Err(Stop::Fatal(self.spot(reader, Site::Child(label)).mark(fatal).into()))
     }
