@@ -1,1 +1,3 @@
 //! Flags in, library calls, printing.
+
+pub mod schema;

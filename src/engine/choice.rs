@@ -69,11 +69,10 @@ impl<'a> Chooser<'a> {
 
     fn gather(&mut self, request: Request) -> Result<(), Decision> {
         for path in &self.options.schema {
-            let missing = |cause| Message::error("schema.not-found", format!("the schema {cause}"));
             let found = self
                 .resolver
                 .start_at(path, false)
-                .map_err(|e| Decision::Refuse((None, missing(e)).into()))?;
+                .map_err(|cause| Decision::Refuse((None, missing(&cause)).into()))?;
             self.take(found);
         }
         let used = if self.files.is_empty() { self.take_main(request)? } else { None };
@@ -165,7 +164,7 @@ impl<'a> Chooser<'a> {
         let (id, advice) = if cause.is_forbidden() {
             ("schema.outside", ", or name the schema with --schema FILE")
         } else if cause.is_ambiguous() {
-            ("schema.ambiguous", "; name one with --schema FILE, or narrow --schema-dir")
+            ("schema.several-fit", "; name one with --schema FILE, or narrow --schema-dir")
         } else if self.options.schema_dir.is_some() {
             ("schema.not-found", "; add the schema there, or name it with --schema FILE")
         } else if cause.has_advice() {
@@ -196,6 +195,11 @@ impl<'a> Chooser<'a> {
         };
         Message::error("schema.none", text + ", or --schema-optional to check only that it is well-formed")
     }
+}
+
+/// The error for a file that compilation was to start from.
+pub(super) fn missing(cause: &Unresolved) -> Message {
+    Message::error("schema.not-found", format!("the schema {cause}"))
 }
 
 /// The warning for a hint that validation goes on without.

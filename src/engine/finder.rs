@@ -132,8 +132,7 @@ impl Search<'_> {
 
     pub fn grammar(&self, recipe: &Recipe, key: &[u8]) -> Arc<Watched<Compiled>> {
         self.finder.grammars.get(key, self.now, || {
-            let resolver = || self.resolver(recipe.own_folder.clone());
-            Compiled::new(&recipe.files, &resolver, &self.finder.options)
+            Compiled::new(&recipe.files, self.resolver(recipe.own_folder.clone()), &self.finder.options)
         })
     }
 

@@ -1,4 +1,6 @@
 //! [`Validator`]: a document in, a verdict and messages out.
+//!
+#![doc = include_str!("../../docs/library.md")]
 
 mod bundle;
 mod cache;
@@ -12,11 +14,14 @@ mod libxml;
 mod options;
 mod outcome;
 mod pass;
+mod plain;
 mod source;
 mod validator;
 
 pub use bundle::Bundle;
 pub use document::Document;
-pub use options::{Engine, Level, ValidatorOptions};
+pub use options::{Engine, ValidatorOptions};
 pub use outcome::{CacheStats, Outcome, SchemaError, SchemaInfo, Verdict};
 pub use validator::Validator;
+
+pub use crate::xsd::schema::Level;

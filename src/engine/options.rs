@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::Level;
 use crate::limits::Limits;
 use crate::message::Message;
 use crate::xml::chars::is_ncname;
@@ -146,15 +147,4 @@ fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf
         Paths::One(path) => vec![path],
         Paths::Many(paths) => paths,
     })
-}
-
-/// How thoroughly a schema itself is checked. Documents are validated in full at both levels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    /// Every rule that a verdict depends on
-    #[default]
-    Default,
-    /// Also ambiguous content models, particle restriction, consistent declarations and duplicates
-    Strict,
 }

@@ -66,6 +66,10 @@ impl Outcome {
         Outcome::new(Verdict::Refused, vec![reason])
     }
 
+    pub(super) fn stopped(fatal: Message) -> Outcome {
+        Outcome::new(Verdict::Malformed, Vec::new()).ended_by(fatal)
+    }
+
     /// This outcome, overtaken by what ended the reading.
     pub(super) fn ended_by(mut self, fatal: Message) -> Outcome {
         self.verdict = if xml::is_refusal(&fatal) { Verdict::Refused } else { Verdict::Malformed };

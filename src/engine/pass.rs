@@ -6,11 +6,13 @@ use super::choice::{Note, Place, Request, unused};
 use super::compiled::{Pass, Usable};
 use super::finder::{Finder, Plan, Search};
 use super::hints::{Hint, Hints, hints_of};
+use super::plain::read_on;
 use super::source::Source;
 use super::{Outcome, ValidatorOptions, Verdict};
 use crate::limits::exceeded;
 use crate::message::{Message, Position, shown};
-use crate::xml::{Event, Fatal, Reader};
+use crate::xml::{Fatal, Reader};
+use crate::xsd::validate::Observer;
 
 pub(super) struct Judging<'a> {
     finder: &'a Finder,
@@ -22,6 +24,7 @@ pub(super) struct Judging<'a> {
     inner: Vec<(Hint<'static>, Position)>,
     /// Whether `inner` holds those of the whole document.
     has_all_hints: bool,
+    observer: Option<&'a mut dyn Observer>,
 }
 
 /// How a pass over the document ended.
@@ -35,7 +38,12 @@ enum End {
 }
 
 impl<'a> Judging<'a> {
-    pub fn new(finder: &'a Finder, place: Place<'a>, may_rewind: &'a Cell<bool>) -> Self {
+    pub fn new(
+        finder: &'a Finder,
+        place: Place<'a>,
+        may_rewind: &'a Cell<bool>,
+        observer: Option<&'a mut dyn Observer>,
+    ) -> Self {
         Judging {
             finder,
             options: &finder.options,
@@ -43,6 +51,7 @@ impl<'a> Judging<'a> {
             may_rewind,
             inner: Vec::new(),
             has_all_hints: false,
+            observer,
         }
     }
 
@@ -52,7 +61,7 @@ impl<'a> Judging<'a> {
             let end = self.pass(&mut Reader::new(source.input(), &self.options.limits));
             let end = match end {
                 Ok(End::Judged(outcome)) => return outcome,
-                Err(fatal) => return Outcome::new(Verdict::Malformed, Vec::new()).ended_by(*fatal),
+                Err(fatal) => return Outcome::stopped(*fatal),
                 Ok(end) => end,
             };
             if let Err(e) = source.rewind() {
@@ -66,6 +75,7 @@ impl<'a> Judging<'a> {
                 }
                 _ => self.has_all_hints = true,
             }
+            self.observer.iter_mut().for_each(|observer| observer.restart());
         }
     }
 
@@ -122,9 +132,10 @@ impl<'a> Judging<'a> {
     }
 
     /// `outcome`, if the rest is well-formed: that fault is the sender's, and comes first.
-    fn without_schema(&self, reader: &mut Reader, mut outcome: Outcome) -> Result<End, Fatal> {
+    fn without_schema(&mut self, reader: &mut Reader, mut outcome: Outcome) -> Result<End, Fatal> {
         self.may_rewind.set(false);
-        outcome.messages.extend(reader.finish()?);
+        read_on(reader, None, self.observer.as_deref_mut())?;
+        outcome.messages.extend_from_slice(reader.not_expanded());
         Ok(End::Judged(outcome))
     }
 
@@ -136,6 +147,7 @@ impl<'a> Judging<'a> {
         mut warnings: Vec<Message>,
     ) -> Result<End, Fatal> {
         let (options, watches_hints) = (self.options, self.options.hints_in_force() && !self.has_all_hints);
+        let mut observer = self.observer.take();
         let mut on_hints = |reader: &Reader| {
             let known = self.inner.len();
             self.collect_hints(reader, schema).is_err()
@@ -153,7 +165,13 @@ impl<'a> Judging<'a> {
                     }
                 })
         };
-        let pass = schema.validate(reader, options, watches_hints.then_some(&mut on_hints));
+        let pass = schema.validate(
+            reader,
+            options.max_messages,
+            watches_hints.then_some(&mut on_hints),
+            observer.as_deref_mut(),
+        );
+        self.observer = observer;
         let completed = |mut outcome: Outcome| {
             outcome.schema = Some(schema.info.clone());
             outcome.messages.splice(..0, warnings);
@@ -165,16 +183,15 @@ impl<'a> Judging<'a> {
             Pass::HandOver(schema) => {
                 Ok(End::HandOver(schema, completed(Outcome::new(Verdict::Valid, Vec::new()))))
             }
-            Pass::NeedsSchema => loop {
-                self.collect_hints(reader, schema)?;
-                loop {
-                    match reader.next_tag()? {
-                        Event::Start => break,
-                        Event::Done => return Ok(End::StartAgain),
-                        _ => {}
-                    }
-                }
-            },
+            Pass::NeedsSchema => {
+                let mut collected = Ok(());
+                let mut on_hints = |reader: &Reader| {
+                    collected = self.collect_hints(reader, schema);
+                    collected.is_err()
+                };
+                read_on(reader, Some(&mut on_hints), None)?;
+                collected.map(|()| End::StartAgain)
+            }
         }
     }
 

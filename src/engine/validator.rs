@@ -15,6 +15,7 @@ use super::source::Source;
 use super::{CacheStats, Document, Engine, Outcome, SchemaError, SchemaInfo, ValidatorOptions};
 use crate::message::{Message, shown};
 use crate::resolve::Roots;
+use crate::xsd::validate::Observer;
 
 /// Judges documents. Build one and share it: it is `Sync`, and a clone uses the same compiled schemas.
 #[derive(Clone)]
@@ -60,10 +61,18 @@ impl Validator {
 
     /// Judges one document. Whatever goes wrong, an unreadable file too, is told in the outcome.
     pub fn validate<'a>(&self, document: impl Into<Document<'a>>) -> Outcome {
-        let document = document.into();
-        // What a panic could leave half changed is the document's own, or behind a lock that tolerates it.
-        catch_unwind(AssertUnwindSafe(|| self.judge(document)))
-            .unwrap_or_else(|panic| Outcome::refused(panicked(&*panic)))
+        self.guarded(document.into(), None)
+    }
+
+    /// As [`Self::validate`], with `observer` looking on.
+    ///
+    /// It hears of default values and of messages only from the native engine, and only where a schema applies.
+    pub fn validate_observed<'a>(
+        &self,
+        document: impl Into<Document<'a>>,
+        observer: &mut dyn Observer,
+    ) -> Outcome {
+        self.guarded(document.into(), Some(observer))
     }
 
     /// Whether the document passes: see [`Outcome::is_ok`].
@@ -90,7 +99,13 @@ impl Validator {
         super::Bundle::new(self.options(), self.0.finder.search().sources())
     }
 
-    fn judge(&self, Document { content, base }: Document) -> Outcome {
+    fn guarded(&self, document: Document, observer: Option<&mut dyn Observer>) -> Outcome {
+        // What a panic could leave half changed is the document's own, or behind a lock that tolerates it.
+        catch_unwind(AssertUnwindSafe(|| self.judge(document, observer)))
+            .unwrap_or_else(|panic| Outcome::refused(panicked(&*panic)))
+    }
+
+    fn judge(&self, Document { content, base }: Document, observer: Option<&mut dyn Observer>) -> Outcome {
         let options = self.options();
         let may_rewind = Cell::new(options.hints_in_force() || options.engine == Engine::Libxml);
         let own_path = if let Content::Path(path) = content { Some(path) } else { None };
@@ -99,7 +114,8 @@ impl Validator {
             folder: folder.unwrap_or(&self.0.home),
             is_allowed: own_path.is_some() && base.is_none(),
         };
-        let judging = Judging::new(&self.0.finder, place, &may_rewind);
+        let judging =
+            Judging::new(&self.0.finder, place, &may_rewind, observer.map(|observer| observer as _));
         let opened;
         let mut file = match content {
             Content::Bytes(bytes) => return judging.judge(Source::memory(bytes, false)),

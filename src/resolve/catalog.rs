@@ -103,7 +103,7 @@ impl Catalog {
             let entries = read(&path, limits)?;
             for next in entries.iter().filter(|entry| entry.kind >= Kind::Delegate).filter_map(Entry::path) {
                 stamps.note(&next);
-                // Section 8 of the standard: a further catalog that is not there counts as empty.
+                // As the standard says, a further catalog that is not there counts as empty.
                 pending.extend(next.is_file().then_some(next));
             }
             catalog.files.insert(path, entries);

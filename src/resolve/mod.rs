@@ -1,8 +1,10 @@
 //! Which local file a location or a namespace means: catalogs, schema folders, allowed roots.
 //!
-//! Nothing here opens a URL, and nothing opens a path before it is known to be an allowed regular file.
+//! Only `fetch` opens a URL, and nothing opens a path before it is known to be an allowed regular file.
 
 pub(crate) mod catalog;
+#[cfg(feature = "fetch")]
+pub mod fetch;
 mod folder;
 mod location;
 mod outline;
@@ -17,7 +19,7 @@ use std::path::{Path, PathBuf};
 use catalog::Catalog;
 use folder::SchemaFolder;
 pub use folder::schemas_under;
-pub use outline::{Outline, Reference};
+pub use outline::{Outline, Reference, XSD_NAMESPACE};
 pub use resolver::{Found, Link, Resolver, Trail};
 pub use roots::Roots;
 pub use survey::Survey;

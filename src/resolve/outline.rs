@@ -6,7 +6,7 @@ use std::path::Path;
 use crate::limits::Limits;
 use crate::xml::{Input, Tree};
 
-const XSD: &str = "http://www.w3.org/2001/XMLSchema";
+pub const XSD_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema";
 
 /// The top level of one schema document.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,16 +34,16 @@ impl Outline {
 
     pub fn parse(bytes: &mut dyn std::io::Read, limits: &Limits) -> Option<Outline> {
         let tree = Tree::parse(Input::Bytes(bytes), limits, |namespace, local| {
-            (namespace, local) != (XSD, "schema")
+            (namespace, local) != (XSD_NAMESPACE, "schema")
         })
         .ok()?;
         let root = tree.root();
-        if (root.namespace(), root.local()) != (XSD, "schema") {
+        if (root.namespace(), root.local()) != (XSD_NAMESPACE, "schema") {
             return None;
         }
         let namespace = root.attribute("targetNamespace").unwrap_or_default().trim().to_owned();
         let mut outline = Outline { namespace, elements: Vec::new(), references: Vec::new() };
-        for child in root.children().filter(|child| child.namespace() == XSD) {
+        for child in root.children().filter(|child| child.namespace() == XSD_NAMESPACE) {
             let attribute = |name| child.attribute(name).map(|value| value.trim().to_owned());
             let namespace = match child.local() {
                 "import" => Some(attribute("namespace").unwrap_or_default()),

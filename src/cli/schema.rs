@@ -1,0 +1,143 @@
+//! `xmlgate schema check` and `xmlgate schema fetch`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use crate::engine::{Validator, ValidatorOptions};
+use crate::message::{Condition, Message, visible};
+
+const BAD_SCHEMA: u8 = 2;
+
+/// The validator's flags that say nothing about a schema.
+const DOCUMENT_FLAGS: [&str; 8] = [
+    "schema",
+    "follow_hints",
+    "root",
+    "schema_optional",
+    "well_formed_only",
+    "allow",
+    "grammar_cache",
+    "max_messages",
+];
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Compile schema files together, and report every problem
+    Check(Box<Check>),
+    /// Download a schema with all that it imports, and write a catalog for it
+    Fetch(Fetch),
+}
+
+#[derive(clap::Args)]
+#[command(mut_args(|flag| if DOCUMENT_FLAGS.contains(&flag.get_id().as_str()) { flag.hide(true) } else { flag }))]
+pub struct Check {
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// How to print the problems
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    options: ValidatorOptions,
+}
+
+#[derive(clap::Args)]
+pub struct Fetch {
+    url: String,
+    /// The folder for the copies and their catalog.xml
+    #[arg(long, value_name = "DIR")]
+    into: PathBuf,
+}
+
+impl Command {
+    pub fn run(self) -> ExitCode {
+        match self {
+            Command::Check(check) => check.run(),
+            Command::Fetch(fetch) => fetch.run(),
+        }
+    }
+}
+
+impl Check {
+    fn run(mut self) -> ExitCode {
+        self.options.schema.extend(self.files);
+        let loaded = Validator::new(self.options);
+        let schema = loaded.as_ref().ok().and_then(Validator::schema);
+        let messages = match &loaded {
+            Ok(_) => schema.map_or(&[][..], |schema| &schema.warnings),
+            Err(error) => &error.messages,
+        };
+        let mut out = std::io::BufWriter::new(std::io::stdout().lock());
+        // A closed pipe changes nothing about the schema.
+        _ = messages.iter().try_for_each(|message| match self.format {
+            Format::Text => writeln!(out, "{}", line(message)),
+            Format::Json => writeln!(out, "{}", serde_json::to_string(message)?),
+        });
+        _ = out.flush();
+        let warnings = messages.iter().filter(|message| message.condition == Condition::Warning).count();
+        match schema {
+            Some(schema) => tell(&format!(
+                "The schema loads: {}, {}.",
+                count(schema.files.len(), "file"),
+                count(warnings, "warning")
+            )),
+            None => tell(&format!(
+                "The schema does not load: {}, {}.",
+                count(messages.len() - warnings, "error"),
+                count(warnings, "warning")
+            )),
+        }
+        let code = if loaded.is_ok() { ExitCode::SUCCESS } else { BAD_SCHEMA.into() };
+        // Freeing a large schema takes time, and the process is about to end.
+        std::mem::forget(loaded);
+        code
+    }
+}
+
+impl Fetch {
+    #[cfg(feature = "fetch")]
+    fn run(self) -> ExitCode {
+        use crate::resolve::fetch::{FetchError, fetch};
+        const NOT_WRITTEN: u8 = 4;
+
+        let fetched = match fetch(&self.url, &self.into, &Default::default()) {
+            Ok(fetched) => fetched,
+            Err(error) => {
+                tell(&format!("error: {error}"));
+                return if matches!(error, FetchError::Source(_)) { BAD_SCHEMA } else { NOT_WRITTEN }.into();
+            }
+        };
+        let mut out = std::io::stdout().lock();
+        _ = fetched.files.iter().try_for_each(|file| writeln!(out, "{}", file.display()));
+        fetched.missing.iter().for_each(|message| tell(&line(message)));
+        let saved = count(fetched.files.len(), "file");
+        tell(&format!("Saved {saved}. Validate with --catalog {}", fetched.catalog.display()));
+        if fetched.missing.is_empty() { ExitCode::SUCCESS } else { BAD_SCHEMA.into() }
+    }
+
+    #[cfg(not(feature = "fetch"))]
+    fn run(self) -> ExitCode {
+        tell("error: this build cannot download; build it with the cargo feature `fetch`");
+        BAD_SCHEMA.into()
+    }
+}
+
+fn line(message: &Message) -> String {
+    let word = if message.condition == Condition::Warning { "warning" } else { "error" };
+    format!("{word}: {}", visible(&message.to_string()))
+}
+
+fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+fn tell(text: &str) {
+    _ = writeln!(std::io::stderr(), "{}", visible(text));
+}
