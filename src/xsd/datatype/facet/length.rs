@@ -40,11 +40,11 @@ impl Length {
             step.conflict([MinLength, MaxLength], "minLength-less-than-equal-to-maxLength", text);
         }
         let Some(exact) = self.exact else { return };
-        // Beside `length`, the other two may only be inherited.
+        // Erratum E2-35: `length` goes with the other two only if they come from different steps.
         let others = [(MinLength, self.min, base.min), (MaxLength, self.max, base.max)];
         for (kind, value, inherited) in others {
             let Some(value) = value else { continue };
-            let text = if Some(value) != inherited {
+            let text = if Some(value) != inherited && base.exact.is_none() {
                 format!("{} cannot be combined with length; keep one of the two", kind.name())
             } else if self.check(exact) == Err(Flaw::Facet(kind)) {
                 format!("length {exact} contradicts {} {value}", kind.name())
