@@ -1,4 +1,7 @@
 //! The integration tests: one binary, with a module for each topic.
 
+mod documents;
 mod engine;
 mod w3c;
+#[path = "../../benches/workloads/mod.rs"]
+mod workloads;

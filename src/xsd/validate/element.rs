@@ -70,7 +70,7 @@ impl Pass<'_, '_, '_> {
                     work.automata.step(grammar, &work.labels, cursor, label, || reader.tag())
                 {
                     self.frame_mut().cursor = cursor;
-                    return self.check_ambiguity(reader, label).map(|()| child);
+                    return self.check_ambiguity(reader).map(|()| child);
                 }
                 self.recover(reader, label)
             }
@@ -84,7 +84,7 @@ impl Pass<'_, '_, '_> {
     }
 
     /// Large bounds within large bounds can be counted in very many ways, and each is compared with each.
-    fn check_ambiguity(&self, reader: &Reader<'_>, label: Label) -> Result<(), Stop> {
+    fn check_ambiguity(&self, reader: &Reader<'_>) -> Result<(), Stop> {
         let limit = reader.limits().max_model_size;
         if self.work.automata.ambiguity(self.frame().cursor).pow(2) <= limit {
             return Ok(());
@@ -92,7 +92,7 @@ impl Pass<'_, '_, '_> {
         let what =
             "the square of the number of ways in which nested occurrence bounds can count these elements";
         let fatal = limits::exceeded("limit.model-size", what, limit, "max-model-size");
-        Err(Stop::Fatal(self.spot(reader, Site::Child(label)).mark(fatal).into()))
+        Err(Stop::Fatal(fatal.at(reader.position()).into()))
     }
 
     /// Opens the current start tag as `child`, and returns what it may hold.
@@ -274,7 +274,7 @@ impl Pass<'_, '_, '_> {
     fn value_too_large(&self, reader: &Reader<'_>) -> Stop {
         let fatal =
             limits::exceeded("limit.value-size", "a value", reader.limits().max_value_size, "max-value-size");
-        Stop::Fatal(self.spot(reader, Site::Element).mark(fatal).into())
+        Stop::Fatal(fatal.at(reader.position_at(reader.depth() - 1)).into())
     }
 
     #[cold]

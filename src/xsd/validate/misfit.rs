@@ -20,6 +20,13 @@ struct Misfit<'f> {
     belongs_before: Option<Option<&'f Seen>>,
 }
 
+impl Misfit<'_> {
+    /// The earlier child that it should have come before.
+    fn missed_before(&self) -> Option<&Seen> {
+        self.belongs_before.flatten().filter(|next| next.spot.position < self.child.spot.position)
+    }
+}
+
 impl Pass<'_, '_, '_> {
     /// Reports the faults of the innermost element's children. An element that is missing in one
     /// place and unexpected in another is one fault, and so is one that stands in for another.
@@ -40,7 +47,11 @@ impl Pass<'_, '_, '_> {
                     && !model.is_all()
                     && model.leading_leaves(*particle).iter().any(is_next);
             }
-            self.report_at(|pass| (child.spot.clone(), pass.unexpected(reader, ty, &misfit)));
+            // An element that comes too late is reported where it was first missed.
+            let position = misfit.missed_before().map_or(child.spot.position, |next| next.spot.position);
+            self.report_at(|pass| {
+                (Spot { position, ..child.spot.clone() }, pass.unexpected(reader, ty, &misfit))
+            });
         }
         for (fault, _) in faults.iter().zip(is_told).filter(|&(_, is_told)| !is_told) {
             if let Fault::Missing { particle, before } = fault {
@@ -144,6 +155,14 @@ impl Pass<'_, '_, '_> {
                     "xsd.unexpected-element",
                     format!("{parent} has no element {name}; did you mean {expected}?"),
                 )
+            }
+            _ if let Some(next) = misfit.missed_before() => {
+                let (line, next) = (child.spot.position.line, shown(&next.name));
+                expected = format!("{name} before {next}");
+                let text = format!(
+                    "the element {name} is out of order: it is on line {line}, but belongs here, before {next}"
+                );
+                ("xsd.unexpected-element", text)
             }
             (None, Some(leaf)) => {
                 let why = self.misplacement(reader, ty, leaf, misfit);

@@ -1,0 +1,85 @@
+//! A missed prediction costs time and never changes a result.
+
+use std::path::Path;
+
+use proptest::prelude::*;
+use xmlgate::limits::Limits;
+use xmlgate::resolve::Resolver;
+use xmlgate::xml::{Input, Reader};
+use xmlgate::xsd::grammar::Grammar;
+use xmlgate::xsd::schema::{Level, load};
+use xmlgate::xsd::validate::{Findings, Settings, Stop, validate};
+
+use super::{Trickle, seeded};
+use crate::workloads::SHAPES;
+
+fn grammar(schema: &Path) -> Grammar {
+    let roots = [schema.canonicalize().unwrap()];
+    Grammar::new(load(&roots, &Resolver::default(), Level::Strict, &Limits::default()).schema.unwrap())
+}
+
+fn findings(grammar: &Grammar, document: &[u8], piece: usize, without_prediction: bool) -> Findings {
+    let mut input = Trickle(document, piece);
+    let mut reader = Reader::new(Input::Bytes(&mut input), &Limits::default());
+    match reader.next() {
+        Ok(_) => validate(
+            &mut reader,
+            grammar,
+            Settings { max_messages: 100, without_prediction, ..Default::default() },
+        ),
+        Err(fatal) => Findings { stop: Some(Stop::Fatal(fatal)), ..Default::default() },
+    }
+}
+
+#[track_caller]
+fn assert_same_both_ways(grammar: &Grammar, document: &[u8]) {
+    let plain = findings(grammar, document, usize::MAX, true);
+    for piece in [usize::MAX, 1, 37] {
+        assert_eq!(findings(grammar, document, piece, false), plain, "{}", String::from_utf8_lossy(document));
+    }
+}
+
+/// What is put into a document, at a tag or anywhere.
+const SPLINTERS: &[&str] = &[
+    " ",
+    "\r\n",
+    "x",
+    "é",
+    "&amp;",
+    "&",
+    "]]>",
+    "<!-- -->",
+    "<?p?>",
+    "<![CDATA[ ]]>",
+    "<",
+    ">",
+    "/",
+    "<record/>",
+    "</record>",
+    " xmlns='urn:other'",
+    " xmlns='urn:xmlgate:bench'",
+    " xsi:nil='true'",
+    " xmlns:xsi='urn:other'",
+    " a='1'",
+    "\u{b}",
+];
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn damaged_documents_give_the_same_findings(shape in 0..SHAPES.len(), seed: u64) {
+        let (shape, schema) = (&SHAPES[shape], tempfile::NamedTempFile::new().unwrap());
+        std::fs::write(&schema, shape.schema()).unwrap();
+        let (grammar, mut rng) = (grammar(schema.path()), fastrand::Rng::with_seed(seed));
+        let good = shape.document(1_500, seed);
+        prop_assert_eq!(findings(&grammar, good.as_bytes(), usize::MAX, false), Findings::default(), "{}", shape.name);
+        let tag_ends: Vec<_> = good.match_indices('>').map(|(at, _)| at).collect();
+        for _ in 0..if good.len() < 5_000 { 12 } else { 1 } {
+            let at = tag_ends[rng.usize(..tag_ends.len())] + 1 - rng.usize(..3);
+            let until = good.len().min(at + [0, 0, 1, 40][rng.usize(..4)]);
+            let damaged = [&good[..at], SPLINTERS[rng.usize(..SPLINTERS.len())], &good[until..]].concat();
+            assert_same_both_ways(&grammar, damaged.as_bytes());
+        }
+    }
+}
