@@ -39,6 +39,7 @@ pub enum Command {
 #[derive(clap::Args)]
 #[command(mut_args(|flag| if DOCUMENT_FLAGS.contains(&flag.get_id().as_str()) { flag.hide(true) } else { flag }))]
 pub struct Check {
+    /// The schema files
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// How to print the problems
@@ -50,6 +51,7 @@ pub struct Check {
 
 #[derive(clap::Args)]
 pub struct Fetch {
+    /// The schema's http or https address
     url: String,
     /// The folder for the copies and their catalog.xml
     #[arg(long, value_name = "DIR")]

@@ -74,6 +74,7 @@ fn compile(
         let namespaces = users.finish().namespaces;
         resolver.reserve(namespaces);
     }
+    #[cfg_attr(not(feature = "libxml"), allow(unused_mut))]
     let Loaded { schema, mut messages, files } =
         schema::load(&roots, resolver, options.level, &options.limits);
     let built = match options.engine {

@@ -31,6 +31,7 @@ pub(super) fn paths(location: &str, folder: &Path) -> Result<Vec<PathBuf>, Cause
         // Browsers save files under names with the escapes left in.
         spellings.push(location.trim().replace('\\', "/"));
     }
+    spellings.extend(location.split_once('#').map(|(file, _)| plain(file)));
     spellings.iter().map(|spelling| Ok(normalized(&folder.join(local_part(spelling)?)))).collect()
 }
 

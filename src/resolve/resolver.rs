@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
-use url::Url;
+use url::{Position, Url};
 
 use super::location::{in_other_case, paths};
 use super::roots::judge;
@@ -170,7 +170,8 @@ impl Resolver {
 
     fn by_location(&self, query: &Query) -> Result<Found, Cause> {
         let location = query.location.ok_or(Cause::NoLocation)?;
-        let relative_to = |base: Option<Url>| self.in_catalog(base?.join(location).ok()?.as_str());
+        let relative_to =
+            |base: Option<Url>| self.in_catalog(&base?.join(location).ok()?[..Position::AfterQuery]);
         let has_catalog = !self.sources.catalog.files.is_empty();
         let mapped = has_catalog
             .then(|| {

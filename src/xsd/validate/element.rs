@@ -146,8 +146,8 @@ impl Pass<'_, '_, '_> {
 
     fn check_hints(&mut self, reader: &Reader<'_>) -> Result<(), Stop> {
         // An element that a wildcard skips needs no schema. One that is skipped for a fault may.
-        let is_wanted =
-            reader.depth() > 1 && (self.frame().child.holds != Holds::Unchecked || self.faults > 0);
+        let has_fault = self.faults > 0 || !self.work.recoveries.is_empty();
+        let is_wanted = reader.depth() > 1 && (self.frame().child.holds != Holds::Unchecked || has_fault);
         let needs_schema = is_wanted && self.settings.on_hints.as_mut().is_some_and(|check| check(reader));
         if needs_schema { Err(Stop::NeedsSchema) } else { Ok(()) }
     }

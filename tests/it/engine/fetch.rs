@@ -60,10 +60,7 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
 fn a_schema_is_saved_with_all_that_it_reaches_and_then_works_offline() {
     let host = serve(vec![
         ("/latest", "->/std/2/main.xsd".into()),
-        (
-            "/std/2/main.xsd",
-            including(&["../common/my%20a.xsd", "HOST/b.xsd", "/svc?xsd=c", "moved.xsd", "main.xsd"]),
-        ),
+        ("/std/2/main.xsd", including(&["../common/my%20a.xsd", "HOST/b.xsd", "/svc?xsd=c", "moved.xsd"])),
         ("/std/common/my%20a.xsd", element("a")),
         ("/b.xsd", element("b")),
         ("/svc?xsd=c", including(&["svc?xsd=d", "/std/2/main.xsd#top"])),

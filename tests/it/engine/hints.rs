@@ -168,6 +168,28 @@ fn inner_hints_start_validation_again_once_however_many_there_are() {
 }
 
 #[test]
+fn an_inner_hint_may_bring_a_member_of_a_substitution_group() {
+    let site = Site::new();
+    let model = "<xs:complexType><xs:sequence><xs:element ref='head'/></xs:sequence></xs:complexType>";
+    site.write(
+        "in/r.xsd",
+        xsd("urn:r", &format!("<xs:element name='head'/><xs:element name='r'>{model}</xs:element>")),
+    );
+    let member = "<xs:element name='v' substitutionGroup='r:head' xmlns:r='urn:r'/>";
+    site.write(
+        "in/a.xsd",
+        xsd("urn:a", &format!("<xs:import namespace='urn:r' schemaLocation='r.xsd'/>{member}")),
+    );
+    for validator in site.validators("") {
+        expect(
+            &site.judge(&validator, hinted("r", "urn:r", "r.xsd", &hinted("v", "urn:a", "a.xsd", ""))),
+            Valid,
+            &[],
+        );
+    }
+}
+
+#[test]
 fn an_inner_hint_that_leads_nowhere_is_one_warning_at_its_place() {
     let site = Site::new();
     site.write("in/box.xsd", box_xsd("urn:box", "lax")).write("in/b.xsd", value_xsd("urn:b", "int"));

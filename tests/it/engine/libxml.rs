@@ -52,11 +52,11 @@ fn our_reader_and_our_limits_come_first() {
     let site = Site::new();
     site.write("s.xsd", xsd("", "<xs:element name='r'/>"));
     let validator =
-        site.try_validator("schema = 's.xsd'\nmax-depth = 2\nmax-record-size = 50", Engine::Libxml).unwrap();
+        site.try_validator("schema = 's.xsd'\nmax-depth = 2\nmax-record-size = 500", Engine::Libxml).unwrap();
     expect_verdict(&validator.validate("<r><p:a/></r>"), Malformed);
     expect_refusal(&validator.validate("<r><r><r/></r></r>"), "limit.depth", &[]);
     expect_refusal(
-        &validator.validate(&format!("<r>{}</r>", "x".repeat(50))),
+        &validator.validate(&format!("<r>{}</r>", "x".repeat(500))),
         "limit.libxml-size",
         &["--max-record-size"],
     );
