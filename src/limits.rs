@@ -46,7 +46,7 @@ limits! {
     max_archive_expansion: "RATIO" = 1_000,
     /// Most schema location hints on one element, and most on inner elements that add to the schema
     max_hints: "N" = 1_000,
-    /// Deepest nesting of a schema's elements, definitions and includes
+    /// Deepest nesting of a schema's elements and definitions
     max_schema_depth: "N" = 500,
     /// Most particles in one content model, with its groups written out
     max_model_size: "N" = 200_000,

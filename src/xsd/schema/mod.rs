@@ -45,23 +45,28 @@ pub struct Loaded {
     pub files: Vec<PathBuf>,
 }
 
+/// The nesting that is sure to fit the caller's stack. Real schemas stay far below it.
+const SHALLOW: usize = 100;
+
 /// The stack that one level of nesting may take, in a build without optimisation too.
-const STACK_PER_LEVEL: usize = 8 << 10;
+const STACK_PER_LEVEL: usize = 16 << 10;
 
 /// Loads the schema documents `roots`, given by their canonical paths, with all that they refer to.
 pub fn load(roots: &[PathBuf], resolver: &Resolver, level: Level, limits: &Limits) -> Loaded {
-    let load = || load_here(roots, resolver, level, limits);
-    if limits.max_schema_depth <= Limits::default().max_schema_depth {
-        return load();
+    let shallow = Limits { max_schema_depth: limits.max_schema_depth.min(SHALLOW), ..*limits };
+    let loaded = load_here(roots, resolver, level, &shallow);
+    if shallow == *limits || loaded.messages.iter().all(|message| message.id != "limit.schema-depth") {
+        return loaded;
     }
-    // Only the default depth is sure to fit the caller's stack.
+    // A deeper schema starts again, on a stack of its own.
+    let load = || load_here(roots, resolver, level, limits);
     let builder = thread::Builder::new().stack_size(limits.max_schema_depth.saturating_mul(STACK_PER_LEVEL));
     thread::scope(|scope| match builder.spawn_scoped(scope, load) {
         Ok(loader) => loader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
         Err(error) => {
             let text = format!("there is no memory for so much nesting ({error}); lower --max-schema-depth");
             let messages = vec![Message::fatal("limit.schema-depth", text)];
-            Loaded { schema: None, messages, files: Vec::new() }
+            Loaded { messages, ..loaded }
         }
     })
 }
@@ -69,7 +74,7 @@ pub fn load(roots: &[PathBuf], resolver: &Resolver, level: Level, limits: &Limit
 fn load_here(roots: &[PathBuf], resolver: &Resolver, level: Level, limits: &Limits) -> Loaded {
     let mut problems = Problems::default();
     let mut schema = built_in::empty_schema();
-    let documents = Documents::read(roots, resolver, limits, &mut schema.names, &mut problems);
+    let documents = Documents::read(roots, resolver, level, limits, &mut schema.names, &mut problems);
     schema.file_names = documents.file_names();
     schema.target_namespaces = documents.target_namespaces();
 

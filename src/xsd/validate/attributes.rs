@@ -81,12 +81,14 @@ impl<'g> Pass<'g, '_, '_> {
                 let text = format!("the schema does not declare the attribute {name} in {namespace}, and takes only declared ones here");
                 pass.declared_at(Message::error("xsd.unexpected-attribute", text).rule("cvc-complex-type.3.2.2").found(attribute.name))
             }),
-            (ProcessContents::Skip, _) | (_, None) => {
+            (_, None) if is_built_in => {
                 if let Some(datatype) = schema[TypeId::ANY_SIMPLE_TYPE].datatype() {
                     let value = Value { text: attribute.value, datatype, scope: reader };
                     self.offer_attribute(attribute.namespace, attribute.local, value);
                 }
             }
+            // Without a declaration it has no typed value, so it fills no field of a key.
+            (ProcessContents::Skip, _) | (_, None) => {}
             (_, Some(declaration)) => {
                 if schema[declaration.ty].datatype().is_some_and(|datatype| datatype.is_id()) {
                     self.check_one_id(reader, index, table, others);

@@ -29,7 +29,7 @@ fn engines() -> Vec<Engine> {
 }
 
 /// A schema document for `namespace`, which may be empty.
-fn xsd(namespace: &str, body: &str) -> String {
+pub fn xsd(namespace: &str, body: &str) -> String {
     let target = match namespace {
         "" => String::new(),
         _ => format!(r#" targetNamespace="{namespace}" xmlns="{namespace}" elementFormDefault="qualified""#),
@@ -69,13 +69,13 @@ fn catalog(entries: &str) -> String {
 }
 
 /// A temporary folder. Documents lie in its `in/`, which is all that their hints may reach.
-struct Site {
+pub struct Site {
     _folder: tempfile::TempDir,
     root: PathBuf,
 }
 
 impl Site {
-    fn new() -> Site {
+    pub fn new() -> Site {
         let folder = tempfile::tempdir().unwrap();
         let root = folder.path().canonicalize().unwrap();
         fs::create_dir(root.join("in")).unwrap();
@@ -86,7 +86,7 @@ impl Site {
         self.root.join(name)
     }
 
-    fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Site {
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Site {
         let path = self.path(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, content).unwrap();
@@ -94,13 +94,13 @@ impl Site {
     }
 
     /// A validator from options in a job file's syntax.
-    fn try_validator(&self, options: &str, engine: Engine) -> Result<Validator, SchemaError> {
+    pub fn try_validator(&self, options: &str, engine: Engine) -> Result<Validator, SchemaError> {
         let mut options = ValidatorOptions { engine, ..toml::from_str(options).unwrap() };
         options.rebase(&self.root);
         Validator::with_reach(options, &[self.path("in")])
     }
 
-    fn validator(&self, options: &str) -> Validator {
+    pub fn validator(&self, options: &str) -> Validator {
         self.try_validator(options, Engine::Native).unwrap()
     }
 
@@ -110,7 +110,7 @@ impl Site {
     }
 
     /// Judges `document` as if it were the file `in/doc.xml`.
-    fn judge(&self, validator: &Validator, document: impl AsRef<[u8]>) -> Outcome {
+    pub fn judge(&self, validator: &Validator, document: impl AsRef<[u8]>) -> Outcome {
         validator.validate(Document::bytes(document.as_ref()).base(&self.path("in/doc.xml")))
     }
 }

@@ -82,6 +82,12 @@ mod tests {
         assert_fault(&xs("string"), &["length=-1"], 0, "cvc-datatype-valid.1.2.1");
         assert_fault(&xs("string"), &["length=1", "length=1"], 1, "src-single-facet-value");
         assert_fault(&xs("int"), &["pattern=1", "length=1"], 1, "cos-applicable-facets");
+        assert_fault(&restrict("string", &["length=2"]), &["maxLength=1"], 0, "length-minLength-maxLength");
+        assert_values(
+            &try_restrict(&restrict("string", &["length=2"]), &["maxLength=3"]).unwrap(),
+            "ab",
+            "abc",
+        );
         assert_values(&try_restrict(&base, &["length=3", "maxLength=5"]).unwrap(), "abc", "ab");
     }
 }

@@ -54,6 +54,17 @@ impl<'d> Definitions<'d> {
             let other = self.all[id];
             (other.space, other.name) == (space, name) && files.contains(&other.item.source.file)
         };
+        let own_file = item.source.file;
+        if files.contains(&own_file)
+            && (0..self.all.len()).filter(is_original).any(|id| self.all[id].item.source.file == own_file)
+        {
+            let text = format!(
+                "the {} '{}' is redefined in a circle of files",
+                space.noun(),
+                schema.names.display(name)
+            );
+            return Err(problems.error(item.place(), "schema.circular", "src-redefine", text));
+        }
         let holder = self.by_name.get(&(space, name)).copied();
         holder.filter(is_original).or_else(|| (0..self.all.len()).rfind(is_original)).ok_or_else(|| {
             let text = format!("{} in the file that xs:redefine names", missing());

@@ -94,7 +94,10 @@ impl Definitions<'_> {
         if namespace == Some(NamespaceId::XSD) && space == Space::Type && versioning::is_new_type(local) {
             return problems.add(item.place(), versioning::unsupported(&format!("the type xs:{local}")));
         }
-        let mut text = format!("there is no {noun} '{spelled}' in {}", describe(uri));
+        let mut text = match uri {
+            "" => format!("there is no {noun} '{spelled}'"),
+            _ => format!("there is no {noun} '{spelled}' in {}", describe(uri)),
+        };
         let mut gaps = self.documents.gaps.iter().filter(|gap| Some(gap.namespace) == namespace);
         if let Some(gap) = gaps.clone().find(|gap| !matches!(gap.cause, Cause::Intended(_))).or(gaps.next()) {
             return self.blame(Some(gap), item, text, problems);
@@ -187,7 +190,7 @@ fn not_imported(space: Space, qname: &str, namespace: &str) -> Message {
 
 fn describe(namespace: &str) -> String {
     match namespace {
-        "" => "the empty namespace".into(),
+        "" => "no namespace".into(),
         uri => format!("the namespace '{}'", shown(uri)),
     }
 }

@@ -12,11 +12,11 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::problems::Problems;
-use super::{FileId, Names, NamespaceId, Place};
+use super::{FileId, Level, Names, NamespaceId, Place};
 use crate::limits::Limits;
 use crate::message::{Message, shown, visible};
 use crate::resolve::{Resolver, display_path};
-use crate::xml::{Input, Node, NodeId};
+use crate::xml::{Input, Node, NodeId, Tree};
 pub use item::Item;
 pub use source::Source;
 
@@ -62,12 +62,14 @@ impl Documents {
     pub fn read(
         roots: &[PathBuf],
         resolver: &Resolver,
+        level: Level,
         limits: &Limits,
         names: &mut Names,
         problems: &mut Problems,
     ) -> Self {
         let mut reader = SetReader {
             resolver,
+            level,
             limits,
             names,
             problems,
@@ -155,6 +157,7 @@ enum Step {
 
 struct SetReader<'a> {
     resolver: &'a Resolver,
+    level: Level,
     limits: &'a Limits,
     names: &'a mut Names,
     problems: &'a mut Problems,
@@ -201,7 +204,7 @@ impl SetReader<'_> {
         }
     }
 
-    fn add_source(&mut self, name: String, tree: crate::xml::Tree) -> FileId {
+    fn add_source(&mut self, name: String, tree: Tree) -> FileId {
         let file = FileId::new(self.documents.sources.len());
         self.documents.sources.push(Source::new(file, name, tree, self.names));
         file
@@ -256,7 +259,8 @@ impl SetReader<'_> {
     fn check_and_link(&mut self, document: Document) -> Vec<Link> {
         let index = document.file.index();
         let source = &mut self.documents.sources[index];
-        source.ignored = syntax::check(source.tree.root(), document.file, self.limits, self.problems);
+        source.ignored =
+            syntax::check(source.tree.root(), document.file, self.level, self.limits, self.problems);
         let mut links = Vec::new();
         for directive in self.directives(document) {
             self.documents.sources[index].imports.extend(directive.import);

@@ -27,6 +27,8 @@ pub(super) struct Slot {
 pub(super) enum Value {
     /// Anything; or a QName, a path or a facet's value, which is checked where it is used.
     Text,
+    /// A URI reference, if the level is Strict.
+    Uri,
     Id,
     NcName,
     Boolean,
@@ -156,11 +158,11 @@ static REDEFINE: Shape = shape(
 );
 
 static ANNOTATION: Shape = shape("annotation", &[ID], &[], &[any_number(&[&DOCUMENTATION, &APPINFO])]);
-static DOCUMENTATION: Shape = shape("documentation", &[("source", Value::Text)], &[], &[]);
-static APPINFO: Shape = shape("appinfo", &[("source", Value::Text)], &[], &[]);
+static DOCUMENTATION: Shape = shape("documentation", &[("source", Value::Uri)], &[], &[]);
+static APPINFO: Shape = shape("appinfo", &[("source", Value::Uri)], &[], &[]);
 static NOTATION: Shape = shape(
     "notation",
-    &[ID, NAME, ("public", Value::Text), ("system", Value::Text)],
+    &[ID, NAME, ("public", Value::Text), ("system", Value::Uri)],
     &["name"],
     &ANNOTATION_ONLY,
 );

@@ -8,14 +8,22 @@ use super::{place, versioning};
 use crate::limits::Limits;
 use crate::message::{Message, near_miss, shown};
 use crate::xml::chars::is_ncname;
-use crate::xml::{Node, NodeId};
+use crate::xml::{Node, NodeId, XML_NAMESPACE};
+use crate::xsd::datatype::{NoScope, SimpleType};
 use crate::xsd::schema::problems::Problems;
-use crate::xsd::schema::{FileId, XSD_NAMESPACE, too_deep};
+use crate::xsd::schema::{FileId, Level, XSD_NAMESPACE, too_deep};
 
 /// Returns the elements to pass over from now on: those that `vc:` excludes, and those that have no place.
-pub(super) fn check(root: Node, file: FileId, limits: &Limits, problems: &mut Problems) -> HashSet<NodeId> {
+pub(super) fn check(
+    root: Node,
+    file: FileId,
+    level: Level,
+    limits: &Limits,
+    problems: &mut Problems,
+) -> HashSet<NodeId> {
     let mut checker = Checker {
         file,
+        level,
         problems,
         pending: vec![(root, &SCHEMA, 1)],
         ids: HashSet::default(),
@@ -40,6 +48,7 @@ pub(super) fn check(root: Node, file: FileId, limits: &Limits, problems: &mut Pr
 
 struct Checker<'t, 'p> {
     file: FileId,
+    level: Level,
     problems: &'p mut Problems,
     pending: Vec<(Node<'t>, &'static Shape, usize)>,
     ids: HashSet<&'t str>,
@@ -56,6 +65,12 @@ impl<'t> Checker<'t, '_> {
         for attribute in node.attributes() {
             let known = shape.attributes.iter().find(|(name, _)| *name == attribute.local);
             match (attribute.namespace, known) {
+                ("", Some((_, Value::Uri))) => {
+                    self.check_remark(node, attribute.name, "anyURI", attribute.value)
+                }
+                (XML_NAMESPACE, _) if attribute.local == "lang" => {
+                    self.check_remark(node, attribute.name, "language", attribute.value);
+                }
                 ("", Some(&(name, kind))) => self.check_value(node, name, kind, attribute.value.trim_ascii()),
                 ("" | XSD_NAMESPACE, _) => {
                     let meant = near_miss(attribute.local, shape.attributes.iter().map(|(name, _)| *name));
@@ -74,17 +89,26 @@ impl<'t> Checker<'t, '_> {
     }
 
     fn check_value(&mut self, node: Node, name: &str, kind: Value, value: &'t str) {
-        let text = if !is_valid(kind, value) {
-            format!("'{}' is not a valid value for '{name}': expected {}", shown(value), expectation(kind))
+        if !is_valid(kind, value) {
+            self.bad_value(node, name, value, &expectation(kind));
         } else if matches!(kind, Value::Id) && !self.ids.insert(value) {
-            format!("the id '{}' is used twice in this file", shown(value))
-        } else {
-            return;
-        };
-        self.report(
-            node,
-            Message::error("schema.attribute", text).rule("s4s-att-invalid-value").found(value),
-        );
+            self.bad_value(node, name, value, "an id that no other element of this file has");
+        }
+    }
+
+    /// A value that means nothing to validation, so that only Strict holds it to its built-in type.
+    fn check_remark(&mut self, node: Node, name: &str, built_in: &str, value: &str) {
+        if self.level == Level::Strict
+            && SimpleType::builtin(built_in).is_some_and(|ty| !ty.accepts(value, &NoScope))
+        {
+            self.bad_value(node, name, value, &format!("an xs:{built_in}"));
+        }
+    }
+
+    fn bad_value(&mut self, node: Node, name: &str, value: &str, expected: &str) {
+        let text = format!("'{}' is not a valid value for '{name}': expected {expected}", shown(value));
+        let message = Message::error("schema.attribute", text).rule("s4s-att-invalid-value");
+        self.report(node, message.found(value).expected(expected));
     }
 
     fn check_children(&mut self, node: Node<'t>, shape: &Shape, depth: usize) {
@@ -141,7 +165,7 @@ fn find_slot(slots: &[Slot], first: usize, child: Node) -> Option<(usize, &'stat
 
 fn is_valid(kind: Value, value: &str) -> bool {
     match kind {
-        Value::Text => true,
+        Value::Text | Value::Uri => true,
         Value::Id | Value::NcName => is_ncname(value),
         Value::Boolean => lexical::boolean(value).is_some(),
         Value::Count => lexical::count(value).is_some(),
@@ -161,7 +185,7 @@ fn is_valid(kind: Value, value: &str) -> bool {
 
 fn expectation(kind: Value) -> String {
     match kind {
-        Value::Text => "text".into(),
+        Value::Text | Value::Uri => "text".into(),
         Value::Id | Value::NcName => "an XML name without a colon".into(),
         Value::Boolean => "true or false".into(),
         Value::Count => "a whole number, 0 or more".into(),

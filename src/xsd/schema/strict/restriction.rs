@@ -104,9 +104,8 @@ impl Checker<'_> {
         match (&part.kind, &base.kind) {
             (Kind::Element(own), Kind::Element(other)) => self.name_and_type(pair, *own, *other),
             (_, Kind::Wildcard(_)) => self.within_wildcard(pair, base.range),
-            // rcase-RecurseAsIfGroup
             (Kind::Element(_), Kind::Group(compositor, others)) => {
-                self.same_compositor(pair, *compositor, Range::ONCE, std::slice::from_ref(part), others)
+                self.as_if_group(pair, *compositor, others)
             }
             (Kind::Group(own, parts), Kind::Group(other, others)) => match (own, other) {
                 _ if own == other => self.same_compositor(pair, *own, part.range, parts, others),
@@ -116,6 +115,20 @@ impl Checker<'_> {
             },
             _ => pair.fail("cos-particle-restrict.2", Reason::Unrelated),
         }
+    }
+
+    /// rcase-RecurseAsIfGroup. The rule leaves open whether the repetitions of an element may be those of the group
+    /// that it is put in. We let them be: `a*` restricts `(a | b)*`, as a member does its substitution group.
+    fn as_if_group<'p>(&self, pair: Pair<'p>, compositor: Compositor, others: &'p [Part]) -> Compared<'p> {
+        let part = pair.part;
+        let compared =
+            self.same_compositor(pair, compositor, Range::ONCE, std::slice::from_ref(part), others);
+        let (Err(_), &Kind::Element(element), 2..) = (compared, &part.kind, part.range.max) else {
+            return compared;
+        };
+        let once = [Part { range: Range::ONCE, kind: Kind::Element(element), ..*part }];
+        let repeated = self.same_compositor(pair, compositor, part.range, &once, others);
+        if repeated.is_ok() { Ok(()) } else { compared }
     }
 
     /// rcase-NameAndTypeOK
