@@ -204,16 +204,18 @@ impl Checker<'_> {
     fn recurse<'p>(&self, pair: Pair<'p>, parts: &'p [Part], mut others: &'p [Part]) -> Compared<'p> {
         const RULE: &str = "rcase-Recurse";
         for part in parts {
-            let reach =
-                others.iter().position(|other| !other.is_emptiable()).map_or(others.len(), |at| at + 1);
-            match self.first_match(Pair { part, ..pair }, RULE, others[..reach].iter().enumerate()) {
+            let mut may_pass = true;
+            let reachable =
+                others.iter().take_while(|other| std::mem::replace(&mut may_pass, other.is_emptiable()));
+            match self.first_match(Pair { part, ..pair }, RULE, reachable.enumerate()) {
                 Ok(index) => others = &others[index + 1..],
-                Err(Mismatch { reason: Reason::Unrelated, .. })
-                    if self.matches_any(part, &others[reach..]) =>
-                {
-                    return Pair { part, base: &others[reach - 1] }.fail(RULE, Reason::LeftOut);
+                Err(mismatch) => {
+                    // If the part fits further on, the fault is what it would pass over.
+                    if matches!(mismatch.reason, Reason::Unrelated) && self.matches_any(part, others) {
+                        all_emptiable(Pair { part, ..pair }, RULE, others.iter())?;
+                    }
+                    return Err(mismatch);
                 }
-                Err(mismatch) => return Err(mismatch),
             }
         }
         all_emptiable(pair, RULE, others.iter())
