@@ -24,13 +24,19 @@ pub const NAME_START_RANGES: &[(char, char)] = &[
 pub const NAME_RANGES: &[(char, char)] =
     &[('-', '.'), ('0', '9'), ('\u{b7}', '\u{b7}'), ('\u{300}', '\u{36f}'), ('\u{203f}', '\u{2040}')];
 
-const ASCII_NAME_START: [bool; 128] = marked([false; 128], NAME_START_RANGES);
-const ASCII_NAME: [bool; 128] = marked(ASCII_NAME_START, NAME_RANGES);
+const ASCII_NAME_START: [bool; 256] = marked([false; 256], NAME_START_RANGES);
+const ASCII_NAME: [bool; 256] = marked(ASCII_NAME_START, NAME_RANGES);
 
-const fn marked(mut table: [bool; 128], mut ranges: &[(char, char)]) -> [bool; 128] {
+const ASCII_NCNAME: [bool; 256] = {
+    let mut table = ASCII_NAME;
+    table[b':' as usize] = false;
+    table
+};
+
+const fn marked(mut table: [bool; 256], mut ranges: &[(char, char)]) -> [bool; 256] {
     while let [(first, last), rest @ ..] = ranges {
         let mut code = *first as usize;
-        while code <= *last as usize && code < table.len() {
+        while code <= *last as usize && code < 128 {
             table[code] = true;
             code += 1;
         }
@@ -57,23 +63,36 @@ pub fn is_space(byte: u8) -> bool {
 /// `[4] NameStartChar`
 #[inline]
 pub fn is_name_start_char(c: char) -> bool {
-    ASCII_NAME_START.get(c as usize).copied().unwrap_or_else(|| in_ranges(c, NAME_START_RANGES))
+    if c.is_ascii() { ASCII_NAME_START[c as usize] } else { in_ranges(c, NAME_START_RANGES) }
 }
 
 /// `[4a] NameChar`
 #[inline]
 pub fn is_name_char(c: char) -> bool {
-    let beyond_ascii = || in_ranges(c, NAME_START_RANGES) || in_ranges(c, NAME_RANGES);
-    ASCII_NAME.get(c as usize).copied().unwrap_or_else(beyond_ascii)
+    if c.is_ascii() {
+        ASCII_NAME[c as usize]
+    } else {
+        in_ranges(c, NAME_START_RANGES) || in_ranges(c, NAME_RANGES)
+    }
 }
 
 /// The length in bytes of the run of name characters that `text` starts with.
 #[inline]
 pub fn name_chars(text: &str) -> usize {
-    let is_ascii_name = |byte: &u8| ASCII_NAME.get(usize::from(*byte)) == Some(&true);
-    let ascii = text.bytes().take_while(is_ascii_name).count();
+    let ascii = text.bytes().take_while(|&byte| ASCII_NAME[usize::from(byte)]).count();
     let rest = &text[ascii..];
     ascii + rest.find(|c| !is_name_char(c)).unwrap_or(rest.len())
+}
+
+/// The length of the NCName of ASCII characters that `bytes` start with; 0 if there is none.
+#[inline(always)]
+pub fn ascii_ncname(bytes: &[u8]) -> usize {
+    match bytes.first() {
+        Some(&first) if ASCII_NAME_START[usize::from(first)] => {
+            bytes.iter().take_while(|&&byte| ASCII_NCNAME[usize::from(byte)]).count()
+        }
+        _ => 0,
+    }
 }
 
 /// `[5] Name`
@@ -83,10 +102,37 @@ pub fn is_name(text: &str) -> bool {
 
 /// Namespaces in XML, `[4] NCName`
 pub fn is_ncname(text: &str) -> bool {
-    is_name(text) && !text.bytes().any(|byte| byte == b':')
+    !text.is_empty()
+        && (ascii_ncname(text.as_bytes()) == text.len() || (is_name(text) && !text.contains(':')))
 }
 
 /// `[7] Nmtoken`
 pub fn is_nmtoken(text: &str) -> bool {
     !text.is_empty() && name_chars(text) == text.len()
+}
+
+/// Equality without a call to `memcmp`, which costs more than it saves on short names.
+#[inline(always)]
+pub fn same_name(first: &str, second: &str) -> bool {
+    fn same_ends<const N: usize>(first: &[u8], second: &[u8]) -> bool {
+        first.first_chunk::<N>() == second.first_chunk() && first.last_chunk::<N>() == second.last_chunk()
+    }
+    let (first, second) = (first.as_bytes(), second.as_bytes());
+    first.len() == second.len()
+        && match first.len() {
+            0 => true,
+            1 => first[0] == second[0],
+            2..4 => same_ends::<2>(first, second),
+            4..8 => same_ends::<4>(first, second),
+            8..=16 => same_ends::<8>(first, second),
+            _ => first == second,
+        }
+}
+
+/// A hash of a name that costs next to nothing, and that tells most names of one tag apart. Below 64.
+#[inline(always)]
+pub fn sketch(name: &[u8]) -> usize {
+    let [first, middle, last] = [0, name.len() / 2, name.len().wrapping_sub(1)]
+        .map(|at| name.get(at).map_or(0, |&byte| usize::from(byte)));
+    (first * 5 + middle * 9 + last * 3 + name.len() * 11) % 64
 }

@@ -16,6 +16,7 @@ mod tree;
 
 pub use excerpt::{Excerpt, excerpt};
 pub use input::{Decoded, Input};
+pub use namespaces::{Binding, BindingId};
 pub use reader::{Ahead, Attribute, Event, Reader, Tag};
 pub use tree::{Node, NodeId, Tree};
 

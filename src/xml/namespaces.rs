@@ -4,22 +4,23 @@ use std::hash::BuildHasher;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::XML_NAMESPACE;
+use super::chars::same_name;
 use crate::message::{Message, shown};
 
 const XMLNS_NAMESPACE: &str = "http://www.w3.org/2000/xmlns/";
 const MOST_KNOWN: usize = 4096;
-const SLOTS: usize = 256;
 
 /// Names one prefix bound to one namespace, in every document that this process reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BindingId(u64);
 
+/// A prefix and the namespace that it stands for.
 pub struct Binding {
-    pub prefix: Rc<str>,
+    pub prefix: Box<str>,
     pub namespace: Box<str>,
     pub id: BindingId,
 }
@@ -27,13 +28,17 @@ pub struct Binding {
 struct Declared {
     binding: Rc<Binding>,
     /// What the prefix meant before.
-    hides: Option<Rc<Binding>>,
+    hides: Option<usize>,
 }
 
 #[derive(Default)]
 pub struct Namespaces {
     declared: Vec<Declared>,
-    in_scope: HashMap<Rc<str>, Rc<Binding>>,
+    /// The index in `declared` of what each prefix means now.
+    in_scope: HashTable<usize>,
+    /// The same for the empty prefix, which is asked for most.
+    default: usize,
+    hasher: RandomState,
     /// The ids of bindings in scope, each in the slot that its number gives. Two may want one slot;
     /// the loser then seems out of scope, which only costs a prediction.
     in_force: Vec<u64>,
@@ -46,7 +51,7 @@ impl Namespaces {
     const BUILT_IN: usize = 2;
 
     pub fn new() -> Self {
-        let mut namespaces = Namespaces { in_force: vec![0; SLOTS], ..Namespaces::default() };
+        let mut namespaces = Namespaces { in_force: vec![0; BindingId::SLOTS], ..Namespaces::default() };
         namespaces.bind("", "");
         namespaces.bind("xml", XML_NAMESPACE);
         namespaces
@@ -64,8 +69,24 @@ impl Namespaces {
     }
 
     #[inline]
+    pub fn find(&self, prefix: &str) -> Option<usize> {
+        if prefix.is_empty() {
+            return Some(self.default);
+        }
+        self.in_scope
+            .find(self.hasher.hash_one(prefix), |&index| same_name(&self.at(index).prefix, prefix))
+            .copied()
+    }
+
+    /// The binding that [`Self::find`] gave the index of. That at 0 has no prefix and no namespace.
+    #[inline(always)]
+    pub fn at(&self, index: usize) -> &Binding {
+        &self.declared[index].binding
+    }
+
+    #[inline]
     pub fn get(&self, prefix: &str) -> Option<&Binding> {
-        self.in_scope.get(prefix).map(Rc::as_ref)
+        self.find(prefix).map(|index| self.at(index))
     }
 
     #[inline]
@@ -98,18 +119,36 @@ impl Namespaces {
 
     fn bind(&mut self, prefix: &str, namespace: &str) {
         let binding = self.intern(prefix, namespace);
-        let hides = self.in_scope.insert(binding.prefix.clone(), binding.clone());
-        if let Some(hidden) = &hides {
-            self.in_force[hidden.id.slot()] = 0;
-        }
-        self.in_force[binding.id.slot()] = binding.id.0;
+        let hides = self.find(prefix).filter(|_| !self.declared.is_empty());
         self.declared.push(Declared { binding, hides });
+        self.switch(hides, Some(self.declared.len() - 1));
+    }
+
+    /// Makes a prefix mean the binding `to` in place of `from`.
+    fn switch(&mut self, from: Option<usize>, to: Option<usize>) {
+        let hash = |&index: &usize| self.hasher.hash_one(&*self.declared[index].binding.prefix);
+        if let Some(from) = from {
+            self.in_force[self.declared[from].binding.id.slot()] = 0;
+            if let Ok(entry) = self.in_scope.find_entry(hash(&from), |&index| index == from) {
+                entry.remove();
+            }
+        }
+        if let Some(to) = to {
+            let Binding { prefix, id, .. } = &*self.declared[to].binding;
+            self.in_force[id.slot()] = id.0;
+            if prefix.is_empty() {
+                self.default = to;
+            } else {
+                self.in_scope.insert_unique(hash(&to), to, hash);
+            }
+        }
     }
 
     fn intern(&mut self, prefix: &str, namespace: &str) -> Rc<Binding> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(1);
-        let hash = |prefix: &str, namespace: &str| self.in_scope.hasher().hash_one((prefix, namespace));
-        let is_same = |known: &Rc<Binding>| &*known.prefix == prefix && &*known.namespace == namespace;
+        let hash = |prefix: &str, namespace: &str| self.hasher.hash_one((prefix, namespace));
+        let is_same =
+            |known: &Rc<Binding>| same_name(&known.prefix, prefix) && same_name(&known.namespace, namespace);
         if let Some(known) = self.known.find(hash(prefix, namespace), is_same) {
             return known.clone();
         }
@@ -129,24 +168,21 @@ impl Namespaces {
     /// Ends the scope of all but the first `count` bindings.
     #[inline(never)]
     pub fn truncate(&mut self, count: usize) {
-        for Declared { binding, hides } in self.declared.drain(count..).rev() {
-            self.in_force[binding.id.slot()] = 0;
-            match hides {
-                Some(hidden) => {
-                    self.in_force[hidden.id.slot()] = hidden.id.0;
-                    self.in_scope.insert(hidden.prefix.clone(), hidden)
-                }
-                None => self.in_scope.remove(&binding.prefix),
-            };
+        for index in (count..self.declared.len()).rev() {
+            self.switch(Some(index), self.declared[index].hides);
         }
+        self.declared.truncate(count);
     }
 }
 
 const RESERVED: &str = "NSC: Reserved Prefixes and Namespace Names";
 
 impl BindingId {
+    pub const SLOTS: usize = 256;
+
+    /// Spreads the ids that are in use at one time over a small table.
     #[inline]
-    fn slot(self) -> usize {
-        self.0 as usize % SLOTS
+    pub fn slot(self) -> usize {
+        self.0 as usize % Self::SLOTS
     }
 }

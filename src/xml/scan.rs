@@ -87,13 +87,13 @@ pub fn two_hyphens(bytes: &[u8], mut at: usize) -> usize {
 
 /// The end of the part of an attribute value that is right as it stands.
 #[inline(always)]
-pub fn value_end(bytes: &[u8], mut at: usize, quote: u8) -> usize {
+pub fn value_end<const QUOTE: u8>(bytes: &[u8], mut at: usize) -> usize {
     // Values are short, so half a block at a time is quicker.
     loop {
         let block = u8x16::from_array(load(bytes, at));
         let is = |byte| block.simd_eq(u8x16::splat(byte));
         let control = block.min(u8x16::splat(0x1f)).simd_eq(block);
-        match (is(quote) | is(b'<') | is(b'&') | control).to_bitmask() {
+        match (is(QUOTE) | is(b'<') | is(b'&') | control).to_bitmask() {
             0 => at += 16,
             found => return at + found.trailing_zeros() as usize,
         }

@@ -8,10 +8,13 @@ use smallvec::SmallVec;
 use super::Reader;
 use crate::message::{Message, Position, shown};
 use crate::xml::Fatal;
-use crate::xml::chars::is_space;
+use crate::xml::chars::{ascii_ncname, is_space, same_name, sketch};
 use crate::xml::dtd::{self, Allowance, AttributeList};
 use crate::xml::scan::{self, Name, PADDING};
 use crate::xml::snag::Snag;
+
+/// Up to this many names are compared each with each.
+const FEW: usize = 24;
 
 /// An attribute of the current start tag. Namespace declarations are not among them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,13 +33,15 @@ pub(super) struct Written {
     value: Range<usize>,
     /// Whether the value holds references or white space other than spaces.
     is_raw: bool,
+    /// The index of its namespace's binding.
+    binding: usize,
 }
 
 pub(super) struct Listed {
     /// The index just past the tag.
     pub end: usize,
     pub is_empty_element: bool,
-    /// Whether there is nothing to settle: no prefix, no raw value, and no two names that may be one.
+    /// Whether there is nothing to settle: no declaration, no raw value, no name twice, no limit in sight.
     pub is_plain: bool,
 }
 
@@ -49,11 +54,12 @@ impl Reader<'_> {
 
     #[inline(always)]
     pub fn attribute(&self, index: usize) -> Attribute<'_> {
-        let (Written { name, value, .. }, text) = (&self.attributes[index], self.window.text.as_str());
+        let (Written { name, value, binding, .. }, text) =
+            (&self.attributes[index], self.window.text.as_str());
         let written = name.written(text);
         let (namespace, local) = match name.local {
             0 => ("", written),
-            _ => (self.resolve_prefix(name.prefix(text)).unwrap_or(""), name.local(text)),
+            _ => (&*self.namespaces.at(*binding).namespace, name.local(text)),
         };
         Attribute { namespace, local, name: written, value: &text[value.clone()] }
     }
@@ -90,18 +96,24 @@ impl Reader<'_> {
                 _ if self.attributes.len() > self.limits.max_attributes => return Err(Snag::new(at, "'>'")),
                 _ => {}
             }
-            let attribute = attribute(text, start)?;
-            let Name { length, local, .. } = attribute.name;
-            // Names with different sketches differ, which spares most tags the search for a duplicate.
-            let (first, last) = (usize::from(bytes[start]), usize::from(bytes[start + length - 1]));
-            let sketch = 1 << ((first * 5 + last * 3 + length * 11) % 64);
-            let may_be_xmlns = length == "xmlns".len() && bytes[start] == b'x';
-            is_plain &= sketches & sketch == 0 && local == 0 && !attribute.is_raw && !may_be_xmlns;
+            let mut attribute = attribute(text, start)?;
+            let name = attribute.name;
+            if name.local > 0 {
+                // The prefix xmlns is never found. If the tag declares any, all are looked up again.
+                attribute.binding = self.namespaces.find(name.prefix(text)).unwrap_or(0);
+                is_plain &= attribute.binding > 0;
+            }
+            // Names with different sketches differ, which spares most the search for a twin.
+            let local = &bytes[start + name.local..name.end()];
+            let sketch = 1 << sketch(local);
+            is_plain &= !attribute.is_raw
+                && local != b"xmlns"
+                && name.length <= self.limits.max_name_size
+                && (sketches & sketch == 0 || !may_have_twin(&self.attributes, name, text));
             sketches |= sketch;
             at = attribute.value.end + 1;
             self.attributes.push(attribute);
-            is_plain &=
-                self.attributes.len() <= self.limits.max_attributes && length <= self.limits.max_name_size;
+            is_plain &= self.attributes.len() <= self.limits.max_attributes;
         }
     }
 
@@ -129,9 +141,13 @@ impl Reader<'_> {
         self.check_unique(|index| self.attributes[index].name.written(&self.window.text))?;
         self.declare_namespaces()?;
         let mut prefixed = 0;
-        for name in self.attributes.iter().map(|attribute| attribute.name).filter(|name| name.local > 0) {
-            self.namespaces.get(name.prefix(&self.window.text)).ok_or_else(|| self.unbound(name))?;
-            prefixed += 1;
+        for index in 0..self.attributes.len() {
+            let name = self.attributes[index].name;
+            if name.local > 0 {
+                let binding = self.namespaces.find(name.prefix(&self.window.text));
+                self.attributes[index].binding = binding.ok_or_else(|| self.unbound(name))?;
+                prefixed += 1;
+            }
         }
         if prefixed > 1 {
             self.check_unique(|index| (self.attribute(index).local, self.attribute(index).namespace))?;
@@ -181,14 +197,13 @@ impl Reader<'_> {
                     self.fail(self.at, Message::fatal("xml.attribute", text).rule("Namespaces [7] QName"))
                 );
             };
-            self.attributes.push(Written { name, value, is_raw: false });
+            self.attributes.push(Written { name, value, is_raw: false, binding: 0 });
         }
         self.keep(PADDING);
         Ok(())
     }
 
     fn check_unique<K: Eq + std::hash::Hash>(&self, key: impl Fn(usize) -> K) -> Result<(), Fatal> {
-        const FEW: usize = 16;
         let mut indexes = 0..self.attributes.len();
         let repeated = if indexes.len() <= FEW {
             let keys: SmallVec<[K; FEW]> = indexes.clone().map(key).collect();
@@ -223,6 +238,15 @@ impl Reader<'_> {
     }
 }
 
+#[inline(never)]
+fn may_have_twin(earlier: &[Written], name: Name, text: &str) -> bool {
+    let is_twin = |other: Name| {
+        other.length - other.local == name.length - name.local
+            && same_name(other.local(text), name.local(text))
+    };
+    earlier.len() > FEW || earlier.iter().any(|other| is_twin(other.name))
+}
+
 /// Mostly there is one space or none, and a vector search would cost more.
 #[inline(always)]
 fn after_space(bytes: &[u8], at: usize) -> usize {
@@ -238,17 +262,21 @@ fn after_space(bytes: &[u8], at: usize) -> usize {
 #[inline(always)]
 fn attribute(text: &str, start: usize) -> Result<Written, Snag> {
     let bytes = text.as_bytes();
-    let Some(name) = scan::name(text, start) else { return Err(nameless(text, start)) };
+    // Names of attributes recur in a pattern that the processor learns, so here a plain loop is quickest.
+    let length = ascii_ncname(&bytes[start..]);
+    let usual = (length > 0 && bytes[start + length] == b'=').then_some(Name { start, length, local: 0 });
+    let Some(name) = usual.or_else(|| scan::name(text, start)) else { return Err(nameless(text, start)) };
     let equals = after_space(bytes, name.end());
     if bytes[equals] != b'=' {
         return Err(Snag::new(equals, "'=' and a value after the attribute's name"));
     }
     let open = after_space(bytes, equals + 1);
     let quote = bytes[open];
-    if quote != b'"' && quote != b'\'' {
-        return Err(Snag::new(open, "the attribute's value in straight quotes"));
-    }
-    let mut close = scan::value_end(bytes, open + 1, quote);
+    let mut close = match quote {
+        b'"' => scan::value_end::<b'"'>(bytes, open + 1),
+        b'\'' => scan::value_end::<b'\''>(bytes, open + 1),
+        _ => return Err(Snag::new(open, "the attribute's value in straight quotes")),
+    };
     let is_raw = bytes[close] != quote;
     if is_raw {
         close = scan::either(bytes, close, quote, b'<');
@@ -256,7 +284,7 @@ fn attribute(text: &str, start: usize) -> Result<Written, Snag> {
             return Err(Snag::new(close, "the value's closing quote; a '<' in a value is written as &lt;"));
         }
     }
-    Ok(Written { name, value: open + 1..close, is_raw })
+    Ok(Written { name, value: open + 1..close, is_raw, binding: 0 })
 }
 
 #[cold]

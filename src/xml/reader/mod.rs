@@ -21,7 +21,7 @@ pub use predict::{Ahead, Tag};
 
 use super::dtd::Dtd;
 use super::input::{Window, WindowBuffers};
-use super::namespaces::Namespaces;
+use super::namespaces::{Binding, Namespaces};
 use super::scan::Name;
 use super::{Fatal, Input};
 use crate::limits::Limits;
@@ -163,14 +163,25 @@ impl<'a> Reader<'a> {
     /// The innermost open element's namespace; empty if it has none.
     #[inline]
     pub fn namespace(&self) -> &str {
-        self.resolve_prefix(self.current().prefix(&self.window.text)).unwrap_or("")
+        &self.binding().namespace
+    }
+
+    /// The binding that gives the innermost open element its namespace.
+    #[inline]
+    pub fn binding(&self) -> &Binding {
+        self.binding_of(self.current().prefix(&self.window.text)).unwrap_or(self.namespaces.at(0))
+    }
+
+    #[inline]
+    pub fn binding_of(&self, prefix: &str) -> Option<&Binding> {
+        self.namespaces.get(prefix)
     }
 
     /// The namespace of `prefix` in the innermost open element. The empty prefix always has one, if
     /// only the empty one.
     #[inline]
     pub fn resolve_prefix(&self, prefix: &str) -> Option<&str> {
-        self.namespaces.get(prefix).map(|binding| &*binding.namespace)
+        self.binding_of(prefix).map(|binding| &*binding.namespace)
     }
 
     /// The prefixes and namespaces that the open elements from `level` on declare, outermost first.

@@ -37,7 +37,7 @@ impl Reader<'_> {
         let name = self.current();
         let mut bytes = [0; BLOCK];
         bytes.get_mut(..=name.length)?.copy_from_slice(&self.bytes()[name.start..=name.end()]);
-        let binding = self.namespaces.get(name.prefix(&self.window.text))?.id;
+        let binding = self.binding().id;
         Some(Tag { bytes, binding, length: name.length as u8, local: name.local as u8 })
     }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
+use crate::xml::chars::{same_name, sketch};
 use crate::xsd::datatype::SimpleType;
 use crate::xsd::schema::{Attribute, Schema, TypeId};
 
@@ -25,14 +26,13 @@ pub struct AttributeTable {
     pub required: usize,
     /// Whether an absent attribute's default value refers to an ID.
     pub has_default_ids: bool,
+    /// For each sketch of a name, a rule that has it. This finds most names without hashing them.
+    by_sketch: [u16; 64],
     hasher: RandomState,
     by_name: HashTable<u32>,
 }
 
 impl AttributeTable {
-    /// Up to this many, comparing names is quicker than hashing one.
-    const FEW: usize = 8;
-
     pub(super) fn new(schema: &Schema, ty: TypeId) -> Self {
         let rules: Vec<_> = (schema[ty].attributes.iter())
             .filter_map(|used| {
@@ -49,9 +49,11 @@ impl AttributeTable {
             })
             .collect();
         let (hasher, mut by_name) = (RandomState::default(), HashTable::new());
-        if rules.len() > Self::FEW {
-            let hash = |&index: &u32| hasher.hash_one(&*rules[index as usize].local);
-            (0..rules.len() as u32).for_each(|index| _ = by_name.insert_unique(hash(&index), index, hash));
+        let hash = |&index: &u32| hasher.hash_one(&*rules[index as usize].local);
+        let mut by_sketch = [0; 64];
+        for (index, rule) in rules.iter().enumerate().rev() {
+            by_name.insert_unique(hash(&(index as u32)), index as u32, hash);
+            by_sketch[sketch(rule.local.as_bytes())] = index as u16;
         }
         AttributeTable {
             required: rules.iter().filter(|rule| rule.is_required).count(),
@@ -59,6 +61,7 @@ impl AttributeTable {
                 .iter()
                 .any(|rule| rule.declaration.value.is_some() && rule.datatype.may_hold_ids()),
             rules,
+            by_sketch,
             hasher,
             by_name,
         }
@@ -71,30 +74,24 @@ impl AttributeTable {
 
     #[inline(always)]
     pub fn position(&self, namespace: &str, local: &str) -> Option<usize> {
-        let is_it = |rule: &AttributeRule| same(&rule.local, local) && same(&rule.namespace, namespace);
-        if self.rules.len() <= Self::FEW {
-            return self.rules.iter().position(is_it);
+        let likely = usize::from(self.by_sketch[sketch(local.as_bytes())]);
+        if self.rules.get(likely)?.is_named(namespace, local) {
+            Some(likely)
+        } else {
+            self.look_up(namespace, local)
         }
-        let index =
-            self.by_name.find(self.hasher.hash_one(local), |&index| is_it(&self.rules[index as usize]))?;
-        Some(*index as usize)
+    }
+
+    #[inline(never)]
+    fn look_up(&self, namespace: &str, local: &str) -> Option<usize> {
+        let is_it = |&index: &u32| self.rules[index as usize].is_named(namespace, local);
+        self.by_name.find(self.hasher.hash_one(local), is_it).map(|&index| index as usize)
     }
 }
 
-/// Equality without a call to `memcmp`, which costs more than it saves on short names.
-#[inline(always)]
-fn same(first: &str, second: &str) -> bool {
-    fn same_ends<const N: usize>(first: &[u8], second: &[u8]) -> bool {
-        first.first_chunk::<N>() == second.first_chunk() && first.last_chunk::<N>() == second.last_chunk()
+impl AttributeRule {
+    #[inline(always)]
+    fn is_named(&self, namespace: &str, local: &str) -> bool {
+        same_name(&self.local, local) && same_name(&self.namespace, namespace)
     }
-    let (first, second) = (first.as_bytes(), second.as_bytes());
-    first.len() == second.len()
-        && match first.len() {
-            0 => true,
-            1 => first[0] == second[0],
-            2..4 => same_ends::<2>(first, second),
-            4..8 => same_ends::<4>(first, second),
-            8..=16 => same_ends::<8>(first, second),
-            _ => first == second,
-        }
 }

@@ -80,6 +80,7 @@ pub struct Automata {
     starts: Vec<StateId>,
     /// Grows with the states' sizes.
     weight: usize,
+    misses: usize,
 }
 
 impl Automata {
@@ -91,6 +92,7 @@ impl Automata {
             steps: HashMap::default(),
             starts: vec![StateId::NOWHERE; grammar.schema().types.len()],
             weight: 0,
+            misses: 0,
         }
     }
 
@@ -221,8 +223,10 @@ impl Automata {
     /// Makes room for a prediction if those of `state` are for prefixes that no longer hold.
     pub fn drop_stale(&mut self, state: StateId, holds: impl Fn(&Tag) -> bool) {
         let predictions = &mut self.states[state.0 as usize].predictions;
-        if predictions.len() == MOST_PREDICTIONS {
-            predictions.retain(|prediction| holds(&prediction.tag));
+        // One a time, since a wide choice misses all the time, and is none the worse for it.
+        self.misses = (self.misses + 1) % MOST_PREDICTIONS;
+        if predictions.len() == MOST_PREDICTIONS && !holds(&predictions[self.misses].tag) {
+            predictions.swap_remove(self.misses);
         }
     }
 

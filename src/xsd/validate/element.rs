@@ -48,7 +48,7 @@ impl Pass<'_, '_, '_> {
         declare: impl FnOnce(Option<NameId>) -> Declared,
     ) -> Result<(), Stop> {
         let work = &mut *self.work;
-        let label = work.labels.label(self.grammar.schema(), reader.namespace(), reader.local());
+        let label = work.labels.label(self.grammar.schema(), reader);
         let declared = declare(work.labels.name(label));
         let child = Child::new(self.grammar, &mut work.automata, &work.labels, label, declared);
         self.start(reader, child).map(drop)
@@ -60,7 +60,7 @@ impl Pass<'_, '_, '_> {
         let (grammar, work) = (self.grammar, &mut *self.work);
         work.automata.make_room(grammar, work.frames.iter_mut().map(|frame| &mut frame.cursor));
         work.text.clear();
-        let label = work.labels.label(grammar.schema(), reader.namespace(), reader.local());
+        let label = work.labels.label(grammar.schema(), reader);
         let Frame { cursor, child: Child { holds, .. }, .. } = *self.frame();
         let (label, declared) = match holds {
             Holds::Elements | Holds::Mixed => {
@@ -185,10 +185,14 @@ impl Pass<'_, '_, '_> {
     fn named_type(&mut self, reader: &Reader<'_>, index: usize) -> Option<TypeId> {
         let (schema, child) = (self.grammar.schema(), self.frame().child);
         let value = reader.attribute(index).value.trim_ascii();
-        let (prefix, local) =
-            value.split_once(':').filter(|(prefix, _)| !prefix.is_empty()).unwrap_or(("", value));
-        let namespace = reader.resolve_prefix(prefix);
-        let named = namespace.and_then(|uri| schema.global_type(schema.names.find(uri, local)?));
+        let (prefix, local) = match value.bytes().position(|byte| byte == b':') {
+            Some(colon @ 1..) => (&value[..colon], &value[colon + 1..]),
+            _ => ("", value),
+        };
+        let namespace =
+            reader.binding_of(prefix).map(|binding| self.work.labels.namespace_of(schema, binding));
+        let named =
+            namespace.and_then(|namespace| schema.global_type(schema.names.find_in(namespace?, local)?));
         let by_element = child.declared.element().map_or(Derivations::NONE, |element| schema[element].block);
         let blocked = by_element | schema[child.ty].block;
         if let Some(ty) = named.filter(|&ty| schema.derives_from(ty, child.ty, blocked)) {

@@ -1,16 +1,14 @@
 //! A set of key values, and the references that wait for one. IDs and identity constraints both use it.
 
-use std::hash::BuildHasher;
-use std::ops::Range;
+use std::collections::hash_map::Entry;
 
-use foldhash::fast::RandomState;
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
+use foldhash::HashMap;
+use smallvec::SmallVec;
 
 use super::report::Spot;
 
-/// A table that grew past this is given back rather than kept for the next use.
-const MOST_KEPT: usize = 1024;
+/// A table keeps room for this many values for its next use.
+const MOST_KEPT: usize = 200;
 
 /// How a value came into an element's table (XSD 1.0, 3.11.5).
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,12 +21,6 @@ enum Origin {
     Ambiguous,
 }
 
-struct Key {
-    hash: u64,
-    value: Range<usize>,
-    origin: Origin,
-}
-
 /// A reference whose key has not come yet.
 pub struct Reference {
     pub value: Box<[u8]>,
@@ -39,49 +31,34 @@ pub struct Reference {
 
 #[derive(Default)]
 pub struct Keys {
-    hasher: RandomState,
-    /// All values, end to end.
-    values: Vec<u8>,
-    keys: HashTable<Key>,
+    /// A short value lies in the table itself, which saves a look-up its second miss of the cache.
+    keys: HashMap<SmallVec<[u8; 24]>, Origin>,
 }
 
 impl Keys {
     /// Adds a value that stands on `line`. If it is there already, returns the line of the first.
     pub fn insert(&mut self, value: &[u8], line: u64) -> Option<u64> {
-        let origin = self.add(value, Origin::Own(line))?;
-        match *origin {
-            Origin::Own(first) => return Some(first),
-            Origin::Inner | Origin::Ambiguous => *origin = Origin::Own(line),
-        }
+        match self.keys.entry(SmallVec::from_slice(value)) {
+            Entry::Occupied(found) if let Origin::Own(first) = *found.get() => return Some(first),
+            entry => entry.insert_entry(Origin::Own(line)),
+        };
         None
     }
 
     /// Takes in the table of an element within.
     pub fn inherit(&mut self, inner: &Keys) {
-        for key in inner.keys.iter().filter(|key| key.origin != Origin::Ambiguous) {
-            if let Some(origin @ Origin::Inner) = self.add(&inner.values[key.value.clone()], Origin::Inner) {
-                *origin = Origin::Ambiguous;
-            }
-        }
-    }
-
-    /// Adds a value, or returns the origin of the equal one that is there.
-    fn add(&mut self, value: &[u8], origin: Origin) -> Option<&mut Origin> {
-        let hash = self.hasher.hash_one(value);
-        match self.keys.entry(hash, |key| self.values[key.value.clone()] == *value, |key| key.hash) {
-            Entry::Occupied(found) => Some(&mut found.into_mut().origin),
-            Entry::Vacant(free) => {
-                free.insert(Key { hash, value: self.values.len()..self.values.len() + value.len(), origin });
-                self.values.extend_from_slice(value);
-                None
-            }
+        for (value, _) in inner.keys.iter().filter(|&(_, &origin)| origin != Origin::Ambiguous) {
+            let clash = |origin: &mut Origin| {
+                if *origin == Origin::Inner {
+                    *origin = Origin::Ambiguous;
+                }
+            };
+            self.keys.entry(value.clone()).and_modify(clash).or_insert(Origin::Inner);
         }
     }
 
     fn origin(&self, value: &[u8]) -> Option<Origin> {
-        let found =
-            self.keys.find(self.hasher.hash_one(value), |key| self.values[key.value.clone()] == *value);
-        found.map(|key| key.origin)
+        self.keys.get(value).copied()
     }
 
     /// Whether the value is here to stay, whatever comes later.
@@ -98,10 +75,7 @@ impl Keys {
     }
 
     pub fn clear(&mut self) {
-        if self.keys.capacity() > MOST_KEPT || self.values.capacity() > 64 * MOST_KEPT {
-            (self.keys, self.values) = Default::default();
-        }
         self.keys.clear();
-        self.values.clear();
+        self.keys.shrink_to(MOST_KEPT);
     }
 }

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use crate::xml::{Binding, BindingId, Reader};
 use crate::xsd::schema::{NameId, NamespaceId, Schema};
 
 /// Bounds the memory for the names that the schema does not know. Further ones are not told apart.
@@ -26,6 +27,8 @@ struct Tally {
 
 pub struct Labels {
     known: usize,
+    /// The namespaces of bindings seen lately, since a namespace's name is long to hash.
+    namespaces: Vec<Option<(BindingId, Option<NamespaceId>)>>,
     strangers: Vec<Stranger>,
     by_name: HashMap<(Option<NamespaceId>, String), Label>,
     /// By label, for the innermost open element that has such a child.
@@ -38,19 +41,36 @@ impl Labels {
     pub fn new(schema: &Schema) -> Self {
         let known = schema.names.count();
         let tallies = vec![Tally::default(); known];
-        Labels { known, strangers: Vec::new(), by_name: HashMap::default(), tallies, replaced: Vec::new() }
+        let namespaces = vec![None; BindingId::SLOTS];
+        Labels {
+            known,
+            namespaces,
+            strangers: Vec::new(),
+            by_name: HashMap::default(),
+            tallies,
+            replaced: Vec::new(),
+        }
     }
 
     pub fn of_name(name: NameId) -> Label {
         Label(name.index() as u32)
     }
 
-    pub fn label(&mut self, schema: &Schema, uri: &str, local: &str) -> Label {
-        let namespace = schema.names.find_namespace(uri);
+    #[inline]
+    pub fn namespace_of(&mut self, schema: &Schema, binding: &Binding) -> Option<NamespaceId> {
+        let seen = &mut self.namespaces[binding.id.slot()];
+        seen.take_if(|(id, _)| *id != binding.id);
+        seen.get_or_insert_with(|| (binding.id, schema.names.find_namespace(&binding.namespace))).1
+    }
+
+    /// The label of the reader's current element.
+    pub fn label(&mut self, schema: &Schema, reader: &Reader<'_>) -> Label {
+        let (binding, local) = (reader.binding(), reader.local());
+        let namespace = self.namespace_of(schema, binding);
         if let Some(name) = namespace.and_then(|namespace| schema.names.find_in(namespace, local)) {
             return Self::of_name(name);
         }
-        let mut key = (namespace, [local, " ", uri].concat());
+        let mut key = (namespace, [local, " ", &binding.namespace].concat());
         let is_distinct = self.by_name.contains_key(&key)
             || (self.strangers.len() < MOST_STRANGERS && key.1.len() <= LONGEST_STRANGER);
         if !is_distinct {

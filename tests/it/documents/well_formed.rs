@@ -37,7 +37,8 @@ fn legal_documents_pass() {
 
 #[test]
 fn each_fault_has_its_id_its_place_and_its_cause() {
-    let cases: &[(&[u8], &str, (u64, u64), &str)] = &[
+    type Case = (&'static [u8], &'static str, (u64, u64), &'static str);
+    let cases: &[Case] = &[
         (b"", "xml.empty", (1, 1), "no root"),
         (b"<r>\r\n<a>Tom & Co</a></r>", "xml.ampersand", (2, 8), "&amp;"),
         (b"<r a='?x=1&y=2'/>", "xml.ampersand", (1, 11), "&amp;"),
