@@ -82,6 +82,14 @@ impl Message {
         Self::new(id, Condition::Fatal, text)
     }
 
+    /// Why a document could not be read. A source that knows better than an I/O error can say, an
+    /// archive past its limit for one, fails with `io::Error::other(message)`.
+    pub(crate) fn from_io(error: std::io::Error) -> Self {
+        error
+            .downcast()
+            .unwrap_or_else(|e| Self::fatal("row.unreadable", format!("the document cannot be read: {e}")))
+    }
+
     pub fn at(mut self, position: Position) -> Self {
         self.position = Some(position);
         self

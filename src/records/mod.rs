@@ -1,1 +1,44 @@
 //! What is cut from or added to a document: records, fields and default values.
+//!
+//! It takes two passes. The first validates the whole document while a `survey` notes where its
+//! records lie, what is wrong with each, its fields, and where defaults belong. The second, `cut`,
+//! only copies text by those notes. Notes go to a temporary file, so memory stays constant.
+
+mod cut;
+mod defaults;
+mod envelope;
+mod fields;
+mod notes;
+mod path;
+mod survey;
+
+use serde::{Deserialize, Serialize};
+
+pub use cut::{Cutter, Record};
+pub use envelope::rewrap;
+pub use fields::select;
+pub use path::{Field, FieldPath, RecordPath};
+pub use survey::{Surveyed, survey};
+
+/// What to take from or add to each document.
+#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+#[command(next_help_heading = "Records and fields")]
+pub struct RecordOptions {
+    /// Make a row of each such element: /Orders/Order, or just Order
+    #[arg(long, value_name = "PATH")]
+    pub record: Option<RecordPath>,
+    /// Add a column with the value at PATH, such as id=Header/@id; repeatable
+    #[arg(long, value_name = "NAME=PATH")]
+    pub field: Vec<Field>,
+    /// Write the schema's default and fixed values into the passed documents
+    #[arg(long)]
+    pub fill_defaults: bool,
+}
+
+impl RecordOptions {
+    /// Whether documents are only to be judged.
+    pub fn is_plain(&self) -> bool {
+        self.record.is_none() && self.field.is_empty() && !self.fill_defaults
+    }
+}

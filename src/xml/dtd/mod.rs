@@ -36,6 +36,8 @@ pub struct AttributeList {
 pub struct Dtd {
     entities: HashMap<Box<str>, Entity>,
     pub attribute_lists: HashMap<Box<str>, Rc<AttributeList>>,
+    /// The DOCTYPE's text, unless the tables above are empty.
+    pub written: Option<Box<str>>,
     /// Whether an entity may be declared where we do not read.
     is_partial: bool,
     /// How much text entities and defaults have added.

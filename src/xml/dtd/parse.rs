@@ -63,7 +63,10 @@ pub fn parse(cursor: &mut Cursor<'_>, standalone: bool, allowance: Allowance<'_>
         cursor.skip_space();
     }
     cursor.expect(">", "'>'")?;
-    Ok(subset.dtd)
+    let mut dtd = subset.dtd;
+    dtd.written =
+        (dtd.entities.len() + dtd.attribute_lists.len() > 0).then(|| cursor.text[..cursor.at].into());
+    Ok(dtd)
 }
 
 struct Subset<'l> {

@@ -91,6 +91,42 @@ impl Codec {
         }
     }
 
+    /// The same encoding, at the start of a text.
+    pub fn afresh(&self) -> Codec {
+        match self {
+            Codec::Utf8 => Codec::Utf8,
+            Codec::Ascii => Codec::Ascii,
+            Codec::Latin1 => Codec::Latin1,
+            Codec::Other(decoder) => Codec::of(decoder.encoding()),
+        }
+    }
+
+    /// `text` in this encoding, with a character reference for each character that it lacks.
+    pub fn encode(&self, text: &str) -> Vec<u8> {
+        let most = match self {
+            Codec::Utf8 => return text.into(),
+            Codec::Ascii => '\u{7f}',
+            Codec::Latin1 => '\u{ff}',
+            Codec::Other(decoder) => {
+                return match decoder.encoding() {
+                    // encoding_rs reads these two, but does not write them.
+                    encoding if encoding == UTF_16LE => {
+                        text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+                    }
+                    encoding if encoding == UTF_16BE => {
+                        text.encode_utf16().flat_map(u16::to_be_bytes).collect()
+                    }
+                    encoding => encoding.encode(text).0.into_owned(),
+                };
+            }
+        };
+        let mut bytes = Vec::with_capacity(text.len());
+        for c in text.chars() {
+            if c <= most { bytes.push(c as u8) } else { bytes.extend(format!("&#{};", u32::from(c)).bytes()) }
+        }
+        bytes
+    }
+
     /// The message for getting stuck before `rest`.
     pub fn stuck(&self, rest: &[u8]) -> Message {
         let byte = rest.first().copied().unwrap_or_default();

@@ -14,7 +14,8 @@ pub struct Decoder<'a> {
     source: &'a mut dyn Read,
     is_text: bool,
     /// Unknown until the head of the document has been read.
-    codec: Option<Codec>,
+    pub codec: Option<Codec>,
+    pub has_mark: bool,
     pub buffer: Vec<u8>,
     filled: usize,
     at_end: bool,
@@ -27,7 +28,16 @@ impl<'a> Decoder<'a> {
         let is_text = matches!(input, Input::Text(_));
         let (Input::Bytes(source) | Input::Text(source)) = input;
         buffer.resize(BUFFER, 0);
-        Decoder { source, is_text, codec: None, buffer, filled: 0, at_end: false, fault: None }
+        Decoder {
+            source,
+            is_text,
+            codec: None,
+            has_mark: false,
+            buffer,
+            filled: 0,
+            at_end: false,
+            fault: None,
+        }
     }
 
     /// Appends more text to `out`, and returns false if there is none.
@@ -51,6 +61,7 @@ impl<'a> Decoder<'a> {
             Some(codec) => (codec, 0),
             None => self.detect()?,
         };
+        self.has_mark |= start > 0;
         let progress = codec.decode(&self.buffer[start..self.filled], self.at_end, out);
         let rest = start + progress.read..self.filled;
         if progress.is_stuck {
@@ -85,12 +96,7 @@ impl<'a> Decoder<'a> {
                     return Ok(());
                 }
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                Err(error) => {
-                    // A source that knows why it stopped, an archive past its limit say, has the last word.
-                    let own = error.get_ref().and_then(|cause| cause.downcast_ref::<Message>()).cloned();
-                    let text = format!("the document cannot be read: {error}");
-                    return Err(own.unwrap_or_else(|| Message::fatal("row.unreadable", text)).into());
-                }
+                Err(error) => return Err(Message::from_io(error).into()),
             }
         }
     }

@@ -17,7 +17,7 @@ impl Reader<'_> {
         let standalone = declaration::starts(self.rest().as_bytes()) && self.declaration()?;
         self.miscellany()?;
         if self.rest().starts_with("<!") {
-            self.doctype(standalone)?;
+            self.document_type(standalone)?;
             self.miscellany()?;
         }
         if self.rest().starts_with('<') {
@@ -81,7 +81,7 @@ impl Reader<'_> {
         }
     }
 
-    fn doctype(&mut self, standalone: bool) -> Result<(), Fatal> {
+    fn document_type(&mut self, standalone: bool) -> Result<(), Fatal> {
         loop {
             let mut cursor = Cursor { text: self.rest(), at: 0 };
             let failure =

@@ -196,6 +196,17 @@ impl<'a> Reader<'a> {
         &self.window.text[self.text.clone()]
     }
 
+    /// Whether the current `Start` is a tag such as `<a/>`.
+    #[inline]
+    pub fn is_empty_element(&self) -> bool {
+        self.due == Due::End
+    }
+
+    /// The DOCTYPE as it is written, if it declares anything that a part of the document may need.
+    pub fn doctype(&self) -> Option<&str> {
+        self.dtd.written.as_deref()
+    }
+
     pub fn is_unparsed_entity(&self, name: &str) -> bool {
         self.dtd.is_unparsed_entity(name)
     }

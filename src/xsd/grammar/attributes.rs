@@ -24,6 +24,7 @@ pub struct AttributeRule {
 pub struct AttributeTable {
     pub rules: Vec<AttributeRule>,
     pub required: usize,
+    pub has_defaults: bool,
     /// Whether an absent attribute's default value refers to an ID.
     pub has_default_ids: bool,
     /// For each sketch of a name, a rule that has it. This finds most names without hashing them.
@@ -57,6 +58,7 @@ impl AttributeTable {
         }
         AttributeTable {
             required: rules.iter().filter(|rule| rule.is_required).count(),
+            has_defaults: rules.iter().any(|rule| rule.declaration.value.is_some()),
             has_default_ids: rules
                 .iter()
                 .any(|rule| rule.declaration.value.is_some() && rule.datatype.may_hold_ids()),

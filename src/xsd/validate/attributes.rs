@@ -35,7 +35,10 @@ impl<'g> Pass<'g, '_, '_> {
                 self.check_attribute(reader, index, &rule.declaration);
             }
         }
-        if required < table.required || is_asked || table.has_default_ids || self.settings.observer.is_some()
+        if required < table.required
+            || is_asked
+            || table.has_default_ids
+            || (table.has_defaults && self.settings.observer.is_some())
         {
             self.check_absent(reader, table, &others);
         }
@@ -181,12 +184,7 @@ impl<'g> Pass<'g, '_, '_> {
                 });
             } else if let Some(default) = rule.declaration.value.as_deref().filter(|_| !rule.is_required) {
                 if let Some(observer) = &mut self.settings.observer {
-                    observer.default_attribute(
-                        &rule.namespace,
-                        &rule.local,
-                        &default.lexical,
-                        &default.prefixes,
-                    );
+                    observer.default_attribute(reader, &rule.namespace, &rule.local, default);
                 }
                 let value = Value {
                     text: &default.lexical,

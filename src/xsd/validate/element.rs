@@ -1,6 +1,6 @@
 //! The start, the text and the end of an element (cvc-elt, cvc-type, cvc-complex-type).
 
-use super::automaton::Cursor;
+use super::automaton::{Cursor, leaves};
 use super::child::{Child, Declared, Holds};
 use super::labels::Label;
 use super::report::Site;
@@ -63,6 +63,9 @@ impl Pass<'_, '_, '_> {
         let label = work.labels.label(grammar.schema(), reader);
         let Frame { cursor, child: Child { holds, .. }, .. } = *self.frame();
         let (label, declared) = match holds {
+            Holds::Elements | Holds::Mixed if let Some(declared) = self.declared_in_envelope(label) => {
+                (label, declared)
+            }
             Holds::Elements | Holds::Mixed => {
                 let work = &mut *self.work;
                 work.automata.drop_stale(cursor.state, |tag| reader.holds(tag));
@@ -81,6 +84,12 @@ impl Pass<'_, '_, '_> {
             }
         };
         Ok(Child::new(grammar, &mut self.work.automata, &self.work.labels, label, declared))
+    }
+
+    /// The children of a stand-in for an envelope are found by their names, in any order.
+    fn declared_in_envelope(&self, label: Label) -> Option<Declared> {
+        let ty = (self.work.frames.len() <= self.unchecked_depth).then_some(self.frame().child.ty)?;
+        leaves(self.grammar, &self.work.labels, ty, label).next().map(|(_, declared)| declared)
     }
 
     /// Large bounds within large bounds can be counted in very many ways, and each is compared with each.
@@ -131,6 +140,10 @@ impl Pass<'_, '_, '_> {
         if !self.settle_type(reader, xsi_type) {
             let child = &mut self.frame_mut().child;
             (child.holds, child.is_watched, child.has_plain_text) = (Holds::Unchecked, false, true);
+            return Ok(());
+        }
+        if reader.depth() <= self.unchecked_depth {
+            self.frame_mut().child.is_watched = false;
             return Ok(());
         }
         if let Some(index) = xsi_nil {
@@ -342,7 +355,7 @@ impl Pass<'_, '_, '_> {
         if child.is_watched {
             self.watch_end(reader);
         }
-        if reader.depth() == 1 {
+        if reader.depth() == 1 && self.unchecked_depth == 0 {
             self.check_references();
         }
         if let Some(observer) = &mut self.settings.observer {

@@ -101,6 +101,8 @@ struct Pass<'g, 'a, 'o> {
     findings: Findings,
     /// How many faults there have been, kept or not.
     faults: u64,
+    /// See [`Observer::unchecked_depth`].
+    unchecked_depth: usize,
     /// During a contest, the faults that stand only if no rival declaration does better.
     held: Option<Held>,
 }
@@ -144,7 +146,16 @@ impl<'g, 'a, 'o> Pass<'g, 'a, 'o> {
                 ids: Ids::default(),
             })
         });
-        Pass { grammar, settings, work, findings: Findings::default(), faults: 0, held: None }
+        let unchecked_depth = settings.observer.as_ref().map_or(0, |observer| observer.unchecked_depth());
+        Pass {
+            grammar,
+            settings,
+            work,
+            unchecked_depth,
+            findings: Findings::default(),
+            faults: 0,
+            held: None,
+        }
     }
 
     /// Leaves the workspace to the next document.

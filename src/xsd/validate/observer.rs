@@ -2,30 +2,37 @@
 
 use crate::message::Message;
 use crate::xml::Reader;
+use crate::xsd::schema::ValueConstraint;
 
 /// Sees every element of a document in the pass that validates it.
 pub trait Observer {
     /// The document is about to be read again from its start, with another schema.
     fn restart(&mut self);
 
+    /// How many levels of elements, from the root down, only stand in for the envelope that a
+    /// record was cut from. They give the record its declaration, and are not checked themselves;
+    /// nor are IDREFs, which may point to what was left behind.
+    fn unchecked_depth(&self) -> usize {
+        0
+    }
+
     /// A start tag. Its faults and its default attributes come after this.
     fn start(&mut self, reader: &Reader<'_>);
 
     /// An attribute that the current start tag lacks, and that the schema gives a value.
-    /// `prefixes` are the bindings that the value needs, if it is a QName.
     fn default_attribute(
         &mut self,
+        reader: &Reader<'_>,
         namespace: &str,
         local: &str,
-        value: &str,
-        prefixes: &[(Box<str>, Box<str>)],
+        value: &ValueConstraint,
     );
 
     /// A piece of the innermost element's text. White space between elements may be left out.
     fn text(&mut self, text: &str);
 
     /// The value that the schema gives the innermost element, which is empty. Its `end` comes next.
-    fn default_text(&mut self, value: &str, prefixes: &[(Box<str>, Box<str>)]);
+    fn default_text(&mut self, reader: &Reader<'_>, value: &ValueConstraint);
 
     /// The end of the innermost element.
     fn end(&mut self, reader: &Reader<'_>);

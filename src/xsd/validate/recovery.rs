@@ -199,7 +199,8 @@ impl Pass<'_, '_, '_> {
     pub(super) fn end_early(&mut self, reader: &Reader<'_>) {
         let Recovery { ty, readings, .. } = self.resume_recovery();
         let Some(Reading { faults, .. }) = readings.first() else { return };
-        let owed = readings[0].owed(self.grammar.model(ty));
+        let is_checked = self.work.frames.len() > self.unchecked_depth;
+        let owed = if is_checked { readings[0].owed(self.grammar.model(ty)) } else { Vec::new() };
         let missing = owed.into_iter().map(|particle| Fault::Missing { particle, before: None });
         self.report_misfits(reader, ty, &faults.iter().cloned().chain(missing).collect::<Vec<_>>());
     }

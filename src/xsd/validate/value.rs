@@ -23,7 +23,7 @@ pub struct Given<'a, 'r>(pub &'a ValueConstraint, pub &'a Reader<'r>);
 
 impl Scope for Given<'_, '_> {
     fn resolve_prefix(&self, prefix: &str) -> Option<&str> {
-        self.0.prefixes.iter().find(|(bound, _)| &**bound == prefix).map(|(_, namespace)| &**namespace)
+        self.0.resolve_prefix(prefix)
     }
 
     fn is_unparsed_entity(&self, name: &str) -> bool {
@@ -75,7 +75,7 @@ impl Pass<'_, '_, '_> {
         let default = constraint.filter(|_| text.is_empty() && !self.has_children());
         let fixed = constraint.filter(|constraint| constraint.fixed && default.is_none());
         if let (Some(default), Some(observer)) = (default, &mut self.settings.observer) {
-            observer.default_text(&default.lexical, &default.prefixes);
+            observer.default_text(reader, default);
         }
         let Some(datatype) = schema[frame.child.ty].datatype() else {
             if let Some(fixed) = fixed.filter(|fixed| self.has_children() || *fixed.lexical != *text) {

@@ -5,6 +5,7 @@ use std::io::{self, Read, Seek, Write};
 use xmlgate::engine::Verdict::*;
 use xmlgate::message::Message;
 use xmlgate::xml::Reader;
+use xmlgate::xsd::schema::ValueConstraint;
 use xmlgate::xsd::validate::Observer;
 
 use super::*;
@@ -143,8 +144,8 @@ impl Observer for Transcript {
     fn end(&mut self, _: &Reader<'_>) {
         self.0.push(')');
     }
-    fn default_attribute(&mut self, _: &str, _: &str, _: &str, _: &[(Box<str>, Box<str>)]) {}
-    fn default_text(&mut self, _: &str, _: &[(Box<str>, Box<str>)]) {}
+    fn default_attribute(&mut self, _: &Reader, _: &str, _: &str, _: &ValueConstraint) {}
+    fn default_text(&mut self, _: &Reader, _: &ValueConstraint) {}
     fn message(&mut self, _: &Message, _: u64, _: usize) {}
 }
 

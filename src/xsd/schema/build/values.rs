@@ -16,6 +16,15 @@ impl Scope for ValueConstraint {
     }
 }
 
+/// Binds every prefix to what no schema can, which changes a value only if it holds a QName.
+struct Elsewhere;
+
+impl Scope for Elsewhere {
+    fn resolve_prefix(&self, _: &str) -> Option<&str> {
+        Some("\u{1}")
+    }
+}
+
 impl Builder<'_, '_> {
     /// The `default` or `fixed` of an element or attribute of the type `ty`
     /// (e-props-correct.2 and 5, a-props-correct.2 and 3).
@@ -34,8 +43,14 @@ impl Builder<'_, '_> {
             lexical: lexical.into(),
             value: Box::default(),
             prefixes: prefixes(item, lexical),
+            holds_qnames: false,
         };
         constraint.value = self.evaluate(item, ty, &constraint)?;
+        constraint.holds_qnames = self.schema[ty].datatype().is_some_and(|datatype| {
+            let mut elsewhere = Vec::new();
+            datatype.write_value(lexical, &Elsewhere, &mut elsewhere);
+            *elsewhere != *constraint.value
+        });
         Ok(Some(Arc::new(constraint)))
     }
 

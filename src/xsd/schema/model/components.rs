@@ -104,6 +104,8 @@ pub struct ValueConstraint {
     pub value: Box<[u8]>,
     /// The bindings of the prefixes that `lexical` would need as a QName, or as a list of them.
     pub prefixes: Vec<(Box<str>, Box<str>)>,
+    /// Whether the declared type does read it so.
+    pub holds_qnames: bool,
 }
 
 /// Whether `own` is fixed to the same value as `base`, in case that is fixed.

@@ -1,0 +1,129 @@
+//! What a record needs from the elements around it, to be read and judged without them.
+
+use std::io::Read;
+
+use foldhash::HashSet;
+
+use super::defaults::{push_attribute, push_declaration};
+use super::path::RecordPath;
+use crate::limits::Limits;
+use crate::message::Message;
+use crate::xml::{Decoded, Event, Fatal, Input, Reader};
+use crate::xsd::schema::XSI_NAMESPACE;
+
+/// The open elements outside any record.
+pub struct Envelope<'p> {
+    path: &'p RecordPath,
+    /// Their start tags, with only what decides the schema and the types: `xmlns` and `xsi:` attributes.
+    tags: String,
+    /// For each, where its tag starts in `tags`, and the numbers of the path's steps that end at it.
+    open: Vec<(usize, Vec<usize>)>,
+    /// Whether the last record's [`Context`] holds for the next.
+    is_told: bool,
+}
+
+/// What the records that follow have around them.
+#[derive(Default)]
+pub struct Context {
+    pub tags: String,
+    /// The namespace declarations that a record inherits, as attributes.
+    pub declarations: String,
+}
+
+impl<'p> Envelope<'p> {
+    pub fn new(path: &'p RecordPath) -> Self {
+        Envelope { path, tags: String::new(), open: Vec::new(), is_told: false }
+    }
+
+    /// Takes a start tag outside any record, and returns whether it starts one.
+    pub fn start(&mut self, reader: &Reader<'_>) -> bool {
+        let path = &self.path.0;
+        let from_here = (!path.is_absolute || self.open.is_empty()).then_some(0);
+        let reached =
+            self.open.last().into_iter().flat_map(|(_, reached)| reached.iter().copied()).chain(from_here);
+        let next = reached.filter(|&step| path.steps[step].takes_element(reader)).map(|step| step + 1);
+        if next.clone().any(|steps| steps == path.steps.len()) {
+            return true;
+        }
+        let reached = next.collect();
+        self.open.push((self.tags.len(), reached));
+        self.tags.extend(["<", reader.name()]);
+        reader
+            .declarations(reader.depth() - 1)
+            .for_each(|(prefix, uri)| push_declaration(&mut self.tags, prefix, uri));
+        for attribute in reader.attributes().filter(|attribute| attribute.namespace == XSI_NAMESPACE) {
+            push_attribute(&mut self.tags, attribute.name, attribute.value);
+        }
+        self.tags.push('>');
+        self.is_told = false;
+        false
+    }
+
+    pub fn end(&mut self) {
+        self.tags.truncate(self.open.pop().map_or(0, |(start, _)| start));
+        self.is_told = false;
+    }
+
+    /// The context of the record that starts here, unless it is that of the last one.
+    pub fn context(&mut self, reader: &Reader<'_>) -> Option<Context> {
+        let mut own = reader.declarations(reader.depth() - 1).peekable();
+        let declares = own.peek().is_some();
+        if std::mem::replace(&mut self.is_told, !declares) && !declares {
+            return None;
+        }
+        let mut is_settled: HashSet<&str> = own.map(|(prefix, _)| prefix).collect();
+        let mut declarations = String::new();
+        for (prefix, _) in reader.declarations(0).filter(|&(prefix, _)| is_settled.insert(prefix)) {
+            if let Some(namespace) = reader.resolve_prefix(prefix).filter(|namespace| !namespace.is_empty()) {
+                push_declaration(&mut declarations, prefix, namespace);
+            }
+        }
+        Some(Context { tags: self.tags.clone(), declarations })
+    }
+}
+
+/// A record put back into the start tags that it stood in.
+pub struct Rewrapped {
+    pub text: String,
+    /// How many elements are around it.
+    pub depth: usize,
+    /// The line on which the tags were put in, and how many columns they take.
+    pub shift: (u64, u64),
+}
+
+/// Puts a well-formed record inside `tags`, leaving its lines as they are.
+pub fn rewrap(record: Input<'_>, tags: &str, limits: &Limits) -> Result<Rewrapped, Fatal> {
+    let mut text = String::new();
+    Decoded::new(record).read_to_string(&mut text).map_err(Message::from_io)?;
+    let (start, position) = {
+        let mut bytes = text.as_bytes();
+        let mut reader = Reader::new(Input::Text(&mut bytes), limits);
+        reader.next_tag()?;
+        let root = (reader.span().start as usize, reader.position());
+        reader.finish()?;
+        root
+    };
+    let names = open_names(tags, limits).ok_or_else(|| {
+        Message::fatal(
+            "record.envelope",
+            "the envelope column has been changed; it must hold only start tags",
+        )
+    })?;
+    text.insert_str(start, tags);
+    names.iter().rev().for_each(|name| text.extend(["</", name, ">"]));
+    Ok(Rewrapped { text, depth: names.len(), shift: (position.line, tags.chars().count() as u64) })
+}
+
+/// The names of the elements that `tags` start, if that is all that they do.
+fn open_names(tags: &str, limits: &Limits) -> Option<Vec<String>> {
+    let (mut bytes, mut names) = (tags.as_bytes(), Vec::new());
+    let mut reader = Reader::new(Input::Text(&mut bytes), limits);
+    let mut end = 0;
+    while end < tags.len() as u64 {
+        let is_start =
+            reader.next().ok()? == Event::Start && !reader.is_empty_element() && reader.span().start == end;
+        names.push(is_start.then(|| reader.name().to_owned())?);
+        end = reader.span().end;
+    }
+    Some(names)
+}
