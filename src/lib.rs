@@ -4,6 +4,8 @@ pub mod message;
 
 pub mod limits;
 
+mod json;
+
 pub mod xml;
 
 pub mod resolve;

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use super::print::Format;
 use crate::engine::{Validator, ValidatorOptions};
 use crate::message::{Condition, Message, visible};
 
@@ -20,13 +21,6 @@ const DOCUMENT_FLAGS: [&str; 8] = [
     "grammar_cache",
     "max_messages",
 ];
-
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
-    #[default]
-    Text,
-    Json,
-}
 
 #[derive(clap::Subcommand)]
 pub enum Command {

@@ -161,7 +161,7 @@ fn compile_named(finder: &Finder) -> Result<Arc<SchemaInfo>, SchemaError> {
 }
 
 /// The message for a panic with this payload.
-pub(super) fn panicked(payload: &(dyn std::any::Any + Send)) -> Message {
+pub(crate) fn panicked(payload: &(dyn std::any::Any + Send)) -> Message {
     let cause = payload
         .downcast_ref::<&str>()
         .copied()

@@ -1,1 +1,26 @@
-//! Sources and targets of rows.
+//! Rows, and the sources and targets that they come from and go to.
+//!
+//! `source` finds the inputs and yields [`Row`]s whose documents are not read yet. `table` reads and
+//! writes one file format each. `target` writes rows under temporary names, and publishes them.
+
+mod content;
+mod failure;
+mod format;
+mod pipe;
+mod reject;
+mod row;
+mod source;
+mod stop;
+mod table;
+mod target;
+mod value;
+
+pub use content::{Content, Opened, Reading, Spool};
+pub use failure::{Failure, FailureKind};
+pub use format::Format;
+pub use reject::{Details, Earlier, Finding, RejectColumns, Rejection};
+pub use row::{AddedColumns, Column, Columns, Origin, Row};
+pub use source::{InputOptions, Inputs, Source};
+pub use stop::Stop;
+pub use target::{IfExists, Target, TargetOptions, create_target, resolved};
+pub use value::Value;

@@ -1,0 +1,145 @@
+//! What a run shows. Rows go to standard output; the summary and what concerns the whole run, to standard error.
+
+mod json;
+mod summary;
+mod text;
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::time::{Duration, Instant};
+
+use anstream::{AutoStream, ColorChoice};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::log::Level;
+use crate::message::Message;
+use crate::rows::{Failure, Row};
+use crate::stage::{Route, Summary, Trip, Watcher};
+
+/// Each excerpt reads its document again, so a row's later messages go without.
+const EXCERPTS: usize = 10;
+const BUFFER: usize = 32 << 10;
+/// The longest that output is held back while rows keep coming, and the pace of the progress bar.
+const TICK: Duration = Duration::from_millis(100);
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+pub(super) enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+pub(super) struct Printer {
+    format: Format,
+    is_terminal: bool,
+    is_styled: bool,
+    /// What is printed and not yet written.
+    held: Vec<u8>,
+    written_at: Instant,
+    /// Why standard output takes no more.
+    broken: Option<io::Error>,
+    bar: Option<ProgressBar>,
+    rows: u64,
+    rejected: u64,
+    /// How many messages of the current row were printed.
+    messages: usize,
+}
+
+impl Printer {
+    pub fn new(format: Format) -> Printer {
+        Printer {
+            format,
+            is_terminal: io::stdout().is_terminal(),
+            is_styled: AutoStream::choice(&io::stdout()) != ColorChoice::Never,
+            held: Vec::new(),
+            written_at: Instant::now(),
+            broken: None,
+            bar: None,
+            rows: 0,
+            rejected: 0,
+            messages: 0,
+        }
+    }
+
+    /// Prints a failure that came before any run, and returns its exit code.
+    pub fn failure(&mut self, failure: &Failure) -> u8 {
+        failure.messages.iter().for_each(|message| self.message(None, Level::Fatal, message));
+        failure.exit_code()
+    }
+
+    pub fn summary(&mut self, summary: &Summary) {
+        _ = self.flush();
+        self.bar.take().inspect(|bar| bar.finish_and_clear());
+        let mut out = BufWriter::new(anstream::stderr());
+        _ = summary::write(&mut out, summary).and_then(|()| out.flush());
+    }
+
+    fn above_bar<T>(&self, print: impl FnOnce() -> T) -> T {
+        match &self.bar {
+            Some(bar) => bar.suspend(print),
+            None => print(),
+        }
+    }
+}
+
+impl Watcher for Printer {
+    fn start(&mut self, total: Option<u64>) {
+        if !io::stderr().is_terminal() {
+            return;
+        }
+        let (bar, template) = match total.filter(|&total| total > 1) {
+            Some(total) => (ProgressBar::new(total), "{bar:30.cyan} {human_pos} of {human_len} rows{msg}, {elapsed}"),
+            None => (ProgressBar::new_spinner(), "{spinner:.cyan} {human_pos} rows{msg}, {elapsed}"),
+        };
+        bar.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| bar.style()));
+        bar.enable_steady_tick(TICK);
+        self.bar = Some(bar);
+    }
+
+    fn message(&mut self, row: Option<&Row>, level: Level, message: &Message) {
+        match row {
+            None => {
+                _ = self.flush();
+                let line = text::line(None, level, message, true);
+                _ = self.above_bar(|| anstream::stderr().write_all(line.as_bytes()));
+            }
+            Some(row) if self.format == Format::Text && self.broken.is_none() => {
+                self.messages += 1;
+                let has_excerpt = self.is_terminal && self.messages <= EXCERPTS;
+                let snippet = has_excerpt.then(|| text::snippet(row, level, message, self.is_styled)).flatten();
+                let text = snippet.unwrap_or_else(|| text::line(Some(row), level, message, self.is_styled));
+                self.held.extend_from_slice(text.as_bytes());
+            }
+            Some(_) => {}
+        }
+    }
+
+    fn row(&mut self, trip: Trip) -> Result<(), Failure> {
+        self.rows += 1;
+        self.rejected += u64::from(trip.route() == Route::Rejected);
+        match (self.format, trip.steps.iter().map(|step| step.omitted).sum()) {
+            (Format::Json, omitted) => _ = json::write(&mut self.held, &trip, omitted),
+            (Format::Text, omitted @ 1..) if self.messages > 0 => self.held.extend(text::omitted(&trip.row, omitted).bytes()),
+            (Format::Text, _) => {}
+        }
+        self.messages = 0;
+        let is_waiting = !self.held.is_empty() || self.bar.is_some();
+        if self.held.len() > BUFFER || (is_waiting && self.written_at.elapsed() > TICK) { self.flush() } else { Ok(()) }
+    }
+
+    /// Someone who closes the pipe has seen enough. The run goes on for its targets and its exit code.
+    fn flush(&mut self) -> Result<(), Failure> {
+        if !self.held.is_empty() && self.broken.is_none() {
+            self.broken = self.above_bar(|| io::stdout().write_all(&self.held)).err();
+        }
+        self.held.clear();
+        self.written_at = Instant::now();
+        if let Some(bar) = &self.bar {
+            bar.set_position(self.rows);
+            bar.set_message(format!(", {} rejected", self.rejected));
+        }
+        match self.broken.as_ref().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            Some(error) => Err(Failure::not_written("standard output".as_ref(), error)),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! `xmlgate validate`.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use super::print::{Format, Printer};
+use super::signals;
+use crate::log::{JobLog, LogOptions, RunName};
+use crate::rows::Failure;
+use crate::stage::{Kind, Plan, RunOptions, StageOptions, StagePlan, ValidateOptions};
+
+const NAME: &str = "validate";
+const HAS_REJECTS: u8 = 1;
+
+#[derive(clap::Args)]
+pub struct Command {
+    /// What to print about the rows: their messages, or one line of JSON for each
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    run: RunOptions,
+    #[command(flatten)]
+    stage: StageOptions,
+    #[command(flatten)]
+    log: LogOptions,
+    #[command(flatten)]
+    validate: ValidateOptions,
+}
+
+impl Command {
+    pub fn run(self) -> ExitCode {
+        let stage = StagePlan { name: NAME.into(), options: self.stage, kind: Kind::Validate(self.validate) };
+        let plan = Plan { options: self.run, stages: vec![stage], ..Plan::default() };
+        let mut printer = Printer::new(self.format);
+        let log = match JobLog::open(&self.log, RunName::new(NAME), Path::new(".")) {
+            Ok(log) => log,
+            Err(error) => return printer.failure(&Failure::from(error)).into(),
+        };
+        let summary = plan.run(&log, &mut printer, signals::stop());
+        printer.summary(&summary);
+        match summary.exit_code() {
+            0 if summary.counts.rejected > 0 => HAS_REJECTS.into(),
+            code => signals::exit_code(code).into(),
+        }
+    }
+}

@@ -1,0 +1,343 @@
+//! Where a row's document is, and how it is read and held.
+
+use std::borrow::Cow;
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, Write};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use flate2::read::MultiGzDecoder;
+use tempfile::TempPath;
+use zip::read::{OwnedZipFileEntry, ZipReadOptions};
+
+use super::pipe::Pipe;
+use super::{Failure, Row, Stop, Value};
+use crate::engine::Document;
+use crate::limits::{Limits, exceeded};
+use crate::message::Message;
+use crate::xml::Input;
+
+/// A document up to this size is held in memory, and a larger one in a temporary file.
+const SMALL: usize = 1 << 20;
+/// What a file that has not been opened is taken to weigh.
+const TYPICAL: usize = 16 << 10;
+
+/// A row's document. Sources leave it where it is, so that the workers do the reading.
+#[derive(Debug, Default)]
+pub enum Content {
+    /// The row has no document by design: it is from a table without XML.
+    #[default]
+    None,
+    /// The row's document could not be read, or was not kept.
+    Missing,
+    /// The value of this column.
+    Cell(usize),
+    Bytes(Vec<u8>),
+    Spool(Spool),
+    /// A regular file. A symbolic link in its place is not followed.
+    File(PathBuf),
+    Gzip(PathBuf),
+    /// An entry of the zip archive at this path.
+    Entry(Arc<Path>, Box<OwnedZipFileEntry>),
+    /// A named pipe, or else standard input. It can be read once.
+    Pipe(Option<PathBuf>),
+}
+
+/// What the reading of documents needs to know about the run.
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    pub limits: Limits,
+    pub stop: Stop,
+    /// A folder for spools that is on a target's file system, and is cleared with that.
+    pub scratch: Option<PathBuf>,
+}
+
+/// A temporary file that holds a document.
+#[derive(Debug)]
+pub struct Spool {
+    pub file: File,
+    /// Present in a scratch folder, from where it can be published without another copy.
+    pub(super) path: Option<TempPath>,
+}
+
+impl Reading {
+    pub fn spool(&self) -> io::Result<Spool> {
+        let Some(folder) = &self.scratch else {
+            return Ok(Spool { file: tempfile::tempfile()?, path: None });
+        };
+        let spool = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+        let (file, path) = spool.into_parts();
+        Ok(Spool { file, path: Some(path) })
+    }
+
+    /// The failure to write a spool.
+    pub fn not_spooled(&self, cause: io::Error) -> Failure {
+        Failure::not_written(&self.scratch.clone().unwrap_or_else(std::env::temp_dir), cause)
+    }
+}
+
+/// A document, ready to be read from its start.
+pub enum Opened<'a> {
+    /// Decoded already, whatever it declares.
+    Text(&'a str),
+    Bytes(&'a [u8]),
+    File(&'a File),
+    Stream(&'a mut dyn Read),
+}
+
+impl<'a> Opened<'a> {
+    /// Its hints start from the folder of `base`.
+    pub fn into_document(self, base: Option<&'a Path>) -> Document<'a> {
+        let document = match self {
+            Opened::Text(text) => Document::text(text),
+            Opened::Bytes(bytes) => Document::bytes(bytes),
+            Opened::File(file) => Document::file(file),
+            Opened::Stream(stream) => Document::stream(stream),
+        };
+        base.into_iter().fold(document, Document::base)
+    }
+
+    pub fn with_input<T>(self, read: impl FnOnce(Input) -> T) -> T {
+        match self {
+            Opened::Text(text) => read(Input::Text(&mut text.as_bytes())),
+            Opened::Bytes(mut bytes) => read(Input::Bytes(&mut bytes)),
+            Opened::File(mut file) => read(Input::Bytes(&mut file)),
+            Opened::Stream(stream) => read(Input::Bytes(stream)),
+        }
+    }
+
+    /// Writes the document as a file of its own would hold it.
+    pub(super) fn write_to(self, out: &mut impl Write) -> io::Result<()> {
+        match self {
+            Opened::Text(text) => out.write_all(declared_utf8(text).as_bytes()),
+            Opened::Bytes(bytes) => out.write_all(bytes),
+            Opened::File(mut file) => io::copy(&mut file, out).map(drop),
+            Opened::Stream(stream) => io::copy(stream, out).map(drop),
+        }
+    }
+}
+
+impl Row {
+    /// Lets `read` have the document. The error says why it could not be opened.
+    pub fn open<T>(&self, reading: &Reading, read: impl FnOnce(Opened) -> T) -> Result<T, Box<Message>> {
+        match self.content {
+            Content::Cell(index) => Ok(read(open_cell(&self.values[index], &self.columns[index].name)?)),
+            Content::None | Content::Missing => {
+                let text = "the row has no document; name its column with --column or --path-column";
+                Err(Message::fatal("row.no-document", text).into())
+            }
+            _ => self.content.open(reading, read).map_err(unreadable),
+        }
+    }
+
+    /// Reads a small file into memory, which is the cheapest way to validate it.
+    pub fn load_small(&mut self) {
+        let Content::File(path) = &self.content else { return };
+        let loaded = open_regular(path).and_then(|(file, size)| {
+            if size > SMALL as u64 {
+                return Ok(None);
+            }
+            let mut bytes = Vec::with_capacity(size as usize + 1);
+            file.take(SMALL as u64 + 1).read_to_end(&mut bytes)?;
+            Ok((bytes.len() <= SMALL).then_some(bytes))
+        });
+        match loaded {
+            Ok(Some(bytes)) => self.content = Content::Bytes(bytes),
+            Ok(None) => {}
+            Err(error) => self.lose(error),
+        }
+    }
+
+    /// Takes a copy of the document, so that every later reading gives the same bytes.
+    ///
+    /// If it cannot be read, that becomes the row's fault. Only a copy that cannot be written is an error.
+    pub fn hold(&mut self, reading: &Reading) -> Result<(), Failure> {
+        if let Content::File(_) | Content::Gzip(_) | Content::Entry(..) | Content::Pipe(_) = self.content {
+            match self.content.copied(reading)? {
+                Ok(copy) => self.content = copy,
+                Err(error) => self.lose(error),
+            }
+        }
+        Ok(())
+    }
+
+    fn lose(&mut self, error: io::Error) {
+        self.content = Content::Missing;
+        self.fault.get_or_insert_with(|| unreadable(error));
+    }
+}
+
+impl Content {
+    pub(super) fn open<T>(&self, reading: &Reading, read: impl FnOnce(Opened) -> T) -> io::Result<T> {
+        Ok(match self {
+            Content::None | Content::Missing | Content::Cell(_) => return Err(io::ErrorKind::NotFound.into()),
+            Content::Bytes(bytes) => read(Opened::Bytes(bytes)),
+            Content::Spool(Spool { file, .. }) => read(Opened::File(rewound(file)?)),
+            Content::File(path) => read(Opened::File(&open_regular(path)?.0)),
+            Content::Gzip(path) => read(Opened::Stream(&mut gunzipped(path, reading)?)),
+            Content::Pipe(path) => read(Opened::Stream(&mut Pipe::open(path.clone(), &reading.stop)?)),
+            Content::Entry(archive, entry) => {
+                let mut file = BufReader::new(open_regular(archive)?.0);
+                let unpacked = OwnedZipFileEntry::as_ref(entry).with_reader(&mut file, ZipReadOptions::new())?;
+                let mut expansion = Expansion::new(unpacked, entry.compressed_size(), reading);
+                if entry.size() > expansion.room {
+                    return Err(expansion.too_much());
+                }
+                read(Opened::Stream(&mut expansion))
+            }
+        })
+    }
+
+    /// The bytes as a stream that owns what it reads from. The inner error is the input's.
+    pub(super) fn into_stream(self, reading: &Reading) -> Result<io::Result<Box<dyn Read + Send>>, Failure> {
+        fn boxed(stream: impl Read + Send + 'static) -> Box<dyn Read + Send> {
+            Box::new(stream)
+        }
+        Ok(match self {
+            Content::Gzip(path) => gunzipped(&path, reading).map(boxed),
+            Content::Pipe(path) => Pipe::open(path, &reading.stop).map(boxed),
+            other => other.into_file(reading)?.map(boxed),
+        })
+    }
+
+    /// The bytes as a file: a temporary one, unless they are in a file already.
+    pub(super) fn into_file(self, reading: &Reading) -> Result<io::Result<File>, Failure> {
+        match self {
+            Content::File(path) => Ok(open_regular(&path).map(|(file, _)| file)),
+            Content::Spool(Spool { mut file, .. }) => Ok(file.rewind().map(|()| file)),
+            Content::Bytes(bytes) => Content::Spool(spooled(&bytes, reading)?).into_file(reading),
+            other => other.copied(reading)?.map_or_else(|error| Ok(Err(error)), |it| it.into_file(reading)),
+        }
+    }
+
+    fn copied(&self, reading: &Reading) -> Result<io::Result<Content>, Failure> {
+        let copied = self.open(reading, |opened| {
+            opened.with_input(|(Input::Bytes(stream) | Input::Text(stream))| copy(stream, reading))
+        });
+        copied.unwrap_or_else(|error| Ok(Err(error)))
+    }
+
+    pub(super) fn weight(&self) -> usize {
+        match self {
+            Content::None | Content::Missing | Content::Cell(_) => 0,
+            Content::Bytes(bytes) => bytes.len(),
+            // It takes no memory, but only so many files can be open.
+            Content::Spool(_) => SMALL,
+            Content::File(_) | Content::Gzip(_) | Content::Entry(..) | Content::Pipe(_) => TYPICAL,
+        }
+    }
+}
+
+fn copy(stream: &mut dyn Read, reading: &Reading) -> Result<io::Result<Content>, Failure> {
+    let (mut chunk, mut spool) = (Vec::new(), None::<Spool>);
+    while !reading.stop.is_requested() {
+        chunk.clear();
+        if let Err(error) = stream.take(SMALL as u64).read_to_end(&mut chunk) {
+            return Ok(Err(error));
+        }
+        match &mut spool {
+            None if chunk.len() < SMALL => return Ok(Ok(Content::Bytes(chunk))),
+            None => spool = Some(spooled(&chunk, reading)?),
+            Some(spool) => spool.file.write_all(&chunk).map_err(|e| reading.not_spooled(e))?,
+        }
+        if let Some(whole) = spool.take_if(|_| chunk.len() < SMALL) {
+            return Ok(Ok(Content::Spool(whole)));
+        }
+    }
+    Ok(Err(stopped()))
+}
+
+fn spooled(bytes: &[u8], reading: &Reading) -> Result<Spool, Failure> {
+    let spool = reading.spool().and_then(|mut spool| spool.file.write_all(bytes).map(|()| spool));
+    spool.map_err(|e| reading.not_spooled(e))
+}
+
+fn rewound(mut file: &File) -> io::Result<&File> {
+    file.rewind().map(|()| file)
+}
+
+fn open_cell<'a>(value: &'a Value, column: &str) -> Result<Opened<'a>, Box<Message>> {
+    match value.as_str().map(Opened::Text).or_else(|| value.as_bytes().map(Opened::Bytes)) {
+        Some(opened) => Ok(opened),
+        None => {
+            let text = format!("the column `{}` holds no text", crate::message::shown(column));
+            Err(Message::fatal("row.not-text", text).into())
+        }
+    }
+}
+
+/// Opens a file and gives its size. What was a regular file when it was found may since have been
+/// swapped for a link or a FIFO.
+pub(super) fn open_regular(path: &Path) -> io::Result<(File, u64)> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    {
+        use rustix::fs::OFlags;
+        let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed();
+        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, flags);
+    }
+    let file = options.read(true).open(path)?;
+    let metadata = file.metadata()?;
+    if metadata.is_file() { Ok((file, metadata.len())) } else { Err(io::Error::other("it is not a regular file")) }
+}
+
+fn gunzipped(path: &Path, reading: &Reading) -> io::Result<Expansion<MultiGzDecoder<File>>> {
+    let (file, size) = open_regular(path)?;
+    Ok(Expansion::new(MultiGzDecoder::new(file), size, reading))
+}
+
+/// Unpacked bytes, up to the limit on their ratio to the packed ones.
+struct Expansion<R> {
+    unpacked: R,
+    room: u64,
+    ratio: usize,
+    stop: Stop,
+}
+
+impl<R> Expansion<R> {
+    fn new(unpacked: R, packed_size: u64, reading: &Reading) -> Self {
+        let ratio = reading.limits.max_archive_expansion;
+        Expansion { unpacked, room: packed_size.saturating_mul(ratio as u64), ratio, stop: reading.stop.clone() }
+    }
+
+    fn too_much(&self) -> io::Error {
+        let what = "the ratio of unpacked to packed size";
+        io::Error::other(exceeded("limit.archive-expansion", what, self.ratio, "max-archive-expansion"))
+    }
+}
+
+impl<R: Read> Read for Expansion<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.stop.is_requested() {
+            return Err(stopped());
+        }
+        let length = self.unpacked.read(buffer)?;
+        self.room = self.room.checked_sub(length as u64).ok_or_else(|| self.too_much())?;
+        Ok(length)
+    }
+}
+
+pub(super) fn stopped() -> io::Error {
+    io::Error::other("the run is stopping")
+}
+
+pub(super) fn unreadable(error: io::Error) -> Box<Message> {
+    let own = error.downcast::<Message>();
+    own.unwrap_or_else(|error| Message::fatal("row.unreadable", format!("the file cannot be read: {error}"))).into()
+}
+
+/// `text` with a declaration that stays true when it is saved as UTF-8.
+pub(super) fn declared_utf8(text: &str) -> Cow<'_, str> {
+    let label = || {
+        let is_declaration = |rest: &str| rest.starts_with([' ', '\t', '\r', '\n']);
+        text.trim_start_matches('\u{feff}').strip_prefix("<?xml").filter(|rest| is_declaration(rest))?;
+        let declaration = &text[..text.find("?>")?];
+        let key = declaration.find("encoding")?;
+        let start = key + declaration[key..].find(['"', '\''])? + 1;
+        Some(start..start + declaration[start..].find(['"', '\''])?)
+    };
+    match label().filter(|label| !text[label.clone()].eq_ignore_ascii_case("UTF-8")) {
+        Some(label) => format!("{}UTF-8{}", &text[..label.start], &text[label.end..]).into(),
+        None => text.into(),
+    }
+}

@@ -1,0 +1,38 @@
+//! What a file's name says about its content.
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+/// The kinds of file that hold rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Format {
+    /// One document
+    Xml,
+    /// Values between commas, or between another delimiter
+    Csv,
+    /// Values between tabs
+    Tsv,
+    /// One JSON object a line
+    Jsonl,
+    Parquet,
+}
+
+impl Format {
+    /// The format of a file of this name. What is no table is a document.
+    pub fn of(path: &Path) -> Format {
+        const TABLES: [(&str, Format); 5] = [
+            ("csv", Format::Csv),
+            ("tsv", Format::Tsv),
+            ("jsonl", Format::Jsonl),
+            ("ndjson", Format::Jsonl),
+            ("parquet", Format::Parquet),
+        ];
+        TABLES.iter().find(|(extension, _)| has_extension(path, extension)).map_or(Format::Xml, |it| it.1)
+    }
+}
+
+pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}

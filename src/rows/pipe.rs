@@ -1,0 +1,61 @@
+//! Reading from something that may never answer, without holding up the end of a run.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::PathBuf;
+
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
+
+use super::Stop;
+
+const CHUNK: usize = 64 << 10;
+const CHUNKS_AHEAD: usize = 8;
+
+/// A thread of its own does the blocking calls. If the run stops, that thread is left behind.
+pub(super) struct Pipe {
+    chunks: Receiver<io::Result<Vec<u8>>>,
+    chunk: Cursor<Vec<u8>>,
+    stop: Stop,
+}
+
+impl Pipe {
+    /// Reads the named pipe or device at `path`, or else standard input.
+    pub fn open(path: Option<PathBuf>, stop: &Stop) -> io::Result<Pipe> {
+        let (sender, chunks) = crossbeam_channel::bounded(CHUNKS_AHEAD);
+        std::thread::Builder::new().spawn(move || {
+            let pumped = match path {
+                Some(path) => File::open(path).and_then(|file| pump(file, &sender)),
+                None => pump(io::stdin().lock(), &sender),
+            };
+            _ = pumped.map_err(|error| sender.send(Err(error)));
+        })?;
+        Ok(Pipe { chunks, chunk: Cursor::default(), stop: stop.clone() })
+    }
+}
+
+fn pump(mut from: impl Read, to: &Sender<io::Result<Vec<u8>>>) -> io::Result<()> {
+    let mut buffer = vec![0; CHUNK];
+    loop {
+        match from.read(&mut buffer) {
+            Ok(length) if length == 0 || to.send(Ok(buffer[..length].to_vec())).is_err() => return Ok(()),
+            Err(error) if error.kind() != io::ErrorKind::Interrupted => return Err(error),
+            _ => {}
+        }
+    }
+}
+
+impl Read for Pipe {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.chunk.position() == self.chunk.get_ref().len() as u64 {
+            if self.stop.is_requested() {
+                return Err(super::content::stopped());
+            }
+            match self.chunks.recv_timeout(Stop::PATIENCE) {
+                Ok(chunk) => self.chunk = Cursor::new(chunk?),
+                Err(RecvTimeoutError::Timeout) => {}
+                Err(RecvTimeoutError::Disconnected) => return Ok(0),
+            }
+        }
+        self.chunk.read(buffer)
+    }
+}

@@ -1,0 +1,175 @@
+//! What a reject target says about each row. Users keep these files: a column or a key may be added,
+//! but never changed.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Content, Row, Value};
+use crate::engine::Verdict;
+use crate::log::Level;
+use crate::message::{Message, Position};
+
+/// The text of a document that is in none of the row's own columns.
+pub(super) const DOCUMENT: &str = "document";
+/// In place of that, the file that holds it, from the table's folder.
+pub(super) const DOCUMENT_FILE: &str = "document_file";
+/// The name that it would get in a folder target.
+pub(super) const DOCUMENT_NAME: &str = "document_name";
+/// In JSON Lines, the [`Details`].
+pub(super) const DETAILS: &str = "error_details";
+/// The table in a folder of rejects.
+pub(super) const INDEX: &str = "rejects.jsonl";
+
+const COUNT: &str = "error_count";
+const MESSAGE: &str = "error_message";
+const FIELDS: &str = "error_fields";
+const CODES: &str = "error_codes";
+
+/// Which columns a reject row has, and what they are called.
+#[derive(Clone, Debug, PartialEq, Eq, clap::Args, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+#[command(about = None, long_about = None)]
+pub struct RejectColumns {
+    /// Keep only these of the input's columns in the rejects; `document` stands for a file's content
+    #[arg(long, value_name = "A,B", value_delimiter = ',')]
+    pub reject_columns: Vec<String>,
+    /// The name of the reject column that counts the errors
+    #[arg(long, value_name = "NAME", default_value = COUNT)]
+    pub count_column: String,
+    /// The name of the reject column that describes them
+    #[arg(long, value_name = "NAME", default_value = MESSAGE)]
+    pub message_column: String,
+    /// The name of the reject column that lists the elements or fields at fault
+    #[arg(long, value_name = "NAME", default_value = FIELDS)]
+    pub fields_column: String,
+    /// The name of the reject column that lists the message IDs
+    #[arg(long, value_name = "NAME", default_value = CODES)]
+    pub codes_column: String,
+}
+
+impl Default for RejectColumns {
+    fn default() -> Self {
+        RejectColumns {
+            reject_columns: Vec::new(),
+            count_column: COUNT.into(),
+            message_column: MESSAGE.into(),
+            fields_column: FIELDS.into(),
+            codes_column: CODES.into(),
+        }
+    }
+}
+
+impl RejectColumns {
+    /// The names of the four error columns, in the order of [`Rejection::values`].
+    pub fn names(&self) -> [&str; 4] {
+        [&self.count_column, &self.message_column, &self.fields_column, &self.codes_column]
+    }
+}
+
+/// A message, with the level that its stage gave it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Finding {
+    #[serde(flatten)]
+    pub message: Message,
+    pub level: Level,
+}
+
+/// Why a stage rejected a row.
+#[derive(Clone, Copy, Debug)]
+pub struct Rejection<'a> {
+    pub stage: &'a str,
+    pub verdict: Option<Verdict>,
+    /// All of the row's findings in that stage, the milder ones too.
+    pub findings: &'a [Finding],
+    /// How many more there were than are kept.
+    pub omitted: u64,
+}
+
+impl Rejection<'_> {
+    /// The findings that the row was rejected for.
+    pub fn causes(&self) -> impl Iterator<Item = &Message> {
+        self.findings.iter().filter(|it| it.level >= Level::Reject).map(|it| &it.message)
+    }
+
+    pub fn count(&self) -> u64 {
+        self.causes().count() as u64 + self.omitted
+    }
+
+    /// One line for each cause.
+    pub fn message(&self) -> String {
+        let mut out = String::new();
+        for message in self.causes() {
+            if !out.is_empty() {
+                out.push('\n');
+            }
+            out.extend(message.file.iter().flat_map(|file| [file, ": "]));
+            if let Some(Position { line, column }) = message.position {
+                _ = write!(out, "line {line}, column {column}: ");
+            }
+            out.push_str(&message.text);
+        }
+        out
+    }
+
+    /// The paths at fault, each once, between commas.
+    pub fn fields(&self) -> String {
+        distinct(self.causes().filter_map(|message| message.path.as_deref()))
+    }
+
+    /// The message IDs, each once, between commas.
+    pub fn codes(&self) -> String {
+        distinct(self.causes().map(|message| &*message.id))
+    }
+
+    pub fn values(&self) -> [Value; 4] {
+        [self.count().into(), Value::Text(self.message()), Value::Text(self.fields()), Value::Text(self.codes())]
+    }
+
+    pub(super) fn details(&self, row: &Row) -> serde_json::Result<Value> {
+        let details = Details {
+            stage: self.stage.into(),
+            verdict: self.verdict,
+            source: row.origin.source.as_str().into(),
+            row: row.number,
+            record: row.record,
+            column: if let Content::Cell(index) = row.content { Some(&row.columns[index].name) } else { None }
+                .map(Cow::from),
+            messages: self.findings.into(),
+        };
+        serde_json::to_string(&details).map(Value::Json)
+    }
+}
+
+fn distinct<'a>(texts: impl Iterator<Item = &'a str>) -> String {
+    let mut seen = foldhash::HashSet::default();
+    texts.filter(|text| seen.insert(*text)).collect::<Vec<_>>().join(",")
+}
+
+/// All that is known about a reject. Only JSON Lines has room for it.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Details<'a> {
+    pub stage: Cow<'a, str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+    pub source: Cow<'a, str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub record: Option<u64>,
+    /// The column that holds the document, if one of the input's does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub column: Option<Cow<'a, str>>,
+    pub messages: Cow<'a, [Finding]>,
+}
+
+/// The error columns of a row that was read back from a reject target.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Earlier {
+    pub count: u64,
+    pub message: String,
+    pub fields: String,
+    pub codes: String,
+    pub details: Option<Details<'static>>,
+}

@@ -1,0 +1,104 @@
+//! Every option that says what to read.
+
+use std::path::{Path, PathBuf};
+
+use encoding_rs::Encoding;
+use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use serde::{Deserialize, Serialize};
+
+use crate::rows::format::has_extension;
+use crate::rows::{Failure, Format};
+
+/// What a run reads. Each field is also a flag and a job-file key.
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+#[command(next_help_heading = "Input", about = None, long_about = None)]
+pub struct InputOptions {
+    /// Files, folders, .gz and .zip files, tables, or - for standard input
+    #[arg(value_name = "INPUT", required = true)]
+    pub input: Vec<PathBuf>,
+    /// Which files to take from folders and archives, in any case; repeatable [default: *.xml, or tables with --column]
+    #[arg(long, value_name = "GLOB")]
+    pub pattern: Vec<String>,
+    /// The column of a table that holds the document
+    #[arg(long, value_name = "NAME")]
+    pub column: Option<String>,
+    /// The column of a table that holds the document's path
+    #[arg(long, value_name = "NAME")]
+    pub path_column: Option<String>,
+    /// What stands between the values of a CSV table [default: as its header shows]
+    #[arg(long, value_name = "CHAR")]
+    pub delimiter: Option<String>,
+    /// The encoding of CSV and JSON Lines tables without a byte order mark [default: UTF-8]
+    #[arg(long, value_name = "NAME")]
+    pub encoding: Option<String>,
+    /// The format of the inputs, where their names do not tell it
+    #[arg(long, value_enum, ignore_case = true, value_name = "FORMAT")]
+    pub input_format: Option<Format>,
+}
+
+impl InputOptions {
+    /// The column that the user named, for the document or for its path.
+    pub(super) fn named_column(&self) -> Option<&str> {
+        self.column.as_deref().or(self.path_column.as_deref())
+    }
+
+    pub(super) fn parsed_delimiter(&self) -> Result<Option<u8>, Failure> {
+        match self.delimiter.as_deref().map(str::as_bytes) {
+            None => Ok(None),
+            Some(b"\\t" | b"tab") => Ok(Some(b'\t')),
+            Some(&[byte]) if !b"\"\r\n".contains(&byte) => Ok(Some(byte)),
+            Some(_) => Err(bad("--delimiter takes one ASCII character other than a quote, or `tab`")),
+        }
+    }
+
+    pub(super) fn parsed_encoding(&self) -> Result<Option<&'static Encoding>, Failure> {
+        let Some(label) = &self.encoding else { return Ok(None) };
+        match Encoding::for_label_no_replacement(label.as_bytes()) {
+            // A decoder would replace bad bytes, where a row with them has to be rejected.
+            Some(encoding) => Ok((encoding != encoding_rs::UTF_8).then_some(encoding)),
+            None => Err(bad(format!("--encoding {label} is not known; try windows-1252, utf-16le or utf-8"))),
+        }
+    }
+}
+
+pub(super) fn bad(text: impl Into<String>) -> Failure {
+    Failure::setup("run.options", text)
+}
+
+/// Which files of a folder or an archive are inputs.
+pub(super) enum Pattern {
+    Documents,
+    Tables,
+    /// One set for names, and one for the patterns with a `/`, which match the whole relative path.
+    Globs(GlobSet, GlobSet),
+}
+
+impl Pattern {
+    pub fn new(options: &InputOptions) -> Result<Pattern, Failure> {
+        if options.pattern.is_empty() {
+            return Ok(if options.named_column().is_some() { Pattern::Tables } else { Pattern::Documents });
+        }
+        let set = |has_slash: bool| {
+            let mut set = GlobSetBuilder::new();
+            for glob in options.pattern.iter().filter(|glob| glob.contains('/') == has_slash) {
+                set.add(GlobBuilder::new(glob).case_insensitive(true).literal_separator(true).build()?);
+            }
+            set.build()
+        };
+        let sets = set(false).and_then(|names| Ok(Pattern::Globs(names, set(true)?)));
+        sets.map_err(|e| bad(format!("--pattern: {e}")))
+    }
+
+    /// Whether the file at this relative path is an input. A `.gz` file counts as what it holds, too.
+    pub fn matches(&self, path: &Path) -> bool {
+        let is_match = match self {
+            Pattern::Documents => has_extension(path, "xml"),
+            Pattern::Tables => Format::of(path) != Format::Xml,
+            Pattern::Globs(names, paths) => {
+                names.is_match(path.file_name().unwrap_or_default()) || paths.is_match(path)
+            }
+        };
+        is_match || (has_extension(path, "gz") && self.matches(&path.with_extension("")))
+    }
+}

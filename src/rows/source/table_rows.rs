@@ -1,0 +1,209 @@
+//! From the lines of a table, in any format, to rows that know their document.
+
+use std::mem::take;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use encoding_rs::Encoding;
+
+use super::InputOptions;
+use super::inputs::admit;
+use super::shape::{Shape, find_exact};
+use crate::message::{Message, shown};
+use crate::resolve::Roots;
+use crate::rows::format::has_extension;
+use crate::rows::row::SOURCE;
+use crate::rows::table::{self, Line, ReadOptions, TableReader};
+use crate::rows::{Column, Content, Earlier, Failure, Format, Origin, Reading, RejectColumns, Row, Value};
+
+const COLUMNS_SHOWN: usize = 20;
+
+/// How tables are read.
+pub(super) struct Settings {
+    pub column: Option<String>,
+    holds_paths: bool,
+    pub needs_document: bool,
+    delimiter: Option<u8>,
+    encoding: Option<&'static Encoding>,
+    pub roots: Roots,
+    pub rejects: RejectColumns,
+}
+
+impl Settings {
+    pub fn new(options: &InputOptions, roots: Roots, rejects: &RejectColumns) -> Result<Settings, Failure> {
+        Ok(Settings {
+            column: options.named_column().map(String::from),
+            holds_paths: options.path_column.is_some(),
+            needs_document: false,
+            delimiter: options.parsed_delimiter()?,
+            encoding: options.parsed_encoding()?,
+            roots,
+            rejects: rejects.clone(),
+        })
+    }
+}
+
+pub(super) struct TableRows {
+    reader: Box<dyn TableReader>,
+    origin: Arc<Origin>,
+    shape: Option<Shape>,
+    number: u64,
+}
+
+impl TableRows {
+    pub fn open(
+        format: Format,
+        origin: Origin,
+        content: Content,
+        settings: &Settings,
+        reading: &Reading,
+    ) -> Result<TableRows, Failure> {
+        let options = ReadOptions {
+            column: settings.column.as_deref(),
+            error_columns: settings.rejects.names(),
+            delimiter: settings.delimiter,
+            encoding: settings.encoding,
+            max_row_size: reading.limits.max_record_size,
+        };
+        let reader = table::open(format, content, &options, reading)?
+            .map_err(|e| Failure::broke_off(&origin.source, e))?;
+        let shape = reader.columns().map(|columns| Shape::new(&columns, settings));
+        if let Some(shape) = shape.as_ref().filter(|shape| shape.named.is_none() && shape.saved.is_none())
+            && (settings.column.is_some() || settings.needs_document)
+        {
+            return Err(Failure::setup("run.columns", format!("{}: {}", origin.source, no_column(shape, settings))));
+        }
+        Ok(TableRows { reader, origin: Arc::new(origin), shape, number: 0 })
+    }
+
+    pub fn next(&mut self, settings: &Settings) -> Result<Option<Row>, Failure> {
+        let broke_off = |e| Failure::broke_off(&self.origin.source, format!("after row {}: {e}", self.number));
+        let Some(line) = self.reader.next().map_err(broke_off)? else { return Ok(None) };
+        self.number += 1;
+        self.shape.take_if(|shape| !Arc::ptr_eq(&shape.read, &line.columns));
+        let shape = self.shape.get_or_insert_with(|| Shape::new(&line.columns, settings));
+        let mut row = make_row(line, shape, &self.origin, settings);
+        if self.number == 1 && settings.column.is_none() && settings.needs_document && is_bare(&row) {
+            return Err(Failure::setup("run.columns", format!("{}: {}", self.origin.source, no_column(shape, settings))));
+        }
+        row.number = Some(self.number);
+        if let Some(fault) = &mut row.fault {
+            fault.text = format!("row {}: {}", self.number, fault.text);
+        }
+        Ok(Some(row))
+    }
+
+    pub fn blank(&self, settings: &Settings) -> Option<Row> {
+        let shape = self.shape.as_ref()?;
+        let line = Line { columns: shape.read.clone(), values: vec![Value::Null; shape.read.len()], fault: None };
+        Some(make_row(line, shape, &self.origin, settings))
+    }
+}
+
+fn is_bare(row: &Row) -> bool {
+    matches!(row.content, Content::None) && row.fault.is_none()
+}
+
+fn make_row(Line { mut values, fault, .. }: Line, shape: &Shape, origin: &Arc<Origin>, settings: &Settings) -> Row {
+    let earlier = shape.errors.map(|errors| Box::new(earlier(&values, errors, shape.details)));
+    let saved = shape.saved.map(|places| places.map(|at| take(&mut values[at])));
+    if let Some(kept) = &shape.kept {
+        values = kept.iter().map(|&at| take(&mut values[at])).collect();
+    }
+    let mut row = Row { fault, earlier, ..Row::new(origin.clone(), shape.own.clone(), values, Content::None) };
+    let noted = || find_exact(&row.columns, row.earlier.as_ref()?.details.as_ref()?.column.as_ref()?);
+    let found = match (saved, shape.named.or_else(noted)) {
+        (Some(saved), _) => use_saved(&mut row, saved, settings),
+        (None, Some(at)) if settings.holds_paths => use_path(&mut row, at, settings),
+        (None, Some(at)) => use_cell(&mut row, at),
+        (None, None) if settings.column.is_none() => Ok(()),
+        (None, None) => Err(Message::fatal("row.no-document", no_column(shape, settings)).into()),
+    };
+    row.fault = row.fault.or(found.err());
+    row
+}
+
+fn earlier(values: &[Value], errors: [usize; 4], details: Option<usize>) -> Earlier {
+    let [count, message, fields, codes] = errors.map(|at| values[at].to_text().unwrap_or_default().into_owned());
+    let details = details.and_then(|at| serde_json::from_str(&values[at].to_text()?).ok());
+    Earlier { count: count.parse().unwrap_or(0), message, fields, codes, details }
+}
+
+fn use_cell(row: &mut Row, at: usize) -> Result<(), Box<Message>> {
+    row.content = Content::Cell(at);
+    row.values[at].restore_bytes();
+    check_filled(&row.values[at], &row.columns[at])
+}
+
+fn check_filled(value: &Value, column: &Column) -> Result<(), Box<Message>> {
+    let bytes = value.as_str().map(str::as_bytes).or_else(|| value.as_bytes());
+    let (id, state) = match bytes {
+        Some(bytes) if !bytes.trim_ascii_start().is_empty() => return Ok(()),
+        Some(_) => ("row.empty", "is empty"),
+        None if *value.plain() == Value::Null => ("row.empty", "is null"),
+        None => ("row.not-text", "holds something other than text"),
+    };
+    let text = format!("the column `{}` {state}", shown(&column.name));
+    Err(Message::fatal(id, text).path(shown(&column.name)).into())
+}
+
+/// A relative path starts from the table's folder or, if nothing is there, from the working folder.
+fn use_path(row: &mut Row, at: usize, settings: &Settings) -> Result<(), Box<Message>> {
+    row.content = Content::Missing;
+    row.origin = Arc::new(Origin { is_named_by_cell: true, ..(*row.origin).clone() });
+    check_filled(&row.values[at], &row.columns[at])?;
+    let cell = PathBuf::from(row.values[at].to_text().unwrap_or_default().trim());
+    let folder = folder_of(&row.origin);
+    let near = folder.join(&cell);
+    let (file, path) = match admit(&settings.roots, &near) {
+        Ok(file) => (file, near),
+        Err(fault) => (admit(&settings.roots, &cell).map_err(|_| fault)?, cell),
+    };
+    let is_inside = |inner: &&Path| inner.is_relative() && !inner.starts_with("..");
+    let inner = path.strip_prefix(folder).ok().filter(is_inside);
+    let mut name = inner.unwrap_or_else(|| path.file_name().unwrap_or_default().as_ref()).to_owned();
+    let is_packed = has_extension(&name, "gz") && name.set_extension("");
+    row.content = if is_packed { Content::Gzip(file) } else { Content::File(file) };
+    row.origin = Arc::new(Origin { is_named_by_cell: true, ..Origin::new(&row.origin.source, Some(path), name) });
+    Ok(())
+}
+
+/// Finds a document that a target saved with its row.
+fn use_saved(row: &mut Row, [text, file, name]: [Value; 3], settings: &Settings) -> Result<(), Box<Message>> {
+    fn filled(value: &Value) -> Option<&str> {
+        value.as_str().filter(|text| !text.is_empty())
+    }
+    let file = filled(&file).map(|file| folder_of(&row.origin).join(file));
+    // Its hints mean what they meant where it came from.
+    let first_place = row.get(SOURCE).and_then(filled).map(Path::new).filter(|source| source.with_file_name(".").is_dir());
+    let base = first_place.map(PathBuf::from).or_else(|| row.origin.base.clone());
+    row.origin = Arc::new(Origin::new(&row.origin.source, base, filled(&name).unwrap_or_default()));
+    row.content = Content::Missing;
+    row.content = match (filled(&text), file) {
+        (Some(text), _) => Content::Bytes(text.into()),
+        (None, Some(file)) => Content::File(admit(&settings.roots, &file)?),
+        (None, None) => {
+            return Err(Message::fatal("row.no-document", "the row was saved without its document").into());
+        }
+    };
+    Ok(())
+}
+
+fn folder_of(origin: &Origin) -> &Path {
+    origin.base.as_deref().and_then(Path::parent).unwrap_or(Path::new(""))
+}
+
+fn no_column(shape: &Shape, settings: &Settings) -> String {
+    let names: Vec<_> = shape.own.iter().take(COLUMNS_SHOWN).map(|it| format!("`{}`", shown(&it.name))).collect();
+    let names = format!("{}{}", names.join(", "), if shape.own.len() > names.len() { ", …" } else { "" });
+    match (&settings.column, shape.errors) {
+        (Some(column), None) => format!("there is no column `{}`, only {names}", shown(column)),
+        (Some(column), Some(_)) => {
+            format!("these rejects were saved without their document: there is no column `{}`", shown(column))
+        }
+        (None, None) => format!("name the column that holds the XML with --column or --path-column; there are {names}"),
+        (None, Some(_)) => format!(
+            "these rejects were saved without their document, unless it is in one of {names}: name that with --column"
+        ),
+    }
+}

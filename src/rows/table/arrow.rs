@@ -1,0 +1,172 @@
+//! Between [`Value`]s and Arrow arrays.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, ArrayRef, BinaryArray, RecordBatch, StringArray, downcast_dictionary_array, new_null_array};
+use arrow_cast::display::array_value_to_string;
+use arrow_cast::{CastOptions, cast, cast_with_options};
+use arrow_schema::{ArrowError, DataType, Schema};
+
+use super::json_lines::{write_object, write_value};
+use crate::rows::{Column, Columns, Value};
+
+pub fn columns(schema: &Schema) -> Columns {
+    schema.fields().iter().map(|field| Column { name: field.name().clone(), field: Some(field.clone()) }).collect()
+}
+
+/// One row of `batch`. No data is copied.
+pub fn values(batch: &RecordBatch, index: usize) -> Vec<Value> {
+    batch.columns().iter().map(|array| Value::Arrow(array.clone(), index)).collect()
+}
+
+/// The array and the index where the element really is, past a dictionary. `None` if it is null.
+fn element(array: &dyn Array, index: usize) -> Option<(&dyn Array, usize)> {
+    downcast_dictionary_array! {
+        array => element(array.values(), array.key(index)?),
+        DataType::Null => None,
+        _ => array.is_valid(index).then_some((array, index)),
+    }
+}
+
+pub fn text(array: &dyn Array, index: usize) -> Option<&str> {
+    let (array, index) = element(array, index)?;
+    match array.data_type() {
+        DataType::Utf8 => Some(array.as_string::<i32>().value(index)),
+        DataType::LargeUtf8 => Some(array.as_string::<i64>().value(index)),
+        DataType::Utf8View => Some(array.as_string_view().value(index)),
+        _ => None,
+    }
+}
+
+pub fn bytes(array: &dyn Array, index: usize) -> Option<&[u8]> {
+    let (array, index) = element(array, index)?;
+    match array.data_type() {
+        DataType::Binary => Some(array.as_binary::<i32>().value(index)),
+        DataType::LargeBinary => Some(array.as_binary::<i64>().value(index)),
+        DataType::BinaryView => Some(array.as_binary_view().value(index)),
+        DataType::FixedSizeBinary(_) => Some(array.as_fixed_size_binary().value(index)),
+        _ => None,
+    }
+}
+
+/// The element as text formats hold it: dates and times in ISO 8601, lists and structs as JSON.
+pub fn plain(array: &dyn Array, index: usize) -> Value {
+    let Some((array, index)) = element(array, index) else { return Value::Null };
+    if let Some(value) = text(array, index).map(Value::from).or_else(|| Some(Value::Bytes(bytes(array, index)?.into()))) {
+        return value;
+    }
+    let shown = |array: &dyn Array, index| array_value_to_string(array, index).unwrap_or_else(|e| e.to_string());
+    match array.data_type() {
+        DataType::List(_) => list(&array.as_list::<i32>().value(index)),
+        DataType::LargeList(_) => list(&array.as_list::<i64>().value(index)),
+        DataType::FixedSizeList(..) => list(&array.as_fixed_size_list().value(index)),
+        DataType::Map(..) => list(&array.as_map().value(index)),
+        DataType::Struct(fields) => json(|out| {
+            let members = fields.iter().zip(array.as_struct().columns());
+            write_object(out, members.map(|(field, array)| (&**field.name(), Cow::Owned(plain(array, index)))))
+        }),
+        // The instant is the same in every zone, and Arrow knows no zone by name without a database.
+        DataType::Timestamp(unit, Some(_)) => {
+            let in_utc = cast(&array.slice(index, 1), &DataType::Timestamp(*unit, Some("+00:00".into())));
+            Value::Text(in_utc.map_or_else(|e| e.to_string(), |array| shown(&array, 0)))
+        }
+        kind => {
+            let text = shown(array, index);
+            // JSON has no word for NaN and the infinities.
+            let is_number = kind.is_numeric() && text.ends_with(|c: char| c.is_ascii_digit());
+            if is_number || *kind == DataType::Boolean { Value::Json(text) } else { Value::Text(text) }
+        }
+    }
+}
+
+fn list(items: &dyn Array) -> Value {
+    json(|out| {
+        out.write_all(b"[")?;
+        for index in 0..items.len() {
+            out.write_all(if index == 0 { b"" } else { b"," })?;
+            write_value(out, &plain(items, index))?;
+        }
+        out.write_all(b"]")
+    })
+}
+
+fn json(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Value {
+    let mut out = Vec::new();
+    write(&mut out).map_or(Value::Null, |()| Value::Json(String::from_utf8_lossy(&out).into_owned()))
+}
+
+pub(super) fn is_null(value: &Value) -> bool {
+    match value {
+        Value::Arrow(array, index) => element(array, *index).is_none(),
+        value => matches!(value, Value::Null),
+    }
+}
+
+/// A type that holds the value without loss, and that is `known` if that does.
+pub(super) fn type_for<'a>(value: &'a Value, known: &'a DataType) -> &'a DataType {
+    const FLOAT_DIGITS: usize = 17;
+    let is_float = |raw: &str| {
+        let digits = raw.bytes().take_while(|byte| !b"eE".contains(byte)).filter(u8::is_ascii_digit);
+        digits.skip_while(|&digit| digit == b'0').count() <= FLOAT_DIGITS && raw.parse().is_ok_and(f64::is_finite)
+    };
+    let is_text = matches!(known, DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View);
+    match value {
+        Value::Arrow(array, _) => array.data_type(),
+        Value::Null => known,
+        Value::Text(_) if is_text || known.is_binary() => known,
+        Value::Bytes(_) if known.is_binary() => known,
+        Value::Bytes(_) => &DataType::Binary,
+        Value::Json(raw) if raw == "true" || raw == "false" => &DataType::Boolean,
+        Value::Json(raw) if raw.parse::<i64>().is_ok() => &DataType::Int64,
+        Value::Json(raw) if raw.contains(['.', 'e', 'E']) && is_float(raw) => &DataType::Float64,
+        Value::Json(_) | Value::Text(_) => &DataType::Utf8,
+    }
+}
+
+/// A type for a column that has values of both. Where no other fits, that is text.
+pub(super) fn common(a: &DataType, b: &DataType) -> DataType {
+    match (a, b) {
+        _ if a == b => a.clone(),
+        (DataType::Null, other) | (other, DataType::Null) => other.clone(),
+        _ if a.is_signed_integer() && b.is_signed_integer() => DataType::Int64,
+        _ if [a, b].iter().all(|kind| kind.is_floating() || kind.is_signed_integer()) => DataType::Float64,
+        _ => DataType::Utf8,
+    }
+}
+
+/// An array of type `kind`, which must hold all of `values`.
+pub(super) fn array(values: &[Value], kind: &DataType) -> Result<ArrayRef, ArrowError> {
+    if values.iter().all(is_null) {
+        return Ok(new_null_array(kind, values.len()));
+    }
+    if let Some(array) = gathered(values, kind) {
+        return array;
+    }
+    let array: ArrayRef = if kind.is_binary() {
+        Arc::new(values.iter().map(|it| it.as_bytes().or(it.as_str().map(str::as_bytes))).collect::<BinaryArray>())
+    } else {
+        Arc::new(values.iter().map(Value::to_text).collect::<StringArray>())
+    };
+    cast_with_options(&array, kind, &CastOptions { safe: false, ..CastOptions::default() })
+}
+
+/// The array, if each value is null or an element of an array of the same type.
+fn gathered(values: &[Value], kind: &DataType) -> Option<Result<ArrayRef, ArrowError>> {
+    let null = new_null_array(kind, 1);
+    let (mut arrays, mut places) = (Vec::<&ArrayRef>::new(), Vec::with_capacity(values.len()));
+    for value in values {
+        let (array, index) = match value {
+            Value::Null => (&null, 0),
+            Value::Arrow(array, index) => (array, *index),
+            _ => return None,
+        };
+        if !arrays.last().is_some_and(|last| Arc::ptr_eq(last, array)) {
+            arrays.push(Some(array).filter(|array| array.data_type() == kind)?);
+        }
+        places.push((arrays.len() - 1, index));
+    }
+    Some(arrow_select::interleave::interleave(&arrays.into_iter().map(AsRef::as_ref).collect::<Vec<_>>(), &places))
+}

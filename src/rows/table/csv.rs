@@ -1,0 +1,261 @@
+//! CSV and TSV.
+
+use std::fs::File;
+use std::io::{self, BufRead, Cursor, Read};
+use std::path::{Path, PathBuf};
+
+use csv_core::ReadRecordResult;
+
+use super::{BUFFER, Cell, Header, Line, ReadOptions, TableReader, TableWriter, Text};
+use super::{csv_header, formula, not_utf8, too_large};
+use crate::message::Message;
+use crate::rows::{Column, Columns, Value};
+
+/// How much of the table is searched for the header.
+const HEAD: u64 = 256 << 10;
+
+pub(super) fn reader(mut text: Text, usual: u8, options: &ReadOptions) -> io::Result<Box<dyn TableReader>> {
+    let mut head = Vec::new();
+    text.by_ref().take(HEAD).read_to_end(&mut head)?;
+    let csv_header::Found { delimiter, start } = csv_header::find(&head, usual, options);
+    head.drain(..start);
+    let mut records = Records {
+        // With a line end after it, only an open quote keeps the last record going to the very end.
+        text: Cursor::new(head).chain(text).chain(b"\n"),
+        parser: csv_core::ReaderBuilder::new().delimiter(delimiter).build(),
+        bytes: vec![0; BUFFER],
+        ends: vec![0; 64],
+        width: 0,
+        limit: options.max_row_size,
+    };
+    let mut names = match records.next()? {
+        None => Vec::new(),
+        Some(Ending::Whole) => header_names(&records)?,
+        Some(_) => return Err(io::Error::other("its header never ends; is a quote left open?")),
+    };
+    let is_escaped = options.error_columns.iter().all(|column| names.iter().any(|name| name == column));
+    names.iter_mut().filter(|_| is_escaped).for_each(formula::unescape);
+    Ok(Box::new(Reader { records, columns: names.into_iter().map(Column::new).collect(), delimiter, is_escaped }))
+}
+
+/// Spreadsheets pad a header with empty cells, and let a name come twice.
+fn header_names(records: &Records) -> io::Result<Vec<String>> {
+    let (mut names, mut seen) = (Vec::new(), foldhash::HashMap::<&str, usize>::default());
+    for cell in records.cells().take(records.filled_width()) {
+        let name = str::from_utf8(cell).ok().filter(|name| !name.contains('\0'));
+        let name = name.ok_or_else(|| io::Error::other("its header is not UTF-8; name the encoding with --encoding"))?;
+        let times = *seen.entry(name.trim()).and_modify(|times| *times += 1).or_insert(1);
+        names.push(if times == 1 { name.trim().into() } else { format!("{}_{times}", name.trim()) });
+    }
+    Ok(names)
+}
+
+/// Splits text into records. Unlike the `csv` crate's reader, it can skip one that is too large.
+struct Records {
+    text: io::Chain<io::Chain<Cursor<Vec<u8>>, Text>, &'static [u8]>,
+    parser: csv_core::Reader,
+    bytes: Vec<u8>,
+    /// Where each cell of the current record ends in `bytes`.
+    ends: Vec<usize>,
+    width: usize,
+    limit: usize,
+}
+
+enum Ending {
+    Whole,
+    OpenQuote,
+    /// Only the cells within the limit are kept.
+    TooLarge,
+}
+
+impl Records {
+    fn next(&mut self) -> io::Result<Option<Ending>> {
+        let (mut length, mut is_too_large) = (0, false);
+        let (mut spare_bytes, mut spare_ends) = (Vec::new(), Vec::new());
+        self.width = 0;
+        loop {
+            let input = self.text.fill_buf()?;
+            let is_last = input.is_empty();
+            let (result, read, written, ended) = if is_too_large {
+                self.parser.read_record(input, &mut spare_bytes, &mut spare_ends)
+            } else {
+                self.parser.read_record(input, &mut self.bytes[length..], &mut self.ends[self.width..])
+            };
+            self.text.consume(read);
+            if !is_too_large {
+                (length, self.width) = (length + written, self.width + ended);
+                is_too_large = length + self.width * size_of::<usize>() > self.limit;
+            }
+            match result {
+                ReadRecordResult::End => return Ok(None),
+                ReadRecordResult::Record if is_too_large => return Ok(Some(Ending::TooLarge)),
+                ReadRecordResult::Record => return Ok(Some(if is_last { Ending::OpenQuote } else { Ending::Whole })),
+                _ if is_too_large => {
+                    spare_bytes.resize(BUFFER, 0);
+                    spare_ends.resize(1024, 0);
+                }
+                ReadRecordResult::OutputFull => self.bytes.resize((2 * length).min(self.limit.saturating_add(1)), 0),
+                ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.width, 0),
+                ReadRecordResult::InputEmpty => {}
+            }
+        }
+    }
+
+    fn cells(&self) -> impl Iterator<Item = &[u8]> {
+        let starts = [0].into_iter().chain(self.ends.iter().copied());
+        starts.zip(&self.ends[..self.width]).map(|(start, &end)| &self.bytes[start..end])
+    }
+
+    /// The number of cells, without the blank ones at the end.
+    fn filled_width(&self) -> usize {
+        let filled = self.cells().enumerate().filter(|(_, cell)| !cell.trim_ascii_start().is_empty());
+        filled.last().map_or(0, |(index, _)| index + 1)
+    }
+}
+
+struct Reader {
+    records: Records,
+    columns: Columns,
+    delimiter: u8,
+    /// Whether this is a reject table, whose cells were kept from running as formulas.
+    is_escaped: bool,
+}
+
+impl TableReader for Reader {
+    fn columns(&self) -> Option<Columns> {
+        (!self.columns.is_empty()).then(|| self.columns.clone())
+    }
+
+    fn next(&mut self) -> io::Result<Option<Line>> {
+        while let Some(ending) = self.records.next()? {
+            let filled = self.records.filled_width();
+            // A table of one column has to write an empty cell as `""`, so that is no blank row.
+            let is_empty_cell = self.columns.len() == 1 && self.records.ends[..self.records.width] == [0];
+            if filled > 0 || is_empty_cell || !matches!(ending, Ending::Whole) {
+                return Ok(Some(self.line(ending, filled)));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Reader {
+    fn line(&self, ending: Ending, filled: usize) -> Line {
+        let (width, wanted) = (self.records.width, self.columns.len());
+        let mut values: Vec<_> = self.records.cells().take(wanted).map(Value::from_bytes).collect();
+        if let Some(last) = values.last_mut().filter(|_| filled > wanted) {
+            let rest: Vec<_> = self.records.cells().take(filled).skip(wanted - 1).collect();
+            *last = Value::from_bytes(&rest.join(&self.delimiter));
+        }
+        let malformed = |text: String| Some(Message::fatal("row.malformed", text).into());
+        let fault = match ending {
+            Ending::TooLarge => Some(too_large(self.records.limit)),
+            Ending::OpenQuote => malformed("a quote is never closed, so the rest of the table is in this row".into()),
+            Ending::Whole if width < wanted || filled > wanted => malformed(format!(
+                "it has {} cell(s) where the header has {wanted}; is a value with `{}` or a line end in it not in quotes?",
+                if width < wanted { width } else { filled },
+                self.delimiter.escape_ascii()
+            )),
+            Ending::Whole => values.iter().any(|value| matches!(value, Value::Bytes(_))).then(not_utf8),
+        };
+        for value in values.iter_mut().filter(|_| self.is_escaped) {
+            if let Value::Text(text) = value {
+                formula::unescape(text);
+            }
+        }
+        values.resize(wanted, Value::Null);
+        Line { columns: self.columns.clone(), values, fault }
+    }
+}
+
+pub(super) fn writer(scratch: &Path, delimiter: u8, escapes: bool) -> io::Result<Box<dyn TableWriter>> {
+    let path = scratch.join("rows.csv");
+    let out = create(&path, delimiter)?;
+    Ok(Box::new(Writer { out, path, delimiter, escapes, header: Header::default(), written_width: None }))
+}
+
+fn create(path: &Path, delimiter: u8) -> io::Result<csv::Writer<File>> {
+    let mut builder = csv::WriterBuilder::new();
+    Ok(builder.delimiter(delimiter).flexible(true).buffer_capacity(BUFFER).from_writer(File::create(path)?))
+}
+
+struct Writer {
+    out: csv::Writer<File>,
+    path: PathBuf,
+    delimiter: u8,
+    escapes: bool,
+    header: Header,
+    /// How many columns the header in the file has. More may have come since.
+    written_width: Option<usize>,
+}
+
+impl Writer {
+    fn safe<'a>(&self, text: std::borrow::Cow<'a, str>) -> std::borrow::Cow<'a, str> {
+        if self.escapes { formula::escaped(text) } else { text }
+    }
+
+    fn safe_names(&self) -> Vec<String> {
+        self.header.names.iter().map(|name| self.safe(name.into()).into_owned()).collect()
+    }
+
+    fn read(&self, path: &Path) -> io::Result<csv::Reader<File>> {
+        Ok(csv::ReaderBuilder::new().delimiter(self.delimiter).flexible(true).from_path(path)?)
+    }
+
+    /// Writes the tables in `parts`, each with its names, under one header that has all of those.
+    fn merge(&self, mut parts: Vec<(csv::Reader<File>, Vec<String>)>) -> io::Result<PathBuf> {
+        let (mut header, path) = (Header::default(), self.path.with_file_name("merged.csv"));
+        let mut place = |names: &[String]| names.iter().map(|name| header.place(name, 0)).collect::<Vec<_>>();
+        let places: Vec<_> = parts.iter().map(|(_, names)| place(names)).collect();
+        let mut out = create(&path, self.delimiter)?;
+        out.write_record(&header.names)?;
+        for ((reader, _), places) in parts.iter_mut().zip(places) {
+            for record in reader.byte_records() {
+                let (record, mut cells) = (record?, vec![&b""[..]; header.names.len()]);
+                if record.len() > places.len() {
+                    return Err(io::Error::other("it has a row with more cells than its header, so nothing can be appended"));
+                }
+                places.iter().zip(&record).for_each(|(&place, cell)| cells[place] = cell);
+                out.write_record(cells)?;
+            }
+        }
+        out.flush().map(|()| path)
+    }
+}
+
+impl TableWriter for Writer {
+    fn declare(&mut self, cells: &[Cell]) -> io::Result<()> {
+        cells.iter().enumerate().for_each(|(index, cell)| _ = self.header.place(&cell.column.name, index));
+        if self.written_width.is_none() {
+            self.written_width = Some(self.header.names.len());
+            self.out.write_record(self.safe_names())?;
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, cells: &[Cell]) -> io::Result<()> {
+        self.declare(cells)?;
+        let mut texts = vec![Default::default(); self.header.names.len()];
+        for (index, cell) in cells.iter().enumerate() {
+            texts[self.header.place(&cell.column.name, index)] = self.safe(cell.value.to_text().unwrap_or_default());
+        }
+        Ok(self.out.write_record(texts.iter().map(|text| text.as_bytes()))?)
+    }
+
+    fn finish(mut self: Box<Self>, earlier: Option<&Path>) -> io::Result<PathBuf> {
+        self.out.flush()?;
+        let mut parts = Vec::new();
+        if let Some(earlier) = earlier {
+            let mut reader = self.read(earlier)?;
+            let names: Vec<_> = reader.headers()?.iter().map(String::from).collect();
+            if self.written_width.is_some() && !self.safe_names().iter().any(|name| names.contains(name)) {
+                return Err(io::Error::other("it has none of the columns of the rows to append"));
+            }
+            parts.push((reader, names));
+        } else if self.written_width.is_none_or(|width| width == self.header.names.len()) {
+            return Ok(self.path);
+        }
+        parts.push((self.read(&self.path)?, self.safe_names()));
+        self.merge(parts)
+    }
+}

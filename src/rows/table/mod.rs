@@ -1,0 +1,145 @@
+//! Table formats, a file each. They know columns and values, and nothing of documents or rejects.
+
+#[cfg(feature = "parquet")]
+pub mod arrow;
+mod csv;
+mod csv_header;
+mod formula;
+mod json_lines;
+#[cfg(feature = "parquet")]
+mod parquet;
+
+use std::borrow::Cow;
+use std::io::{self, BufReader, Read};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::{Column, Columns, Content, Failure, Format, Reading, Value};
+use crate::limits::exceeded;
+use crate::message::Message;
+
+const BUFFER: usize = 128 << 10;
+
+/// One row as its file has it.
+pub struct Line {
+    pub columns: Columns,
+    pub values: Vec<Value>,
+    /// Why it could not be parsed. The values then keep as much of it as they can.
+    pub fault: Option<Box<Message>>,
+}
+
+pub trait TableReader: Send {
+    /// The columns, if the format gives them ahead of the rows.
+    fn columns(&self) -> Option<Columns>;
+
+    fn next(&mut self) -> io::Result<Option<Line>>;
+}
+
+pub struct ReadOptions<'a> {
+    /// A column that the table is expected to have.
+    pub column: Option<&'a str>,
+    /// The columns that mark a reject table.
+    pub error_columns: [&'a str; 4],
+    pub delimiter: Option<u8>,
+    pub encoding: Option<&'static Encoding>,
+    pub max_row_size: usize,
+}
+
+/// The inner error is the table's; the outer one is a temporary copy's.
+pub fn open(
+    format: Format,
+    content: Content,
+    options: &ReadOptions,
+    reading: &Reading,
+) -> Result<io::Result<Box<dyn TableReader>>, Failure> {
+    let text = |content: Content| Ok::<_, Failure>(content.into_stream(reading)?.map(|it| decoded(it, options)));
+    Ok(match format {
+        Format::Xml | Format::Jsonl => text(content)?.map(|text| json_lines::reader(text, options)),
+        Format::Csv => text(content)?.and_then(|text| csv::reader(text, b',', options)),
+        Format::Tsv => text(content)?.and_then(|text| csv::reader(text, b'\t', options)),
+        #[cfg(feature = "parquet")]
+        Format::Parquet => content.into_file(reading)?.and_then(|file| parquet::reader(file, options)),
+        #[cfg(not(feature = "parquet"))]
+        Format::Parquet => return Err(no_parquet()),
+    })
+}
+
+type Text = BufReader<Box<dyn Read + Send>>;
+
+/// Bytes that are not UTF-8 pass unchanged, so that only their row is rejected, and keeps them.
+fn decoded(bytes: Box<dyn Read + Send>, options: &ReadOptions) -> Text {
+    let mut builder = DecodeReaderBytesBuilder::new();
+    builder.encoding(options.encoding).bom_override(true).utf8_passthru(true).strip_bom(true);
+    BufReader::with_capacity(BUFFER, Box::new(builder.build(bytes)))
+}
+
+/// A value for a named column.
+pub struct Cell<'a> {
+    pub column: &'a Column,
+    pub value: Cow<'a, Value>,
+}
+
+/// Writes a table in a scratch folder. Rows may differ in their columns: the table gets them all.
+pub trait TableWriter {
+    /// Gives the table these columns, without a row.
+    fn declare(&mut self, cells: &[Cell]) -> io::Result<()>;
+
+    fn write(&mut self, cells: &[Cell]) -> io::Result<()>;
+
+    /// Returns a complete file, with the rows of the table at `earlier` in front.
+    fn finish(self: Box<Self>, earlier: Option<&Path>) -> io::Result<PathBuf>;
+}
+
+/// With `for_people`, no cell runs as a formula in a spreadsheet.
+pub fn writer(format: Format, scratch: &Path, for_people: bool) -> io::Result<Box<dyn TableWriter>> {
+    match format {
+        Format::Xml | Format::Jsonl => json_lines::writer(scratch),
+        Format::Csv => csv::writer(scratch, b',', for_people),
+        Format::Tsv => csv::writer(scratch, b'\t', for_people),
+        #[cfg(feature = "parquet")]
+        Format::Parquet => Ok(parquet::writer(scratch)),
+        #[cfg(not(feature = "parquet"))]
+        Format::Parquet => Err(io::Error::other(no_parquet())),
+    }
+}
+
+#[cfg(not(feature = "parquet"))]
+fn no_parquet() -> Failure {
+    Failure::setup("run.options", "this build has no Parquet; build it with the cargo feature `parquet`")
+}
+
+/// Whether two names of columns differ at most in case and in the spaces around them.
+pub fn is_alike(a: &str, b: &str) -> bool {
+    a.trim().to_lowercase() == b.trim().to_lowercase()
+}
+
+fn too_large(limit: usize) -> Box<Message> {
+    exceeded("limit.record-size", "its size", limit, "max-record-size").into()
+}
+
+fn not_utf8() -> Box<Message> {
+    Message::fatal("row.encoding", "it is not UTF-8; name the table's encoding with --encoding, such as windows-1252")
+        .into()
+}
+
+/// The columns of a table that is being written, in the order they first came.
+#[derive(Default)]
+struct Header {
+    names: Vec<String>,
+    places: foldhash::HashMap<String, usize>,
+}
+
+impl Header {
+    /// The place of the column `name`, which is added if it is new. `likely` is tried first.
+    fn place(&mut self, name: &str, likely: usize) -> usize {
+        if self.names.get(likely).is_some_and(|known| known == name) {
+            return likely;
+        }
+        *self.places.entry(name.into()).or_insert_with(|| {
+            self.names.push(name.into());
+            self.names.len() - 1
+        })
+    }
+}

@@ -1,0 +1,91 @@
+//! Where rows go. A target writes in a staging folder, and appears under its own name only when published.
+
+mod disk;
+mod folder;
+mod layout;
+mod manifest;
+mod staging;
+mod table;
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+pub use disk::resolved;
+pub(super) use staging::is_temporary;
+
+use super::{Failure, Format, RejectColumns, Rejection, Row};
+
+/// What to do with a target that is not empty.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum IfExists {
+    /// Stop before any row is read
+    #[default]
+    Fail,
+    /// Replace what an earlier run wrote
+    Overwrite,
+    /// Add to it
+    Append,
+}
+
+/// Takes rows in order. Dropped without being published, it leaves nothing behind.
+pub trait Target {
+    /// Shows a row of the input before any is written, so that its columns can be checked, and given
+    /// to a table that gets no rows.
+    fn expect(&mut self, row: &Row) -> Result<(), Failure>;
+
+    /// The row's document must be [held](Row::hold). A reject target is told why it gets the row.
+    fn write(&mut self, row: &Row, rejection: Option<&Rejection>) -> Result<(), Failure>;
+
+    /// Syncs what was written, and gives it the target's name.
+    fn publish(self: Box<Self>) -> Result<(), Failure>;
+
+    /// A folder for temporary files, which goes when the target does.
+    fn scratch(&self) -> &Path;
+}
+
+/// What a target is to be.
+#[derive(Clone, Copy)]
+pub struct TargetOptions<'a> {
+    /// Its extension picks the format. Any other name is a folder.
+    pub path: &'a Path,
+    pub if_exists: IfExists,
+    /// Makes it a reject target.
+    pub rejects: Option<&'a RejectColumns>,
+}
+
+impl TargetOptions<'_> {
+    /// Refuses a target that is in the way, without writing anything.
+    pub fn check(&self) -> Result<(), Failure> {
+        let refuse = |id, problem: &str| Err(Failure::setup(id, format!("{} {problem}", self.path.display())));
+        let is_table = Format::of(self.path) != Format::Xml;
+        if ["gz", "zip", "json", "xlsx"].iter().any(|it| super::format::has_extension(self.path, it)) || self.path.as_os_str() == "-" {
+            return refuse("run.options", "cannot be a target: give a folder, or a .csv, .tsv, .jsonl or .parquet file");
+        }
+        match std::fs::metadata(self.path) {
+            Ok(found) if found.is_dir() && is_table => refuse("run.target-exists", "is a folder, but is named like a table"),
+            Ok(found) if found.is_file() && !is_table => {
+                refuse("run.target-exists", "is a file, but only .csv, .tsv, .jsonl and .parquet files can be targets")
+            }
+            _ if self.if_exists == IfExists::Fail && disk::is_filled(self.path) => {
+                refuse("run.target-exists", "is not empty; pass --if-exists overwrite or --if-exists append")
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+pub fn create_target(options: TargetOptions) -> Result<Box<dyn Target>, Failure> {
+    options.check()?;
+    let created = match Format::of(options.path) {
+        Format::Xml if !disk::is_special(options.path) => folder::FolderTarget::create(options).map(|it| Box::new(it) as _),
+        format => table::TableTarget::create(format, options).map(|it| Box::new(it) as _),
+    };
+    created.map_err(|e| Failure::not_written(options.path, e))
+}
+
+/// The folder for the documents that the table at `table` names and does not hold.
+pub(super) fn beside(table: &Path) -> PathBuf {
+    table.with_added_extension("files")
+}

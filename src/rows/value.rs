@@ -1,0 +1,114 @@
+//! The value of one cell.
+
+use std::borrow::Cow;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
+/// How a text format holds bytes that are not UTF-8. No XML document starts this way.
+const BASE64_PREFIX: &str = "data:;base64,";
+
+/// A cell, in the form that its source had it, so that it comes out as it went in.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub enum Value {
+    #[default]
+    Null,
+    Text(String),
+    Bytes(Vec<u8>),
+    /// A number, a boolean, an array or an object, as JSON text.
+    Json(String),
+    /// One element of an Arrow array.
+    #[cfg(feature = "parquet")]
+    Arrow(arrow_array::ArrayRef, usize),
+}
+
+impl Value {
+    /// The same value as any variant but `Arrow`.
+    pub fn plain(&self) -> Cow<'_, Value> {
+        #[cfg(feature = "parquet")]
+        if let Value::Arrow(array, index) = self {
+            return Cow::Owned(super::table::arrow::plain(array, *index));
+        }
+        Cow::Borrowed(self)
+    }
+
+    /// The value, if it is a string.
+    pub fn as_str(&self) -> Option<&str> {
+        match self {
+            Value::Text(text) => Some(text),
+            #[cfg(feature = "parquet")]
+            Value::Arrow(array, index) => super::table::arrow::text(array, *index),
+            _ => None,
+        }
+    }
+
+    /// The value, if it is binary.
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        match self {
+            Value::Bytes(bytes) => Some(bytes),
+            #[cfg(feature = "parquet")]
+            Value::Arrow(array, index) => super::table::arrow::bytes(array, *index),
+            _ => None,
+        }
+    }
+
+    /// The value as a CSV cell would hold it. `None` if it is null.
+    pub fn to_text(&self) -> Option<Cow<'_, str>> {
+        match self {
+            Value::Null => None,
+            Value::Text(text) | Value::Json(text) => Some(text.into()),
+            Value::Bytes(bytes) => Some(match simdutf8::basic::from_utf8(bytes) {
+                Ok(text) => text.into(),
+                Err(_) => format!("{BASE64_PREFIX}{}", STANDARD.encode(bytes)).into(),
+            }),
+            #[cfg(feature = "parquet")]
+            Value::Arrow(..) => match self.as_str() {
+                Some(text) => Some(text.into()),
+                None => self.plain().to_text().map(|text| text.into_owned().into()),
+            },
+        }
+    }
+
+    /// Undoes what [`Self::to_text`] does to bytes that are not UTF-8.
+    pub(super) fn restore_bytes(&mut self) {
+        let encoded = self.as_str().and_then(|text| text.strip_prefix(BASE64_PREFIX));
+        if let Some(Ok(bytes)) = encoded.map(|encoded| STANDARD.decode(encoded)) {
+            *self = Value::Bytes(bytes);
+        }
+    }
+
+    /// Text if `bytes` are UTF-8.
+    pub(super) fn from_bytes(bytes: &[u8]) -> Value {
+        match simdutf8::basic::from_utf8(bytes) {
+            Ok(text) => Value::Text(text.into()),
+            Err(_) => Value::Bytes(bytes.into()),
+        }
+    }
+
+    /// Roughly how many bytes it takes.
+    pub(super) fn weight(&self) -> usize {
+        let length = match self {
+            Value::Json(text) => text.len(),
+            _ => self.as_str().map(str::len).or_else(|| Some(self.as_bytes()?.len())).unwrap_or(0),
+        };
+        size_of::<Value>() + length
+    }
+}
+
+impl From<&str> for Value {
+    fn from(text: &str) -> Value {
+        Value::Text(text.into())
+    }
+}
+
+impl From<u64> for Value {
+    fn from(number: u64) -> Value {
+        Value::Json(number.to_string())
+    }
+}
+
+impl From<Option<String>> for Value {
+    fn from(text: Option<String>) -> Value {
+        text.map_or(Value::Null, Value::Text)
+    }
+}

@@ -1,0 +1,100 @@
+//! What a kind of stage has to provide.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use super::{Mapping, Thresholds};
+use crate::engine::{CacheStats, Outcome, SchemaInfo, Verdict};
+use crate::message::Message;
+use crate::rows::{Failure, Finding, Reading, Row};
+
+/// A check, with what its messages mean for the rows.
+pub struct Stage {
+    pub name: String,
+    pub check: Box<dyn Check>,
+    pub mapping: Mapping,
+    pub thresholds: Thresholds,
+}
+
+impl Stage {
+    pub fn new(name: impl Into<String>, check: impl Check + 'static, mapping: Mapping) -> Stage {
+        Stage { name: name.into(), check: Box::new(check), mapping, thresholds: Thresholds::default() }
+    }
+}
+
+/// The part of a stage that all threads share.
+pub trait Check: Send + Sync {
+    /// Called on each thread that will judge rows. The worker stays there.
+    fn worker<'a>(&'a self, reading: &'a Reading) -> Result<Box<dyn Worker + 'a>, Failure>;
+
+    /// Whether one worker must see all the rows, in the input's order. The stages after it share its thread.
+    fn needs_order(&self) -> bool {
+        false
+    }
+
+    /// Whether its worker reads a document more than once, and so needs it [held](Row::hold).
+    fn rereads(&self) -> bool {
+        false
+    }
+
+    fn cache_stats(&self) -> CacheStats {
+        CacheStats::default()
+    }
+}
+
+/// Takes the rows that a worker cuts from one, each with its judgement. `Break` means that the run is ending.
+pub type Parts<'a> = dyn FnMut(Row, Judgement) -> ControlFlow<()> + 'a;
+
+/// The part of a stage that belongs to one thread.
+pub trait Worker {
+    /// Judges a row that has no fault. It may add columns to it, or replace its document.
+    ///
+    /// An error ends the run. A panic rejects the row.
+    fn judge(&mut self, row: &mut Row, parts: &mut Parts) -> Result<Judgement, Failure>;
+
+    /// For a check that [needs order](Check::needs_order): messages to log before the first row.
+    fn start(&mut self) -> Vec<Finding> {
+        Vec::new()
+    }
+
+    /// Likewise after the last row, unless the run has failed. A fatal one fails it.
+    fn finish(&mut self) -> Vec<Finding> {
+        Vec::new()
+    }
+}
+
+/// What a worker says about a row.
+#[derive(Debug, Default)]
+pub struct Judgement {
+    pub verdict: Option<Verdict>,
+    /// The stage's mapping gives these their levels.
+    pub messages: Vec<Message>,
+    /// These keep the levels that they have.
+    pub findings: Vec<Finding>,
+    /// How many more errors there were than are given.
+    pub omitted: u64,
+    pub schema: Option<Arc<SchemaInfo>>,
+    pub action: Action,
+    /// No row after this one is to be read. That is no failure.
+    pub is_last: bool,
+}
+
+/// What becomes of a row that no message rejects.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Action {
+    /// It goes on to the next stage.
+    #[default]
+    Pass,
+    /// It is dropped, and counted as skipped.
+    Skip,
+    /// Its parts have taken its place, and it is not counted.
+    Split,
+    /// Its parts are counted in its place, but it goes straight to the output itself.
+    Publish,
+}
+
+impl From<Outcome> for Judgement {
+    fn from(Outcome { verdict, messages, omitted, schema }: Outcome) -> Judgement {
+        Judgement { verdict: Some(verdict), messages, omitted, schema, ..Judgement::default() }
+    }
+}

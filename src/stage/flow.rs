@@ -1,0 +1,171 @@
+//! The one flow that every run is: a source, stages in order, targets.
+
+use std::cell::RefCell;
+use std::mem::take;
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::time::Instant;
+
+use super::chain::{Chain, Keep};
+use super::ledger::Ledger;
+use super::targets::Targets;
+use super::{Stage, Summary, Trip, Worker, workers};
+use crate::limits::Limits;
+use crate::log::{Counts, JobLog, Level};
+use crate::message::{Condition, Message};
+use crate::rows::{Failure, Finding, Reading, Row, Source, Stop};
+
+const MOST_THREADS: u64 = 256;
+
+/// Sees what a run does, in the input's order, on the thread that called it. `()` sees nothing.
+pub trait Watcher {
+    /// Whether the rows that it gets must still have their documents.
+    fn needs_documents(&self) -> bool {
+        false
+    }
+
+    /// The reading begins. `total` is the number of rows, if that is known.
+    fn start(&mut self, _total: Option<u64>) {}
+
+    /// A reject's message, or one that was logged. It comes before its row, if it has one.
+    fn message(&mut self, _row: Option<&Row>, _level: Level, _message: &Message) {}
+
+    /// A row that was counted and written. An error ends the run.
+    fn row(&mut self, _trip: Trip) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// The run is about to wait, or to publish: what is held back should be shown now.
+    fn flush(&mut self) -> Result<(), Failure> {
+        Ok(())
+    }
+}
+
+impl Watcher for () {}
+
+/// Stages that are ready to run, for a caller with a source of its own. A [`Plan`](super::Plan) adds files.
+pub struct Flow<'a> {
+    pub stages: &'a [Stage],
+    /// By default, as many as there are cores.
+    pub threads: Option<NonZeroUsize>,
+    pub max_rows: Option<u64>,
+    /// Makes it a failure if every row is rejected, unless a stage has a threshold.
+    pub fail_if_all_rejected: bool,
+    pub limits: Limits,
+}
+
+impl<'a> Flow<'a> {
+    pub fn new(stages: &'a [Stage]) -> Flow<'a> {
+        Flow { stages, threads: None, max_rows: None, fail_if_all_rejected: false, limits: Limits::default() }
+    }
+
+    /// Takes the rows of `source` through the stages to `watcher`, and ends `log`.
+    pub fn run(&self, source: &mut dyn Source, log: &JobLog, watcher: &mut dyn Watcher, stop: &Stop) -> Summary {
+        self.run_into(source, Targets::default(), log, watcher, stop)
+    }
+
+    pub(super) fn run_into(
+        &self,
+        source: &mut dyn Source,
+        mut targets: Targets,
+        log: &JobLog,
+        watcher: &mut dyn Watcher,
+        stop: &Stop,
+    ) -> Summary {
+        let started = Instant::now();
+        let reading = Reading { limits: self.limits, stop: stop.child(), scratch: targets.scratch() };
+        let mut ledger = Ledger::new(self, targets, log, watcher, stop);
+        if self.read(source, &reading, log, &mut ledger).is_continue() {
+            _ = self.judge_whole(&mut ledger);
+        }
+        let stages = ledger.stages();
+        publish(&mut ledger, log);
+        log.end(ledger.counts);
+        if matches!(log.halt(), Some(crate::log::Halt::NotWritten(_))) {
+            _ = ledger.check_halt();
+        }
+        let (counts, failure, left_alone) = (ledger.counts, ledger.failure, source.left_alone());
+        let mut summary = Summary { counts, stages, left_alone, time: started.elapsed(), failure, ..Summary::default() };
+        self.stages.iter().for_each(|stage| summary.cache += stage.check.cache_stats());
+        summary
+    }
+
+    /// The stages up to the first that needs order run on the workers, and the rest on this thread.
+    fn read(&self, source: &mut dyn Source, reading: &Reading, log: &JobLog, ledger: &mut Ledger) -> ControlFlow<()> {
+        let stages = self.stages;
+        let parallel = stages.iter().take_while(|stage| !stage.check.needs_order()).count();
+        let rereads = stages.len() > 1 || stages.iter().any(|stage| stage.check.rereads());
+        let keep = if rereads || ledger.watcher.needs_documents() { Keep::All } else { ledger.targets.keep() };
+        let mut ordered = ledger.attempt(None, Chain::new(stages, parallel..stages.len(), reading, keep))?;
+        ask_each(&mut ordered, ledger, |worker| worker.start())?;
+        let total = source.total();
+        ledger.watcher.start(total);
+        let threads = if parallel == 0 { 1 } else { self.threads_for(total) };
+        let new_chain = || Chain::new(stages, 0..parallel, reading, keep);
+        let shared = RefCell::new(&mut *ledger);
+        let mut emit = |trip: Result<Trip, Failure>| {
+            let mut ledger = shared.borrow_mut();
+            match trip {
+                Ok(trip) if !ordered.links.is_empty() && trip.goes_on() => {
+                    ledger.admit()?;
+                    ordered.resume(trip, &mut |trip| ledger.enter(trip))
+                }
+                trip => ledger.enter(trip),
+            }
+        };
+        // A failure to write shows again at the next write, or at the end.
+        let idle = || _ = (log.flush(), shared.borrow_mut().watcher.flush());
+        workers::run(source, threads, reading, &new_chain, &mut emit, &idle);
+        ledger.check_halt()?;
+        source.blank().map_or(ControlFlow::Continue(()), |row| ledger.expect(&row))?;
+        ask_each(&mut ordered, ledger, |worker| worker.finish())
+    }
+
+    fn threads_for(&self, total: Option<u64>) -> usize {
+        let most = total.unwrap_or(u64::MAX).clamp(1, MOST_THREADS) as usize;
+        let cores = || std::thread::available_parallelism().ok();
+        if most == 1 { 1 } else { self.threads.or_else(cores).map_or(1, NonZeroUsize::get).min(most) }
+    }
+
+    /// The limits that are judged at the end of the input.
+    fn judge_whole(&self, ledger: &mut Ledger) -> ControlFlow<()> {
+        ledger.check_thresholds(0..self.stages.len(), true)?;
+        let Counts { read, rejected, .. } = ledger.counts;
+        let has_limit = self.stages.iter().any(|stage| stage.thresholds.is_set());
+        if self.fail_if_all_rejected && !has_limit && read > 0 && rejected == read {
+            let text = format!("every row was rejected ({read}); to let that be, set max-rejects or max-reject-percent");
+            return ledger.attempt(None, Err(Failure::fatal("run.all-rejected", text)));
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+fn ask_each(chain: &mut Chain, ledger: &mut Ledger, ask: fn(&mut dyn Worker) -> Vec<Finding>) -> ControlFlow<()> {
+    chain.links.iter_mut().try_for_each(|link| {
+        for Finding { level, message } in ask(&mut *link.worker) {
+            ledger.tell(Some(link.index), None, level, &message);
+        }
+        ledger.check_halt()
+    })
+}
+
+fn publish(ledger: &mut Ledger, log: &JobLog) {
+    log.flush();
+    let flushed = ledger.watcher.flush();
+    if ledger.failure.is_none() {
+        _ = ledger.attempt(None, flushed);
+    }
+    let targets = take(&mut ledger.targets);
+    let published = if ledger.check_halt().is_break() { targets.publish_rejects() } else { targets.publish() };
+    _ = ledger.attempt(None, published);
+}
+
+/// Logs and shows why a run fails.
+pub(super) fn report(failure: &Failure, stage: Option<&str>, log: &JobLog, watcher: &mut dyn Watcher) {
+    for message in &failure.messages {
+        let level = if message.condition == Condition::Warning { Level::Warning } else { Level::Fatal };
+        if let Some(level) = log.message(stage, None, level, message) {
+            watcher.message(None, level, message);
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! The end of each row's way: it is counted, logged and written, and the run's limits are judged.
+
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::targets::Targets;
+use super::{Flow, Route, StageSummary, Step, Trip, Watcher};
+use crate::engine::SchemaInfo;
+use crate::log::{Cause, Counts, Halt, JobLog, Level};
+use crate::message::Message;
+use crate::rows::{Failure, FailureKind, Finding, Rejection, Row, Stop};
+
+/// A script may make up a new ID for each row.
+const MOST_CAUSES: usize = 1000;
+
+pub(super) struct Ledger<'a> {
+    flow: &'a Flow<'a>,
+    log: &'a JobLog,
+    pub watcher: &'a mut dyn Watcher,
+    stop: &'a Stop,
+    pub targets: Targets,
+    pub counts: Counts,
+    accounts: Vec<Account>,
+    has_seen_row: bool,
+    /// Logged already.
+    pub failure: Option<Failure>,
+}
+
+/// One stage's figures.
+#[derive(Default)]
+struct Account {
+    counts: Counts,
+    /// Each with the number of the last row that had it.
+    causes: HashMap<String, (Cause, u64)>,
+    schemas: HashSet<Vec<PathBuf>>,
+    last_schema: Option<Arc<SchemaInfo>>,
+}
+
+impl<'a> Ledger<'a> {
+    pub fn new(flow: &'a Flow, targets: Targets, log: &'a JobLog, watcher: &'a mut dyn Watcher, stop: &'a Stop) -> Self {
+        let accounts = flow.stages.iter().map(|_| Account::default()).collect();
+        Ledger { flow, log, watcher, stop, targets, counts: Counts::default(), accounts, has_seen_row: false, failure: None }
+    }
+
+    /// Whether the run wants another row, now that there is one.
+    pub fn admit(&mut self) -> ControlFlow<()> {
+        self.check_halt()?;
+        let Some(limit) = self.flow.max_rows.filter(|&limit| self.counts.read >= limit) else {
+            return ControlFlow::Continue(());
+        };
+        let text = format!("the reading stopped after {limit} row(s), as max-rows says; the input has more");
+        self.tell(None, None, Level::Warning, &Message::warning("run.max-rows", text));
+        ControlFlow::Break(())
+    }
+
+    /// Takes a row that has been through all its stages.
+    pub fn enter(&mut self, trip: Result<Trip, Failure>) -> ControlFlow<()> {
+        if trip.as_ref().map_or(true, Trip::is_counted) {
+            self.admit()?;
+        }
+        let trip = self.attempt(None, trip)?;
+        self.expect(&trip.row)?;
+        let written = self.write(&trip);
+        if trip.is_counted() {
+            count(&mut self.counts, trip.route());
+        }
+        trip.steps.iter().for_each(|step| self.enter_step(step, &trip.row));
+        let (stages, is_last) = (trip.steps.first().zip(trip.steps.last()), trip.steps.iter().any(|step| step.is_last));
+        let stages = stages.map_or(0..0, |(first, last)| first.stage..last.stage + 1);
+        let watched = self.watcher_row(trip);
+        self.attempt(None, written.and(watched))?;
+        self.check_halt()?;
+        self.check_thresholds(stages, false)?;
+        if is_last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn watcher_row(&mut self, trip: Trip) -> Result<(), Failure> {
+        if trip.is_counted() { self.watcher.row(trip) } else { Ok(()) }
+    }
+
+    /// Shows the targets the first row.
+    pub fn expect(&mut self, row: &Row) -> ControlFlow<()> {
+        if self.has_seen_row {
+            return ControlFlow::Continue(());
+        }
+        let expected = self.targets.expect(row);
+        self.has_seen_row = true;
+        self.attempt(None, expected)
+    }
+
+    fn write(&mut self, trip: &Trip) -> Result<(), Failure> {
+        match (trip.route(), trip.steps.last()) {
+            (Route::Passed, _) => self.targets.pass(&trip.row),
+            (Route::Rejected, Some(step)) => {
+                let (stage, findings) = (&self.flow.stages[step.stage].name, &step.reasons());
+                let rejection = Rejection { stage, verdict: step.verdict, findings, omitted: step.omitted };
+                self.targets.reject(step.stage, &trip.row, &rejection)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn enter_step(&mut self, step: &Step, row: &Row) {
+        let account = &mut self.accounts[step.stage];
+        if step.is_counted {
+            count(&mut account.counts, step.route);
+        }
+        if step.route == Route::Rejected {
+            step.findings().filter(|(level, _)| *level >= Level::Reject).for_each(|(_, it)| account.blame(it));
+        }
+        if let Some(schema) = step.schema.as_ref().filter(|schema| account.is_new(schema)) {
+            self.log.schema(&self.flow.stages[step.stage].name, &schema.files);
+            schema.warnings.iter().for_each(|warning| self.tell(Some(step.stage), None, step.schema_level, warning));
+        }
+        for Finding { level, message } in &step.own_findings {
+            self.tell(Some(step.stage), Some(row), *level, message);
+        }
+    }
+
+    /// Logs a message and shows it, as far as the handlers let it through. A fatal one fails the run.
+    pub fn tell(&mut self, stage: Option<usize>, row: Option<&Row>, level: Level, message: &Message) {
+        let name = stage.map(|index| &*self.flow.stages[index].name);
+        let logged = self.log.message(name, row.map(Row::place), level, message);
+        if let Some(level) = if level == Level::Reject { Some(level) } else { logged } {
+            self.watcher.message(row, level, message);
+        }
+        if level == Level::Fatal && self.failure.is_none() {
+            let file = message.file.clone().or_else(|| Some(row?.origin.source.clone()));
+            self.failure = Some(Failure::new(FailureKind::Fatal, Message { file, ..message.clone() }));
+        }
+    }
+
+    /// The value, or else the end of the run. The first failure gives the exit code, but each is logged.
+    pub fn attempt<T>(&mut self, stage: Option<usize>, result: Result<T, Failure>) -> ControlFlow<(), T> {
+        let mut failure = match result {
+            Ok(value) => return ControlFlow::Continue(value),
+            Err(failure) => failure,
+        };
+        if failure.kind == FailureKind::Setup && self.counts.read > 0 {
+            failure.kind = FailureKind::Io;
+        }
+        super::flow::report(&failure, stage.map(|index| &*self.flow.stages[index].name), self.log, self.watcher);
+        self.failure.get_or_insert(failure);
+        ControlFlow::Break(())
+    }
+
+    /// Breaks if the run has failed, was interrupted, or has a log that wants it to end.
+    pub fn check_halt(&mut self) -> ControlFlow<()> {
+        if self.failure.is_some() {
+            return ControlFlow::Break(());
+        }
+        let (kind, message) = match self.log.halt() {
+            Some(Halt::MaxWarnings(message)) => (FailureKind::Fatal, message),
+            Some(Halt::NotWritten(message)) => (FailureKind::Io, message),
+            None if self.stop.is_requested() => {
+                (FailureKind::Interrupted, Message::fatal("run.interrupted", "the run was interrupted"))
+            }
+            None => return ControlFlow::Continue(()),
+        };
+        self.attempt(None, Err(Failure::new(kind, message)))
+    }
+
+    pub fn check_thresholds(&mut self, mut stages: std::ops::Range<usize>, is_end: bool) -> ControlFlow<()> {
+        stages.try_for_each(|index| {
+            let within = self.flow.stages[index].thresholds.check(self.accounts[index].counts, is_end);
+            self.attempt(Some(index), within)
+        })
+    }
+
+    /// Each stage's figures, which go to the log too.
+    pub fn stages(&mut self) -> Vec<StageSummary> {
+        let summarize = |(account, stage): (Account, &super::Stage)| {
+            let mut causes: Vec<_> = account.causes.into_values().map(|(cause, _)| cause).collect();
+            causes.sort_by(|a, b| b.rows.cmp(&a.rows).then_with(|| a.id.cmp(&b.id)));
+            self.log.stage(&stage.name, account.counts, causes.clone());
+            StageSummary { name: stage.name.clone(), counts: account.counts, causes }
+        };
+        self.accounts.drain(..).zip(self.flow.stages).map(summarize).collect()
+    }
+}
+
+impl Account {
+    /// Counts the current row under the message's ID, once.
+    fn blame(&mut self, message: &Message) {
+        let (row, has_room) = (self.counts.read, self.causes.len() < MOST_CAUSES);
+        match self.causes.get_mut(&*message.id) {
+            Some((cause, last)) => cause.rows += u64::from(std::mem::replace(last, row) != row),
+            None if has_room => {
+                let cause = Cause { id: message.id.to_string(), rows: 1, example: message.text.clone() };
+                self.causes.insert(cause.id.clone(), (cause, row));
+            }
+            None => {}
+        }
+    }
+
+    /// A schema is the same whether it came from the cache or was compiled again.
+    fn is_new(&mut self, schema: &Arc<SchemaInfo>) -> bool {
+        if self.last_schema.as_ref().is_some_and(|last| Arc::ptr_eq(last, schema)) {
+            return false;
+        }
+        self.last_schema = Some(schema.clone());
+        !self.schemas.contains(&schema.files) && self.schemas.insert(schema.files.clone())
+    }
+}
+
+fn count(counts: &mut Counts, route: Route) {
+    counts.read += 1;
+    match route {
+        Route::Passed => counts.passed += 1,
+        Route::Rejected => counts.rejected += 1,
+        Route::Skipped => counts.skipped += 1,
+    }
+}

@@ -1,0 +1,195 @@
+//! A run as its options describe it, whether they came as flags, from a job file or from Python.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use super::flow::report;
+use super::targets::{RejectTarget, Targets};
+use super::{Check, Flow, Mapping, Stage, Summary, Thresholds, Validate, ValidateOptions, Watcher};
+use crate::engine::ValidatorOptions;
+use crate::log::{Counts, JobLog, Role};
+use crate::rows::{Failure, IfExists, InputOptions, Inputs, RejectColumns, Stop, TargetOptions, create_target, resolved};
+
+/// What a run reads and writes. Each field is also a flag and a job-file key.
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct RunOptions {
+    #[command(flatten)]
+    pub input: InputOptions,
+    /// Where the passed rows go: a folder, or a .csv, .tsv, .jsonl or .parquet file
+    #[arg(long, value_name = "PATH", help_heading = "Run")]
+    pub output: Option<PathBuf>,
+    /// What to do with a target that is not empty
+    #[arg(long, value_enum, value_name = "ACTION", ignore_case = true, default_value_t, help_heading = "Run")]
+    pub if_exists: IfExists,
+    /// How many threads judge rows [default: one for each core]
+    #[arg(long, value_name = "N", help_heading = "Run")]
+    pub threads: Option<NonZeroUsize>,
+    /// Stop reading after N rows, with a warning
+    #[arg(long, value_name = "N", help_heading = "Run")]
+    pub max_rows: Option<u64>,
+}
+
+/// The options that every kind of stage has.
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
+#[command(next_help_heading = "Rejects", about = None, long_about = None)]
+pub struct StageOptions {
+    /// Where the rejected rows go: a folder, or a .csv, .tsv, .jsonl or .parquet file
+    #[arg(long, value_name = "PATH")]
+    pub rejects: Option<PathBuf>,
+    #[command(flatten)]
+    pub mapping: Mapping,
+    #[command(flatten)]
+    pub thresholds: Thresholds,
+    #[command(flatten)]
+    pub columns: RejectColumns,
+}
+
+/// What a stage does, with the options of that.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Validate(ValidateOptions),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct StagePlan {
+    pub name: String,
+    pub options: StageOptions,
+    pub kind: Kind,
+}
+
+/// One source, stages in order, and targets.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Plan {
+    pub options: RunOptions,
+    pub stages: Vec<StagePlan>,
+    /// The folder that hints may reach besides those of the inputs: the job file's. Empty for the working folder.
+    pub home: PathBuf,
+    /// Makes it a failure if every row is rejected, unless a stage has a threshold.
+    pub fail_if_all_rejected: bool,
+    /// The reject target is the input. It is replaced after the output is published, and only then.
+    pub rejects_replace_input: bool,
+}
+
+impl Plan {
+    /// Does all that comes before the first row, and writes nothing.
+    pub fn check(&self) -> Result<(), Failure> {
+        self.prepare().map(drop)
+    }
+
+    /// Runs it, and ends `log`. Any failure is logged, shown to `watcher`, and returned in the summary.
+    pub fn run(&self, log: &JobLog, watcher: &mut dyn Watcher, stop: &Stop) -> Summary {
+        let started = Instant::now();
+        let ready = self.prepare().and_then(|prepared| Ok((prepared, self.create_targets(log)?)));
+        let summary = match ready {
+            Ok(((mut inputs, stages), targets)) => {
+                let flow = Flow {
+                    threads: self.options.threads,
+                    max_rows: self.options.max_rows,
+                    fail_if_all_rejected: self.fail_if_all_rejected,
+                    limits: self.validators().next().map(|options| options.limits).unwrap_or_default(),
+                    ..Flow::new(&stages)
+                };
+                let summary = flow.run_into(&mut inputs, targets, log, watcher, stop);
+                // Freeing a large schema takes time that the caller need not wait for.
+                _ = std::thread::Builder::new().spawn(move || drop(stages));
+                summary
+            }
+            Err(failure) => {
+                report(&failure, None, log, watcher);
+                log.end(Counts::default());
+                Summary { failure: Some(failure), ..Summary::default() }
+            }
+        };
+        Summary { time: started.elapsed(), ..summary }
+    }
+
+    fn validators(&self) -> impl Iterator<Item = &ValidatorOptions> {
+        self.stages.iter().filter_map(|stage| stage.kind.validator())
+    }
+
+    fn prepare(&self) -> Result<(Inputs, Vec<Stage>), Failure> {
+        let allow: Vec<_> = self.validators().flat_map(|options| options.allow.clone()).collect();
+        let columns = self.stages.first().map(|stage| stage.options.columns.clone()).unwrap_or_default();
+        let mut inputs = Inputs::new(&self.options.input, &allow, &columns)?;
+        if self.validators().next().is_some() {
+            inputs.require_documents();
+        }
+        self.check_targets(&mut inputs)?;
+        let folders: Vec<_> = [&self.home].into_iter().chain(inputs.folders()).cloned().collect();
+        let stage = |StagePlan { name, options, kind }: &StagePlan| {
+            let check = kind.build(&folders)?;
+            Ok(Stage { name: name.clone(), check, mapping: options.mapping, thresholds: options.thresholds })
+        };
+        let stages = self.stages.iter().map(stage).collect::<Result<_, Failure>>()?;
+        Ok((inputs, stages))
+    }
+
+    /// The output first, if there is one. Each comes with the stages that send their rejects to it.
+    fn targets(&self) -> Vec<(TargetOptions<'_>, Vec<usize>)> {
+        let if_exists = self.options.if_exists;
+        let output = self.options.output.as_deref().map(|path| TargetOptions { path, if_exists, rejects: None });
+        let mut targets: Vec<_> = output.into_iter().map(|output| (output, Vec::new())).collect();
+        let if_exists = if self.rejects_replace_input { IfExists::Overwrite } else { if_exists };
+        for (index, StageOptions { rejects, columns, .. }) in self.stages.iter().map(|it| &it.options).enumerate() {
+            let Some(path) = rejects else { continue };
+            let is_same = |known: &TargetOptions| known.rejects == Some(columns) && resolved(known.path) == resolved(path);
+            match targets.iter_mut().find(|(known, _)| is_same(known)) {
+                Some((_, stages)) => stages.push(index),
+                None => targets.push((TargetOptions { path, if_exists, rejects: Some(columns) }, vec![index])),
+            }
+        }
+        targets
+    }
+
+    fn check_targets(&self, inputs: &mut Inputs) -> Result<(), Failure> {
+        let mut earlier = Vec::<&Path>::new();
+        for (target, _) in self.targets() {
+            if let Some(other) = earlier.iter().find(|other| overlap(other, target.path)) {
+                let text = format!("the targets {} and {} overlap; give each its own place", other.display(), target.path.display());
+                return Err(Failure::setup("run.options", text));
+            }
+            if !(self.rejects_replace_input && target.rejects.is_some()) {
+                inputs.check_apart(target.path)?;
+            }
+            target.check()?;
+            earlier.push(target.path);
+        }
+        Ok(())
+    }
+
+    fn create_targets(&self, log: &JobLog) -> Result<Targets, Failure> {
+        let mut targets = Targets { rejects_replace_input: self.rejects_replace_input, ..Targets::default() };
+        for (options, stages) in self.targets() {
+            let target = Some(create_target(options)?);
+            if stages.is_empty() {
+                log.target(None, Role::Output, options.path);
+                targets.output = target;
+            } else {
+                stages.iter().for_each(|&it| log.target(Some(&self.stages[it].name), Role::Rejects, options.path));
+                targets.rejects.push(RejectTarget { stages, target, has_rows: false });
+            }
+        }
+        Ok(targets)
+    }
+}
+
+fn overlap(a: &Path, b: &Path) -> bool {
+    let (a, b) = (resolved(a), resolved(b));
+    a.starts_with(&b) || b.starts_with(&a)
+}
+
+impl Kind {
+    fn validator(&self) -> Option<&ValidatorOptions> {
+        match self {
+            Kind::Validate(options) => Some(&options.validator),
+        }
+    }
+
+    fn build(&self, folders: &[PathBuf]) -> Result<Box<dyn Check>, Failure> {
+        match self {
+            Kind::Validate(options) => Ok(Box::new(Validate::new(options, folders)?)),
+        }
+    }
+}

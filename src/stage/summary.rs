@@ -1,0 +1,36 @@
+//! What a run comes to.
+
+use std::time::Duration;
+
+use crate::engine::CacheStats;
+use crate::log::{Cause, Counts};
+use crate::rows::Failure;
+
+/// The result of a run, whether it finished or failed.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[must_use]
+pub struct Summary {
+    pub counts: Counts,
+    pub stages: Vec<StageSummary>,
+    /// How many files in the input's folders and archives did not match the pattern.
+    pub left_alone: u64,
+    pub cache: CacheStats,
+    pub time: Duration,
+    /// Why it did not finish. Its output is then not published.
+    pub failure: Option<Failure>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct StageSummary {
+    pub name: String,
+    pub counts: Counts,
+    /// The commonest first.
+    pub causes: Vec<Cause>,
+}
+
+impl Summary {
+    /// The exit code of a job, for which rejects are no failure.
+    pub fn exit_code(&self) -> u8 {
+        self.failure.as_ref().map_or(0, Failure::exit_code)
+    }
+}
