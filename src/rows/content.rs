@@ -87,7 +87,10 @@ pub enum Opened<'a> {
 
 impl<'a> Opened<'a> {
     /// Its hints start from the folder of `base`.
-    pub fn into_document(self, base: Option<&'a Path>) -> Document<'a> {
+    pub fn into_document<'b>(self, base: Option<&'b Path>) -> Document<'b>
+    where
+        'a: 'b,
+    {
         let document = match self {
             Opened::Text(text) => Document::text(text),
             Opened::Bytes(bytes) => Document::bytes(bytes),
@@ -178,7 +181,8 @@ impl Content {
             Content::Pipe(path) => read(Opened::Stream(&mut Pipe::open(path.clone(), &reading.stop)?)),
             Content::Entry(archive, entry) => {
                 let mut file = BufReader::new(open_regular(archive)?.0);
-                let unpacked = OwnedZipFileEntry::as_ref(entry).with_reader(&mut file, ZipReadOptions::new())?;
+                let unpacked =
+                    OwnedZipFileEntry::as_ref(entry).with_reader(&mut file, ZipReadOptions::new())?;
                 let mut expansion = Expansion::new(unpacked, entry.compressed_size(), reading);
                 if entry.size() > expansion.room {
                     return Err(expansion.too_much());
@@ -278,7 +282,11 @@ pub(super) fn open_regular(path: &Path) -> io::Result<(File, u64)> {
     }
     let file = options.read(true).open(path)?;
     let metadata = file.metadata()?;
-    if metadata.is_file() { Ok((file, metadata.len())) } else { Err(io::Error::other("it is not a regular file")) }
+    if metadata.is_file() {
+        Ok((file, metadata.len()))
+    } else {
+        Err(io::Error::other("it is not a regular file"))
+    }
 }
 
 fn gunzipped(path: &Path, reading: &Reading) -> io::Result<Expansion<MultiGzDecoder<File>>> {
@@ -297,7 +305,12 @@ struct Expansion<R> {
 impl<R> Expansion<R> {
     fn new(unpacked: R, packed_size: u64, reading: &Reading) -> Self {
         let ratio = reading.limits.max_archive_expansion;
-        Expansion { unpacked, room: packed_size.saturating_mul(ratio as u64), ratio, stop: reading.stop.clone() }
+        Expansion {
+            unpacked,
+            room: packed_size.saturating_mul(ratio as u64),
+            ratio,
+            stop: reading.stop.clone(),
+        }
     }
 
     fn too_much(&self) -> io::Error {
@@ -323,7 +336,8 @@ pub(super) fn stopped() -> io::Error {
 
 pub(super) fn unreadable(error: io::Error) -> Box<Message> {
     let own = error.downcast::<Message>();
-    own.unwrap_or_else(|error| Message::fatal("row.unreadable", format!("the file cannot be read: {error}"))).into()
+    own.unwrap_or_else(|error| Message::fatal("row.unreadable", format!("the file cannot be read: {error}")))
+        .into()
 }
 
 /// `text` with a declaration that stays true when it is saved as UTF-8.

@@ -124,7 +124,12 @@ impl Rejection<'_> {
     }
 
     pub fn values(&self) -> [Value; 4] {
-        [self.count().into(), Value::Text(self.message()), Value::Text(self.fields()), Value::Text(self.codes())]
+        [
+            self.count().into(),
+            Value::Text(self.message()),
+            Value::Text(self.fields()),
+            Value::Text(self.codes()),
+        ]
     }
 
     pub(super) fn details(&self, row: &Row) -> serde_json::Result<Value> {
@@ -134,8 +139,12 @@ impl Rejection<'_> {
             source: row.origin.source.as_str().into(),
             row: row.number,
             record: row.record,
-            column: if let Content::Cell(index) = row.content { Some(&row.columns[index].name) } else { None }
-                .map(Cow::from),
+            column: if let Content::Cell(index) = row.content {
+                Some(&row.columns[index].name)
+            } else {
+                None
+            }
+            .map(Cow::from),
             messages: self.findings.into(),
         };
         serde_json::to_string(&details).map(Value::Json)

@@ -31,8 +31,15 @@ pub(super) struct Link<'a> {
 }
 
 impl<'a> Chain<'a> {
-    pub fn new(stages: &'a [Stage], range: Range<usize>, reading: &'a Reading, keep: Keep) -> Result<Self, Failure> {
-        let link = |index: usize| Ok(Link { index, stage: &stages[index], worker: stages[index].check.worker(reading)? });
+    pub fn new(
+        stages: &'a [Stage],
+        range: Range<usize>,
+        reading: &'a Reading,
+        keep: Keep,
+    ) -> Result<Self, Failure> {
+        let link = |index: usize| {
+            Ok(Link { index, stage: &stages[index], worker: stages[index].check.worker(reading)? })
+        };
         Ok(Chain { links: range.map(link).collect::<Result<_, Failure>>()?, reading, keep })
     }
 
@@ -41,11 +48,14 @@ impl<'a> Chain<'a> {
         let (reading, keep) = (self.reading, self.keep);
         row.load_small();
         // What passes must be what was validated. A rejected file can be read again, but a pipe cannot.
-        let is_held = keep == Keep::All || (keep == Keep::Rejected && matches!(row.content, Content::Pipe(_)));
+        let is_held =
+            keep == Keep::All || (keep == Keep::Rejected && matches!(row.content, Content::Pipe(_)));
         if is_held && let Err(failure) = row.hold(reading) {
             return emit(Err(failure));
         }
-        advance(&mut self.links, Trip::new(row), &mut |trip| emit(trip.and_then(|trip| packed(trip, keep, reading))))
+        advance(&mut self.links, Trip::new(row), &mut |trip| {
+            emit(trip.and_then(|trip| packed(trip, keep, reading)))
+        })
     }
 
     /// Takes a row that an earlier chain has passed through this one.
@@ -68,7 +78,9 @@ fn packed(mut trip: Trip, keep: Keep, reading: &Reading) -> Result<Trip, Failure
 }
 
 fn advance(links: &mut [Link], mut trip: Trip, emit: &mut Emit) -> ControlFlow<()> {
-    let Some((link, rest)) = links.split_first_mut().filter(|_| trip.goes_on()) else { return emit(Ok(trip)) };
+    let Some((link, rest)) = links.split_first_mut().filter(|_| trip.goes_on()) else {
+        return emit(Ok(trip));
+    };
     let (index, mapping) = (link.index, &link.stage.mapping);
     let mut pass_on = |mut trip: Trip, judgement, emit: &mut Emit| {
         trip.steps.push(Step::new(index, mapping, judgement));

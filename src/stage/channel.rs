@@ -11,7 +11,12 @@ impl Stage {
     ///
     /// A full channel holds the stage up. A closed one, a fatal message or a threshold ends it with a failure.
     pub fn connect(self, mut input: Receiver<Row>, passed: Sender<Row>, rejected: Sender<Trip>) -> Summary {
-        Flow::new(&[self]).run(&mut input, &JobLog::silent(), &mut Outlets { passed, rejected }, &Stop::default())
+        Flow::new(&[self]).run(
+            &mut input,
+            &JobLog::silent(),
+            &mut Outlets { passed, rejected },
+            &Stop::default(),
+        )
     }
 }
 

@@ -60,7 +60,13 @@ impl<'a> Flow<'a> {
     }
 
     /// Takes the rows of `source` through the stages to `watcher`, and ends `log`.
-    pub fn run(&self, source: &mut dyn Source, log: &JobLog, watcher: &mut dyn Watcher, stop: &Stop) -> Summary {
+    pub fn run(
+        &self,
+        source: &mut dyn Source,
+        log: &JobLog,
+        watcher: &mut dyn Watcher,
+        stop: &Stop,
+    ) -> Summary {
         self.run_into(source, Targets::default(), log, watcher, stop)
     }
 
@@ -85,17 +91,25 @@ impl<'a> Flow<'a> {
             _ = ledger.check_halt();
         }
         let (counts, failure, left_alone) = (ledger.counts, ledger.failure, source.left_alone());
-        let mut summary = Summary { counts, stages, left_alone, time: started.elapsed(), failure, ..Summary::default() };
+        let mut summary =
+            Summary { counts, stages, left_alone, time: started.elapsed(), failure, ..Summary::default() };
         self.stages.iter().for_each(|stage| summary.cache += stage.check.cache_stats());
         summary
     }
 
     /// The stages up to the first that needs order run on the workers, and the rest on this thread.
-    fn read(&self, source: &mut dyn Source, reading: &Reading, log: &JobLog, ledger: &mut Ledger) -> ControlFlow<()> {
+    fn read(
+        &self,
+        source: &mut dyn Source,
+        reading: &Reading,
+        log: &JobLog,
+        ledger: &mut Ledger,
+    ) -> ControlFlow<()> {
         let stages = self.stages;
         let parallel = stages.iter().take_while(|stage| !stage.check.needs_order()).count();
         let rereads = stages.len() > 1 || stages.iter().any(|stage| stage.check.rereads());
-        let keep = if rereads || ledger.watcher.needs_documents() { Keep::All } else { ledger.targets.keep() };
+        let keep =
+            if rereads || ledger.watcher.needs_documents() { Keep::All } else { ledger.targets.keep() };
         let mut ordered = ledger.attempt(None, Chain::new(stages, parallel..stages.len(), reading, keep))?;
         ask_each(&mut ordered, ledger, |worker| worker.start())?;
         let total = source.total();
@@ -133,14 +147,20 @@ impl<'a> Flow<'a> {
         let Counts { read, rejected, .. } = ledger.counts;
         let has_limit = self.stages.iter().any(|stage| stage.thresholds.is_set());
         if self.fail_if_all_rejected && !has_limit && read > 0 && rejected == read {
-            let text = format!("every row was rejected ({read}); to let that be, set max-rejects or max-reject-percent");
+            let text = format!(
+                "every row was rejected ({read}); to let that be, set max-rejects or max-reject-percent"
+            );
             return ledger.attempt(None, Err(Failure::fatal("run.all-rejected", text)));
         }
         ControlFlow::Continue(())
     }
 }
 
-fn ask_each(chain: &mut Chain, ledger: &mut Ledger, ask: fn(&mut dyn Worker) -> Vec<Finding>) -> ControlFlow<()> {
+fn ask_each(
+    chain: &mut Chain,
+    ledger: &mut Ledger,
+    ask: fn(&mut dyn Worker) -> Vec<Finding>,
+) -> ControlFlow<()> {
     chain.links.iter_mut().try_for_each(|link| {
         for Finding { level, message } in ask(&mut *link.worker) {
             ledger.tell(Some(link.index), None, level, &message);
@@ -156,7 +176,8 @@ fn publish(ledger: &mut Ledger, log: &JobLog) {
         _ = ledger.attempt(None, flushed);
     }
     let targets = take(&mut ledger.targets);
-    let published = if ledger.check_halt().is_break() { targets.publish_rejects() } else { targets.publish() };
+    let published =
+        if ledger.check_halt().is_break() { targets.publish_rejects() } else { targets.publish() };
     _ = ledger.attempt(None, published);
 }
 

@@ -40,9 +40,25 @@ struct Account {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn new(flow: &'a Flow, targets: Targets, log: &'a JobLog, watcher: &'a mut dyn Watcher, stop: &'a Stop) -> Self {
+    pub fn new(
+        flow: &'a Flow,
+        targets: Targets,
+        log: &'a JobLog,
+        watcher: &'a mut dyn Watcher,
+        stop: &'a Stop,
+    ) -> Self {
         let accounts = flow.stages.iter().map(|_| Account::default()).collect();
-        Ledger { flow, log, watcher, stop, targets, counts: Counts::default(), accounts, has_seen_row: false, failure: None }
+        Ledger {
+            flow,
+            log,
+            watcher,
+            stop,
+            targets,
+            counts: Counts::default(),
+            accounts,
+            has_seen_row: false,
+            failure: None,
+        }
     }
 
     /// Whether the run wants another row, now that there is one.
@@ -68,7 +84,8 @@ impl<'a> Ledger<'a> {
             count(&mut self.counts, trip.route());
         }
         trip.steps.iter().for_each(|step| self.enter_step(step, &trip.row));
-        let (stages, is_last) = (trip.steps.first().zip(trip.steps.last()), trip.steps.iter().any(|step| step.is_last));
+        let (stages, is_last) =
+            (trip.steps.first().zip(trip.steps.last()), trip.steps.iter().any(|step| step.is_last));
         let stages = stages.map_or(0..0, |(first, last)| first.stage..last.stage + 1);
         let watched = self.watcher_row(trip);
         self.attempt(None, written.and(watched))?;
@@ -109,11 +126,16 @@ impl<'a> Ledger<'a> {
             count(&mut account.counts, step.route);
         }
         if step.route == Route::Rejected {
-            step.findings().filter(|(level, _)| *level >= Level::Reject).for_each(|(_, it)| account.blame(it));
+            step.findings()
+                .filter(|(level, _)| *level >= Level::Reject)
+                .for_each(|(_, it)| account.blame(it));
         }
         if let Some(schema) = step.schema.as_ref().filter(|schema| account.is_new(schema)) {
             self.log.schema(&self.flow.stages[step.stage].name, &schema.files);
-            schema.warnings.iter().for_each(|warning| self.tell(Some(step.stage), None, step.schema_level, warning));
+            schema
+                .warnings
+                .iter()
+                .for_each(|warning| self.tell(Some(step.stage), None, step.schema_level, warning));
         }
         for Finding { level, message } in &step.own_findings {
             self.tell(Some(step.stage), Some(row), *level, message);
@@ -142,7 +164,12 @@ impl<'a> Ledger<'a> {
         if failure.kind == FailureKind::Setup && self.counts.read > 0 {
             failure.kind = FailureKind::Io;
         }
-        super::flow::report(&failure, stage.map(|index| &*self.flow.stages[index].name), self.log, self.watcher);
+        super::flow::report(
+            &failure,
+            stage.map(|index| &*self.flow.stages[index].name),
+            self.log,
+            self.watcher,
+        );
         self.failure.get_or_insert(failure);
         ControlFlow::Break(())
     }

@@ -9,7 +9,9 @@ use super::targets::{RejectTarget, Targets};
 use super::{Check, Flow, Mapping, Stage, Summary, Thresholds, Validate, ValidateOptions, Watcher};
 use crate::engine::ValidatorOptions;
 use crate::log::{Counts, JobLog, Role};
-use crate::rows::{Failure, IfExists, InputOptions, Inputs, RejectColumns, Stop, TargetOptions, create_target, resolved};
+use crate::rows::{
+    Failure, IfExists, InputOptions, Inputs, RejectColumns, Stop, TargetOptions, create_target, resolved,
+};
 
 /// What a run reads and writes. Each field is also a flag and a job-file key.
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
@@ -21,7 +23,14 @@ pub struct RunOptions {
     #[arg(long, value_name = "PATH", help_heading = "Run")]
     pub output: Option<PathBuf>,
     /// What to do with a target that is not empty
-    #[arg(long, value_enum, value_name = "ACTION", ignore_case = true, default_value_t, help_heading = "Run")]
+    #[arg(
+        long,
+        value_enum,
+        value_name = "ACTION",
+        ignore_case = true,
+        default_value_t,
+        help_heading = "Run"
+    )]
     pub if_exists: IfExists,
     /// How many threads judge rows [default: one for each core]
     #[arg(long, value_name = "N", help_heading = "Run")]
@@ -129,15 +138,22 @@ impl Plan {
     /// The output first, if there is one. Each comes with the stages that send their rejects to it.
     fn targets(&self) -> Vec<(TargetOptions<'_>, Vec<usize>)> {
         let if_exists = self.options.if_exists;
-        let output = self.options.output.as_deref().map(|path| TargetOptions { path, if_exists, rejects: None });
+        let output =
+            self.options.output.as_deref().map(|path| TargetOptions { path, if_exists, rejects: None });
         let mut targets: Vec<_> = output.into_iter().map(|output| (output, Vec::new())).collect();
         let if_exists = if self.rejects_replace_input { IfExists::Overwrite } else { if_exists };
-        for (index, StageOptions { rejects, columns, .. }) in self.stages.iter().map(|it| &it.options).enumerate() {
+        for (index, StageOptions { rejects, columns, .. }) in
+            self.stages.iter().map(|it| &it.options).enumerate()
+        {
             let Some(path) = rejects else { continue };
-            let is_same = |known: &TargetOptions| known.rejects == Some(columns) && resolved(known.path) == resolved(path);
+            let is_same = |known: &TargetOptions| {
+                known.rejects == Some(columns) && resolved(known.path) == resolved(path)
+            };
             match targets.iter_mut().find(|(known, _)| is_same(known)) {
                 Some((_, stages)) => stages.push(index),
-                None => targets.push((TargetOptions { path, if_exists, rejects: Some(columns) }, vec![index])),
+                None => {
+                    targets.push((TargetOptions { path, if_exists, rejects: Some(columns) }, vec![index]))
+                }
             }
         }
         targets
@@ -147,7 +163,11 @@ impl Plan {
         let mut earlier = Vec::<&Path>::new();
         for (target, _) in self.targets() {
             if let Some(other) = earlier.iter().find(|other| overlap(other, target.path)) {
-                let text = format!("the targets {} and {} overlap; give each its own place", other.display(), target.path.display());
+                let text = format!(
+                    "the targets {} and {} overlap; give each its own place",
+                    other.display(),
+                    target.path.display()
+                );
                 return Err(Failure::setup("run.options", text));
             }
             if !(self.rejects_replace_input && target.rejects.is_some()) {
@@ -167,7 +187,9 @@ impl Plan {
                 log.target(None, Role::Output, options.path);
                 targets.output = target;
             } else {
-                stages.iter().for_each(|&it| log.target(Some(&self.stages[it].name), Role::Rejects, options.path));
+                stages
+                    .iter()
+                    .for_each(|&it| log.target(Some(&self.stages[it].name), Role::Rejects, options.path));
                 targets.rejects.push(RejectTarget { stages, target, has_rows: false });
             }
         }

@@ -43,7 +43,9 @@ impl Targets {
     }
 
     pub fn reject(&mut self, stage: usize, row: &Row, rejection: &Rejection) -> Result<(), Failure> {
-        let Some(rejects) = self.rejects.iter_mut().find(|it| it.stages.contains(&stage)) else { return Ok(()) };
+        let Some(rejects) = self.rejects.iter_mut().find(|it| it.stages.contains(&stage)) else {
+            return Ok(());
+        };
         rejects.has_rows = true;
         let written = rejects.target.as_mut().map_or(Ok(()), |target| target.write(row, Some(rejection)));
         rejects.target.take_if(|_| written.as_ref().is_err_and(|failure| failure.kind == FailureKind::Io));

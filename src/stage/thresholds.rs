@@ -39,7 +39,8 @@ impl Thresholds {
         let is_due = self.min_rows.map_or(is_end, |min_rows| read >= min_rows);
         match self.max_reject_percent {
             Some(limit) if is_due && limit.is_exceeded(rejected, read) => {
-                let text = format!("{rejected} of {read} rows were rejected, and max-reject-percent is {limit}");
+                let text =
+                    format!("{rejected} of {read} rows were rejected, and max-reject-percent is {limit}");
                 Err(Failure::fatal("run.max-reject-percent", text))
             }
             _ => Ok(()),
@@ -64,7 +65,8 @@ impl FromStr for Percent {
         let number = text.trim_end_matches('%').trim();
         let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
         let scaled = format!("{whole}{fraction:0<DECIMALS$}").parse().ok();
-        let is_sound = |scaled: &u64| *scaled <= 100 * ONE && fraction.len() <= DECIMALS && !number.is_empty();
+        let is_sound =
+            |scaled: &u64| *scaled <= 100 * ONE && fraction.len() <= DECIMALS && !number.is_empty();
         scaled.filter(is_sound).map(Percent).ok_or_else(|| {
             format!("expected a number from 0 to 100 with at most {DECIMALS} decimals, such as 2.5")
         })

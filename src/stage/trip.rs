@@ -85,13 +85,18 @@ impl Step {
     pub(super) fn new(stage: usize, mapping: &Mapping, judgement: Judgement) -> Step {
         let Judgement { verdict, messages, mut findings, omitted, schema, action, is_last } = judgement;
         let is_refused = verdict == Some(Verdict::Refused);
-        let mapped = |message: Message| Finding { level: mapping.level(message.condition, is_refused), message };
+        let mapped =
+            |message: Message| Finding { level: mapping.level(message.condition, is_refused), message };
         if !messages.is_empty() {
             findings.splice(..0, messages.into_iter().map(mapped));
         }
         let mut step = Step {
             stage,
-            route: if matches!(action, Action::Pass | Action::Publish) { Route::Passed } else { Route::Skipped },
+            route: if matches!(action, Action::Pass | Action::Publish) {
+                Route::Passed
+            } else {
+                Route::Skipped
+            },
             verdict,
             own_findings: findings,
             omitted,

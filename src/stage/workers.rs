@@ -40,10 +40,15 @@ pub(super) fn run(
     let (queue, queued) = bounded(threads * BATCHES_AHEAD);
     let feed = Mutex::new(Feed { source, queue: Some(queue), taken: 0, threads });
     thread::scope(|scope| {
-        let spawn = |_| thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || work(&feed, reading, new_chain));
+        let spawn = |_| {
+            thread::Builder::new().stack_size(STACK).spawn_scoped(scope, || work(&feed, reading, new_chain))
+        };
         let started: Vec<_> = (0..threads).map(spawn).collect();
         if let Some(Err(e)) = started.first().filter(|_| started.iter().all(Result::is_err)) {
-            _ = emit(Err(Failure::setup("run.options", format!("cannot start a thread: {e}; pass --threads 1"))));
+            _ = emit(Err(Failure::setup(
+                "run.options",
+                format!("cannot start a thread: {e}; pass --threads 1"),
+            )));
         } else {
             _ = collect(queued, emit, idle);
         }
@@ -51,7 +56,13 @@ pub(super) fn run(
     });
 }
 
-fn alone(source: &mut dyn Source, reading: &Reading, new_chain: &NewChain, emit: &mut Emit, idle: &dyn Fn()) -> Result<(), Failure> {
+fn alone(
+    source: &mut dyn Source,
+    reading: &Reading,
+    new_chain: &NewChain,
+    emit: &mut Emit,
+    idle: &dyn Fn(),
+) -> Result<(), Failure> {
     let mut chain = new_chain()?;
     while let Some(row) = source.next(reading)? {
         if chain.start(row, emit).is_break() {
@@ -128,7 +139,9 @@ impl Feed<'_> {
 fn work(feed: &Mutex<Feed>, reading: &Reading, new_chain: &NewChain) {
     let _closing = Closing(feed);
     let mut chain = new_chain();
-    while let Some(Batch { rows, failure, results }) = feed.lock().ok().and_then(|mut feed| feed.next(reading)) {
+    while let Some(Batch { rows, failure, results }) =
+        feed.lock().ok().and_then(|mut feed| feed.next(reading))
+    {
         let mut outbox = Outbox { results, waiting: Vec::with_capacity(rows.len()), weight: 0, reading };
         let emit = &mut |result| outbox.push(result);
         let flow = match &mut chain {

@@ -87,7 +87,9 @@ impl Watcher for Printer {
             return;
         }
         let (bar, template) = match total.filter(|&total| total > 1) {
-            Some(total) => (ProgressBar::new(total), "{bar:30.cyan} {human_pos} of {human_len} rows{msg}, {elapsed}"),
+            Some(total) => {
+                (ProgressBar::new(total), "{bar:30.cyan} {human_pos} of {human_len} rows{msg}, {elapsed}")
+            }
             None => (ProgressBar::new_spinner(), "{spinner:.cyan} {human_pos} rows{msg}, {elapsed}"),
         };
         bar.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| bar.style()));
@@ -105,7 +107,8 @@ impl Watcher for Printer {
             Some(row) if self.format == Format::Text && self.broken.is_none() => {
                 self.messages += 1;
                 let has_excerpt = self.is_terminal && self.messages <= EXCERPTS;
-                let snippet = has_excerpt.then(|| text::snippet(row, level, message, self.is_styled)).flatten();
+                let snippet =
+                    has_excerpt.then(|| text::snippet(row, level, message, self.is_styled)).flatten();
                 let text = snippet.unwrap_or_else(|| text::line(Some(row), level, message, self.is_styled));
                 self.held.extend_from_slice(text.as_bytes());
             }
@@ -118,12 +121,18 @@ impl Watcher for Printer {
         self.rejected += u64::from(trip.route() == Route::Rejected);
         match (self.format, trip.steps.iter().map(|step| step.omitted).sum()) {
             (Format::Json, omitted) => _ = json::write(&mut self.held, &trip, omitted),
-            (Format::Text, omitted @ 1..) if self.messages > 0 => self.held.extend(text::omitted(&trip.row, omitted).bytes()),
+            (Format::Text, omitted @ 1..) if self.messages > 0 => {
+                self.held.extend(text::omitted(&trip.row, omitted).bytes())
+            }
             (Format::Text, _) => {}
         }
         self.messages = 0;
         let is_waiting = !self.held.is_empty() || self.bar.is_some();
-        if self.held.len() > BUFFER || (is_waiting && self.written_at.elapsed() > TICK) { self.flush() } else { Ok(()) }
+        if self.held.len() > BUFFER || (is_waiting && self.written_at.elapsed() > TICK) {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     /// Someone who closes the pipe has seen enough. The run goes on for its targets and its exit code.

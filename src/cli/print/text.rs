@@ -41,7 +41,8 @@ pub(super) fn omitted(row: &Row, count: u64) -> String {
 /// `None` if the message has no place in the row's document, or that cannot be read again.
 pub(super) fn snippet(row: &Row, level: Level, message: &Message, is_styled: bool) -> Option<String> {
     // A record's lines are counted in its file, and a pipe is gone.
-    let is_at_hand = message.file.is_none() && row.record.is_none() && !matches!(row.content, Content::Pipe(_));
+    let is_at_hand =
+        message.file.is_none() && row.record.is_none() && !matches!(row.content, Content::Pipe(_));
     let position = message.position.filter(|_| is_at_hand)?;
     let found = row.open(&Reading::default(), |opened| {
         opened.with_input(|input| match input {
@@ -55,14 +56,18 @@ pub(super) fn snippet(row: &Row, level: Level, message: &Message, is_styled: boo
     let caret = AnnotationKind::Primary.span(found.caret..found.caret + width).label(label);
     let source = Snippet::source(&found.text).line_start(position.line.try_into().ok()?).annotation(caret);
     // The excerpt may start in the middle of its line, so its own column would be wrong.
-    let origin = annotate_snippets::Origin::path(format!("{}:{}:{}", place(row), position.line, position.column));
+    let origin =
+        annotate_snippets::Origin::path(format!("{}:{}:{}", place(row), position.line, position.column));
     let kind = match level {
         Level::Fatal | Level::Reject => annotate_snippets::Level::ERROR,
         Level::Warning => annotate_snippets::Level::WARNING,
         Level::Info | Level::Trace => annotate_snippets::Level::INFO,
     };
     let title = kind.with_name(level.as_str()).primary_title(visible(&message.text)).id(visible(&message.id));
-    let schema = message.schema.as_deref().map(|it| annotate_snippets::Level::NOTE.with_name("schema").message(visible(it)));
+    let schema = message
+        .schema
+        .as_deref()
+        .map(|it| annotate_snippets::Level::NOTE.with_name("schema").message(visible(it)));
     let renderer = if is_styled { Renderer::styled() } else { Renderer::plain() };
     Some(renderer.render(&[title.element(origin).element(source).elements(schema)]) + "\n\n")
 }

@@ -22,7 +22,10 @@ impl Archive {
     pub fn open(path: &Path, origin: Origin) -> io::Result<Archive> {
         let (file, size) = open_regular(path)?;
         let mut listing = ZipIterable::try_new(BufReader::new(file), Config::default())?;
-        let mut entries = listing.files()?.map(|entry| entry.map(OwnedZipFileEntry::from)).collect::<Result<Vec<_>, _>>()?;
+        let mut entries = listing
+            .files()?
+            .map(|entry| entry.map(OwnedZipFileEntry::from))
+            .collect::<Result<Vec<_>, _>>()?;
         // The limit on expansion holds for each entry, and so for the whole only if no two share bytes.
         if entries.iter().map(|entry| u128::from(entry.compressed_size())).sum::<u128>() > size.into() {
             return Err(io::Error::other("the archive's entries overlap"));
@@ -36,7 +39,11 @@ impl Archive {
         let entry = self.entries.next()?;
         let name = entry.name().unwrap_or_else(|_| String::from_utf8_lossy(entry.name_raw()));
         let inner = PathBuf::from(name.replace('\\', "/").trim_start_matches('/'));
-        let origin = Origin::new(format!("{}/{}", self.origin.source, inner.display()), self.origin.base.clone(), self.origin.name.join(&inner));
+        let origin = Origin::new(
+            format!("{}/{}", self.origin.source, inner.display()),
+            self.origin.base.clone(),
+            self.origin.name.join(&inner),
+        );
         Some((inner, origin, Content::Entry(self.path.clone(), entry.into())))
     }
 }

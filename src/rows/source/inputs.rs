@@ -48,12 +48,17 @@ impl Inputs {
     ///
     /// Links and path cells may reach `allow` and the inputs' folders. A table that has the error
     /// columns of `rejects` is a reject target, and is read back as the rows that were rejected.
-    pub fn new(options: &InputOptions, allow: &[PathBuf], rejects: &RejectColumns) -> Result<Inputs, Failure> {
+    pub fn new(
+        options: &InputOptions,
+        allow: &[PathBuf],
+        rejects: &RejectColumns,
+    ) -> Result<Inputs, Failure> {
         if options.column.is_some() && options.path_column.is_some() {
             return Err(bad("--column and --path-column cannot go together"));
         }
         let named = options.input.iter().map(|path| look_at(path)).collect::<Result<Vec<_>, _>>()?;
-        let mut folders: Vec<&Path> = named.iter().filter_map(|(path, kind)| folder_of(path, *kind)).collect();
+        let mut folders: Vec<&Path> =
+            named.iter().filter_map(|(path, kind)| folder_of(path, *kind)).collect();
         folders.dedup_by_key(|folder| folder.as_os_str());
         folders.sort_unstable();
         folders.dedup();
@@ -113,9 +118,7 @@ impl Inputs {
         let source = path.to_string_lossy().into_owned();
         let name = PathBuf::from(path.file_name().unwrap_or_default());
         match kind {
-            Named::Stdin => {
-                self.take(Origin::new(source, None, "stdin.xml"), Content::Pipe(None), reading)
-            }
+            Named::Stdin => self.take(Origin::new(source, None, "stdin.xml"), Content::Pipe(None), reading),
             Named::Pipe => self.take(Origin::new(source, None, name), Content::Pipe(Some(path)), reading),
             Named::Entry(Kind::Folder) if is_reject_index(&path.join(INDEX)) => {
                 self.start(path.join(INDEX), Named::Entry(Kind::File), reading)
@@ -128,7 +131,13 @@ impl Inputs {
         }
     }
 
-    fn step(&mut self, inner: PathBuf, kind: Kind, path: PathBuf, reading: &Reading) -> Result<Option<Row>, Failure> {
+    fn step(
+        &mut self,
+        inner: PathBuf,
+        kind: Kind,
+        path: PathBuf,
+        reading: &Reading,
+    ) -> Result<Option<Row>, Failure> {
         if kind == Kind::Folder {
             let is_own = |own: &PathBuf| own.file_name() == path.file_name() && *own == resolved(&path);
             if let Some(walk) = self.walk.as_mut().filter(|_| !self.own_folders.iter().any(is_own)) {
@@ -171,7 +180,13 @@ impl Inputs {
         self.take(origin, Content::File(file), reading)
     }
 
-    fn take_entry(&mut self, inner: &Path, origin: Origin, entry: Content, reading: &Reading) -> Result<Option<Row>, Failure> {
+    fn take_entry(
+        &mut self,
+        inner: &Path,
+        origin: Origin,
+        entry: Content,
+        reading: &Reading,
+    ) -> Result<Option<Row>, Failure> {
         let is_input = self.pattern.matches(inner);
         if is_resource_fork(inner) || !(is_input || has_extension(inner, "zip")) {
             self.left_alone += 1;
@@ -191,9 +206,13 @@ impl Inputs {
             (Format::Xml, None) => return Ok(Some(Row::file(Arc::new(origin), content))),
             (Format::Xml, Some(_)) => {
                 let source = origin.source;
-                return Err(bad(format!("{source} is not named like a table; say what it is with --input-format")));
+                return Err(bad(format!(
+                    "{source} is not named like a table; say what it is with --input-format"
+                )));
             }
-            (format, _) => self.table = Some(TableRows::open(format, origin, content, &self.settings, reading)?),
+            (format, _) => {
+                self.table = Some(TableRows::open(format, origin, content, &self.settings, reading)?)
+            }
         }
         Ok(None)
     }
@@ -263,12 +282,15 @@ fn look_at(path: &Path) -> Result<(PathBuf, Named), Failure> {
     if path.as_os_str() == "-" {
         return Ok((path.into(), Named::Stdin));
     }
-    let missing = |e: io::Error| Failure::setup("run.no-input", format!("cannot read {}: {e}", path.display()));
+    let missing =
+        |e: io::Error| Failure::setup("run.no-input", format!("cannot read {}: {e}", path.display()));
     let own = fs::symlink_metadata(path).map_err(missing)?.file_type();
     // A shell hands pipes over as links under /dev. Any other link may be a sender's, caught by a wildcard.
     let kind = match Kind::from(own) {
         Kind::Other if path.is_dir() => Named::Entry(Kind::Folder),
-        Kind::Other if !own.is_symlink() || path.starts_with("/dev") || path.starts_with("/proc") => Named::Pipe,
+        Kind::Other if !own.is_symlink() || path.starts_with("/dev") || path.starts_with("/proc") => {
+            Named::Pipe
+        }
         kind => Named::Entry(kind),
     };
     Ok((path.into(), kind))
@@ -293,6 +315,7 @@ pub(super) fn admit(roots: &Roots, path: &Path) -> Result<PathBuf, Box<Message>>
 fn is_reject_index(path: &Path) -> bool {
     const LONGEST: u64 = 256 << 20;
     let mut line = Vec::new();
-    let read = open_regular(path).and_then(|(file, _)| BufReader::new(file.take(LONGEST)).read_until(b'\n', &mut line));
+    let read = open_regular(path)
+        .and_then(|(file, _)| BufReader::new(file.take(LONGEST)).read_until(b'\n', &mut line));
     read.is_ok() && memchr::memmem::find(&line, format!("\"{DETAILS}\"").as_bytes()).is_some()
 }

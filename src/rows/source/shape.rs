@@ -30,8 +30,11 @@ impl Shape {
         let saved = find_all(read, [DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME])
             .filter(|_| !is_named(DOCUMENT) && !is_named(DOCUMENT_FILE));
         let added: Vec<_> = errors.iter().flatten().chain(&details).chain(saved.iter().flatten()).collect();
-        let kept = (!added.is_empty()).then(|| (0..read.len()).filter(|at| !added.contains(&at)).collect::<Vec<_>>());
-        let own = kept.as_ref().map_or_else(|| read.clone(), |kept| kept.iter().map(|&at| read[at].clone()).collect());
+        let kept = (!added.is_empty())
+            .then(|| (0..read.len()).filter(|at| !added.contains(&at)).collect::<Vec<_>>());
+        let own = kept
+            .as_ref()
+            .map_or_else(|| read.clone(), |kept| kept.iter().map(|&at| read[at].clone()).collect());
         let named = settings.column.as_deref().and_then(|name| find(&own, name));
         Shape { read: read.clone(), own, kept, errors, details, saved, named }
     }
@@ -40,7 +43,8 @@ impl Shape {
 /// The column of this name, or else the only one that differs from it in case or in spaces around it.
 fn find(columns: &[Column], name: &str) -> Option<usize> {
     find_exact(columns, name).or_else(|| {
-        let mut alike = (0..columns.len()).filter(|&at| crate::rows::table::is_alike(&columns[at].name, name));
+        let mut alike =
+            (0..columns.len()).filter(|&at| crate::rows::table::is_alike(&columns[at].name, name));
         alike.next().filter(|_| alike.next().is_none())
     })
 }

@@ -71,20 +71,27 @@ impl TableRows {
         if let Some(shape) = shape.as_ref().filter(|shape| shape.named.is_none() && shape.saved.is_none())
             && (settings.column.is_some() || settings.needs_document)
         {
-            return Err(Failure::setup("run.columns", format!("{}: {}", origin.source, no_column(shape, settings))));
+            return Err(Failure::setup(
+                "run.columns",
+                format!("{}: {}", origin.source, no_column(shape, settings)),
+            ));
         }
         Ok(TableRows { reader, origin: Arc::new(origin), shape, number: 0 })
     }
 
     pub fn next(&mut self, settings: &Settings) -> Result<Option<Row>, Failure> {
-        let broke_off = |e| Failure::broke_off(&self.origin.source, format!("after row {}: {e}", self.number));
+        let broke_off =
+            |e| Failure::broke_off(&self.origin.source, format!("after row {}: {e}", self.number));
         let Some(line) = self.reader.next().map_err(broke_off)? else { return Ok(None) };
         self.number += 1;
         self.shape.take_if(|shape| !Arc::ptr_eq(&shape.read, &line.columns));
         let shape = self.shape.get_or_insert_with(|| Shape::new(&line.columns, settings));
         let mut row = make_row(line, shape, &self.origin, settings);
         if self.number == 1 && settings.column.is_none() && settings.needs_document && is_bare(&row) {
-            return Err(Failure::setup("run.columns", format!("{}: {}", self.origin.source, no_column(shape, settings))));
+            return Err(Failure::setup(
+                "run.columns",
+                format!("{}: {}", self.origin.source, no_column(shape, settings)),
+            ));
         }
         row.number = Some(self.number);
         if let Some(fault) = &mut row.fault {
@@ -95,7 +102,8 @@ impl TableRows {
 
     pub fn blank(&self, settings: &Settings) -> Option<Row> {
         let shape = self.shape.as_ref()?;
-        let line = Line { columns: shape.read.clone(), values: vec![Value::Null; shape.read.len()], fault: None };
+        let line =
+            Line { columns: shape.read.clone(), values: vec![Value::Null; shape.read.len()], fault: None };
         Some(make_row(line, shape, &self.origin, settings))
     }
 }
@@ -104,13 +112,19 @@ fn is_bare(row: &Row) -> bool {
     matches!(row.content, Content::None) && row.fault.is_none()
 }
 
-fn make_row(Line { mut values, fault, .. }: Line, shape: &Shape, origin: &Arc<Origin>, settings: &Settings) -> Row {
+fn make_row(
+    Line { mut values, fault, .. }: Line,
+    shape: &Shape,
+    origin: &Arc<Origin>,
+    settings: &Settings,
+) -> Row {
     let earlier = shape.errors.map(|errors| Box::new(earlier(&values, errors, shape.details)));
     let saved = shape.saved.map(|places| places.map(|at| take(&mut values[at])));
     if let Some(kept) = &shape.kept {
         values = kept.iter().map(|&at| take(&mut values[at])).collect();
     }
-    let mut row = Row { fault, earlier, ..Row::new(origin.clone(), shape.own.clone(), values, Content::None) };
+    let mut row =
+        Row { fault, earlier, ..Row::new(origin.clone(), shape.own.clone(), values, Content::None) };
     let noted = || find_exact(&row.columns, row.earlier.as_ref()?.details.as_ref()?.column.as_ref()?);
     let found = match (saved, shape.named.or_else(noted)) {
         (Some(saved), _) => use_saved(&mut row, saved, settings),
@@ -124,7 +138,8 @@ fn make_row(Line { mut values, fault, .. }: Line, shape: &Shape, origin: &Arc<Or
 }
 
 fn earlier(values: &[Value], errors: [usize; 4], details: Option<usize>) -> Earlier {
-    let [count, message, fields, codes] = errors.map(|at| values[at].to_text().unwrap_or_default().into_owned());
+    let [count, message, fields, codes] =
+        errors.map(|at| values[at].to_text().unwrap_or_default().into_owned());
     let details = details.and_then(|at| serde_json::from_str(&values[at].to_text()?).ok());
     Earlier { count: count.parse().unwrap_or(0), message, fields, codes, details }
 }
@@ -164,7 +179,8 @@ fn use_path(row: &mut Row, at: usize, settings: &Settings) -> Result<(), Box<Mes
     let mut name = inner.unwrap_or_else(|| path.file_name().unwrap_or_default().as_ref()).to_owned();
     let is_packed = has_extension(&name, "gz") && name.set_extension("");
     row.content = if is_packed { Content::Gzip(file) } else { Content::File(file) };
-    row.origin = Arc::new(Origin { is_named_by_cell: true, ..Origin::new(&row.origin.source, Some(path), name) });
+    row.origin =
+        Arc::new(Origin { is_named_by_cell: true, ..Origin::new(&row.origin.source, Some(path), name) });
     Ok(())
 }
 
@@ -175,7 +191,8 @@ fn use_saved(row: &mut Row, [text, file, name]: [Value; 3], settings: &Settings)
     }
     let file = filled(&file).map(|file| folder_of(&row.origin).join(file));
     // Its hints mean what they meant where it came from.
-    let first_place = row.get(SOURCE).and_then(filled).map(Path::new).filter(|source| source.with_file_name(".").is_dir());
+    let first_place =
+        row.get(SOURCE).and_then(filled).map(Path::new).filter(|source| source.with_file_name(".").is_dir());
     let base = first_place.map(PathBuf::from).or_else(|| row.origin.base.clone());
     row.origin = Arc::new(Origin::new(&row.origin.source, base, filled(&name).unwrap_or_default()));
     row.content = Content::Missing;
@@ -194,14 +211,17 @@ fn folder_of(origin: &Origin) -> &Path {
 }
 
 fn no_column(shape: &Shape, settings: &Settings) -> String {
-    let names: Vec<_> = shape.own.iter().take(COLUMNS_SHOWN).map(|it| format!("`{}`", shown(&it.name))).collect();
+    let names: Vec<_> =
+        shape.own.iter().take(COLUMNS_SHOWN).map(|it| format!("`{}`", shown(&it.name))).collect();
     let names = format!("{}{}", names.join(", "), if shape.own.len() > names.len() { ", …" } else { "" });
     match (&settings.column, shape.errors) {
         (Some(column), None) => format!("there is no column `{}`, only {names}", shown(column)),
         (Some(column), Some(_)) => {
             format!("these rejects were saved without their document: there is no column `{}`", shown(column))
         }
-        (None, None) => format!("name the column that holds the XML with --column or --path-column; there are {names}"),
+        (None, None) => {
+            format!("name the column that holds the XML with --column or --path-column; there are {names}")
+        }
         (None, Some(_)) => format!(
             "these rejects were saved without their document, unless it is in one of {names}: name that with --column"
         ),

@@ -5,7 +5,9 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::{Array, ArrayRef, BinaryArray, RecordBatch, StringArray, downcast_dictionary_array, new_null_array};
+use arrow_array::{
+    Array, ArrayRef, BinaryArray, RecordBatch, StringArray, downcast_dictionary_array, new_null_array,
+};
 use arrow_cast::display::array_value_to_string;
 use arrow_cast::{CastOptions, cast, cast_with_options};
 use arrow_schema::{ArrowError, DataType, Schema};
@@ -14,7 +16,11 @@ use super::json_lines::{write_object, write_value};
 use crate::rows::{Column, Columns, Value};
 
 pub fn columns(schema: &Schema) -> Columns {
-    schema.fields().iter().map(|field| Column { name: field.name().clone(), field: Some(field.clone()) }).collect()
+    schema
+        .fields()
+        .iter()
+        .map(|field| Column { name: field.name().clone(), field: Some(field.clone()) })
+        .collect()
 }
 
 /// One row of `batch`. No data is copied.
@@ -55,10 +61,13 @@ pub fn bytes(array: &dyn Array, index: usize) -> Option<&[u8]> {
 /// The element as text formats hold it: dates and times in ISO 8601, lists and structs as JSON.
 pub fn plain(array: &dyn Array, index: usize) -> Value {
     let Some((array, index)) = element(array, index) else { return Value::Null };
-    if let Some(value) = text(array, index).map(Value::from).or_else(|| Some(Value::Bytes(bytes(array, index)?.into()))) {
+    if let Some(value) =
+        text(array, index).map(Value::from).or_else(|| Some(Value::Bytes(bytes(array, index)?.into())))
+    {
         return value;
     }
-    let shown = |array: &dyn Array, index| array_value_to_string(array, index).unwrap_or_else(|e| e.to_string());
+    let shown =
+        |array: &dyn Array, index| array_value_to_string(array, index).unwrap_or_else(|e| e.to_string());
     match array.data_type() {
         DataType::List(_) => list(&array.as_list::<i32>().value(index)),
         DataType::LargeList(_) => list(&array.as_list::<i64>().value(index)),
@@ -66,7 +75,10 @@ pub fn plain(array: &dyn Array, index: usize) -> Value {
         DataType::Map(..) => list(&array.as_map().value(index)),
         DataType::Struct(fields) => json(|out| {
             let members = fields.iter().zip(array.as_struct().columns());
-            write_object(out, members.map(|(field, array)| (&**field.name(), Cow::Owned(plain(array, index)))))
+            write_object(
+                out,
+                members.map(|(field, array)| (&**field.name(), Cow::Owned(plain(array, index)))),
+            )
         }),
         // The instant is the same in every zone, and Arrow knows no zone by name without a database.
         DataType::Timestamp(unit, Some(_)) => {
@@ -110,7 +122,8 @@ pub(super) fn type_for<'a>(value: &'a Value, known: &'a DataType) -> &'a DataTyp
     const FLOAT_DIGITS: usize = 17;
     let is_float = |raw: &str| {
         let digits = raw.bytes().take_while(|byte| !b"eE".contains(byte)).filter(u8::is_ascii_digit);
-        digits.skip_while(|&digit| digit == b'0').count() <= FLOAT_DIGITS && raw.parse().is_ok_and(f64::is_finite)
+        digits.skip_while(|&digit| digit == b'0').count() <= FLOAT_DIGITS
+            && raw.parse().is_ok_and(f64::is_finite)
     };
     let is_text = matches!(known, DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View);
     match value {
@@ -146,7 +159,9 @@ pub(super) fn array(values: &[Value], kind: &DataType) -> Result<ArrayRef, Arrow
         return array;
     }
     let array: ArrayRef = if kind.is_binary() {
-        Arc::new(values.iter().map(|it| it.as_bytes().or(it.as_str().map(str::as_bytes))).collect::<BinaryArray>())
+        Arc::new(
+            values.iter().map(|it| it.as_bytes().or(it.as_str().map(str::as_bytes))).collect::<BinaryArray>(),
+        )
     } else {
         Arc::new(values.iter().map(Value::to_text).collect::<StringArray>())
     };
@@ -168,5 +183,8 @@ fn gathered(values: &[Value], kind: &DataType) -> Option<Result<ArrayRef, ArrowE
         }
         places.push((arrays.len() - 1, index));
     }
-    Some(arrow_select::interleave::interleave(&arrays.into_iter().map(AsRef::as_ref).collect::<Vec<_>>(), &places))
+    Some(arrow_select::interleave::interleave(
+        &arrays.into_iter().map(AsRef::as_ref).collect::<Vec<_>>(),
+        &places,
+    ))
 }

@@ -35,7 +35,12 @@ pub(super) fn reader(mut text: Text, usual: u8, options: &ReadOptions) -> io::Re
     };
     let is_escaped = options.error_columns.iter().all(|column| names.iter().any(|name| name == column));
     names.iter_mut().filter(|_| is_escaped).for_each(formula::unescape);
-    Ok(Box::new(Reader { records, columns: names.into_iter().map(Column::new).collect(), delimiter, is_escaped }))
+    Ok(Box::new(Reader {
+        records,
+        columns: names.into_iter().map(Column::new).collect(),
+        delimiter,
+        is_escaped,
+    }))
 }
 
 /// Spreadsheets pad a header with empty cells, and let a name come twice.
@@ -43,7 +48,8 @@ fn header_names(records: &Records) -> io::Result<Vec<String>> {
     let (mut names, mut seen) = (Vec::new(), foldhash::HashMap::<&str, usize>::default());
     for cell in records.cells().take(records.filled_width()) {
         let name = str::from_utf8(cell).ok().filter(|name| !name.contains('\0'));
-        let name = name.ok_or_else(|| io::Error::other("its header is not UTF-8; name the encoding with --encoding"))?;
+        let name = name
+            .ok_or_else(|| io::Error::other("its header is not UTF-8; name the encoding with --encoding"))?;
         let times = *seen.entry(name.trim()).and_modify(|times| *times += 1).or_insert(1);
         names.push(if times == 1 { name.trim().into() } else { format!("{}_{times}", name.trim()) });
     }
@@ -89,12 +95,16 @@ impl Records {
             match result {
                 ReadRecordResult::End => return Ok(None),
                 ReadRecordResult::Record if is_too_large => return Ok(Some(Ending::TooLarge)),
-                ReadRecordResult::Record => return Ok(Some(if is_last { Ending::OpenQuote } else { Ending::Whole })),
+                ReadRecordResult::Record => {
+                    return Ok(Some(if is_last { Ending::OpenQuote } else { Ending::Whole }));
+                }
                 _ if is_too_large => {
                     spare_bytes.resize(BUFFER, 0);
                     spare_ends.resize(1024, 0);
                 }
-                ReadRecordResult::OutputFull => self.bytes.resize((2 * length).min(self.limit.saturating_add(1)), 0),
+                ReadRecordResult::OutputFull => {
+                    self.bytes.resize((2 * length).min(self.limit.saturating_add(1)), 0)
+                }
                 ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.width, 0),
                 ReadRecordResult::InputEmpty => {}
             }
@@ -150,7 +160,9 @@ impl Reader {
         let malformed = |text: String| Some(Message::fatal("row.malformed", text).into());
         let fault = match ending {
             Ending::TooLarge => Some(too_large(self.records.limit)),
-            Ending::OpenQuote => malformed("a quote is never closed, so the rest of the table is in this row".into()),
+            Ending::OpenQuote => {
+                malformed("a quote is never closed, so the rest of the table is in this row".into())
+            }
             Ending::Whole if width < wanted || filled > wanted => malformed(format!(
                 "it has {} cell(s) where the header has {wanted}; is a value with `{}` or a line end in it not in quotes?",
                 if width < wanted { width } else { filled },
@@ -213,7 +225,9 @@ impl Writer {
             for record in reader.byte_records() {
                 let (record, mut cells) = (record?, vec![&b""[..]; header.names.len()]);
                 if record.len() > places.len() {
-                    return Err(io::Error::other("it has a row with more cells than its header, so nothing can be appended"));
+                    return Err(io::Error::other(
+                        "it has a row with more cells than its header, so nothing can be appended",
+                    ));
                 }
                 places.iter().zip(&record).for_each(|(&place, cell)| cells[place] = cell);
                 out.write_record(cells)?;
@@ -237,7 +251,8 @@ impl TableWriter for Writer {
         self.declare(cells)?;
         let mut texts = vec![Default::default(); self.header.names.len()];
         for (index, cell) in cells.iter().enumerate() {
-            texts[self.header.place(&cell.column.name, index)] = self.safe(cell.value.to_text().unwrap_or_default());
+            texts[self.header.place(&cell.column.name, index)] =
+                self.safe(cell.value.to_text().unwrap_or_default());
         }
         Ok(self.out.write_record(texts.iter().map(|text| text.as_bytes()))?)
     }

@@ -18,7 +18,13 @@ use crate::rows::{Column, Columns, Value};
 
 pub(super) fn reader(text: Text, options: &ReadOptions) -> Box<dyn TableReader> {
     let raw_column = Column::new(options.column.unwrap_or(DOCUMENT));
-    Box::new(Reader { text, line: Vec::new(), columns: [].into(), raw_columns: [raw_column].into(), limit: options.max_row_size })
+    Box::new(Reader {
+        text,
+        line: Vec::new(),
+        columns: [].into(),
+        raw_columns: [raw_column].into(),
+        limit: options.max_row_size,
+    })
 }
 
 struct Reader {
@@ -43,14 +49,21 @@ impl TableReader for Reader {
             if self.text.by_ref().take(most).read_until(b'\n', &mut self.line)? == 0 {
                 return Ok(None);
             }
-            let faulty = |value, fault| Line { columns: self.raw_columns.clone(), values: vec![value], fault: Some(fault) };
+            let faulty = |value, fault| Line {
+                columns: self.raw_columns.clone(),
+                values: vec![value],
+                fault: Some(fault),
+            };
             if self.line.len() > self.limit && !self.line.ends_with(b"\n") {
                 self.text.skip_until(b'\n')?;
                 return Ok(Some(faulty(Value::Null, too_large(self.limit))));
             }
             let line = self.line.trim_ascii();
             if !line.is_empty() {
-                return Ok(Some(parse(line, &mut self.columns).unwrap_or_else(|fault| faulty(Value::from_bytes(line), fault))));
+                return Ok(Some(
+                    parse(line, &mut self.columns)
+                        .unwrap_or_else(|fault| faulty(Value::from_bytes(line), fault)),
+                ));
             }
         }
     }

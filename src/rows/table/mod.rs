@@ -54,7 +54,8 @@ pub fn open(
     options: &ReadOptions,
     reading: &Reading,
 ) -> Result<io::Result<Box<dyn TableReader>>, Failure> {
-    let text = |content: Content| Ok::<_, Failure>(content.into_stream(reading)?.map(|it| decoded(it, options)));
+    let text =
+        |content: Content| Ok::<_, Failure>(content.into_stream(reading)?.map(|it| decoded(it, options)));
     Ok(match format {
         Format::Xml | Format::Jsonl => text(content)?.map(|text| json_lines::reader(text, options)),
         Format::Csv => text(content)?.and_then(|text| csv::reader(text, b',', options)),
@@ -120,8 +121,11 @@ fn too_large(limit: usize) -> Box<Message> {
 }
 
 fn not_utf8() -> Box<Message> {
-    Message::fatal("row.encoding", "it is not UTF-8; name the table's encoding with --encoding, such as windows-1252")
-        .into()
+    Message::fatal(
+        "row.encoding",
+        "it is not UTF-8; name the table's encoding with --encoding, such as windows-1252",
+    )
+    .into()
 }
 
 /// The columns of a table that is being written, in the order they first came.

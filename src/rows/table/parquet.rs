@@ -59,7 +59,8 @@ impl TableReader for Reader {
         }
         let values = arrow::values(&self.batch, self.taken);
         self.taken += 1;
-        let fault = (values.iter().map(Value::weight).sum::<usize>() > self.limit).then(|| too_large(self.limit));
+        let fault =
+            (values.iter().map(Value::weight).sum::<usize>() > self.limit).then(|| too_large(self.limit));
         Ok(Some(Line { columns: self.columns.clone(), values, fault }))
     }
 }
@@ -173,7 +174,8 @@ impl Writer {
                     None => Ok(new_null_array(field.data_type(), batch.num_rows())),
                     Some(array) if array.data_type() == field.data_type() => Ok(array.clone()),
                     Some(array) => {
-                        let values: Vec<_> = (0..array.len()).map(|at| Value::Arrow(array.clone(), at)).collect();
+                        let values: Vec<_> =
+                            (0..array.len()).map(|at| Value::Arrow(array.clone(), at)).collect();
                         arrow::array(&values, field.data_type())
                     }
                 };
@@ -207,7 +209,9 @@ impl TableWriter for Writer {
         let mut is_from_new_batch = false;
         for (index, cell) in cells.iter().enumerate() {
             let place = self.place_cell(index, cell);
-            if let (Value::Arrow(array, _), Some(Value::Arrow(last, _))) = (&*cell.value, self.waiting[place].last()) {
+            if let (Value::Arrow(array, _), Some(Value::Arrow(last, _))) =
+                (&*cell.value, self.waiting[place].last())
+            {
                 is_from_new_batch |= !Arc::ptr_eq(array, last);
             }
             self.weight += cell.value.weight();
@@ -221,7 +225,8 @@ impl TableWriter for Writer {
             widen(field, &kind, !field.is_nullable() && arrow::is_null(value));
         }
         self.source_batches += usize::from(is_from_new_batch);
-        let is_full = self.rows == BATCH_ROWS || self.weight > BATCH_BYTES || self.source_batches == SOURCE_BATCHES;
+        let is_full =
+            self.rows == BATCH_ROWS || self.weight > BATCH_BYTES || self.source_batches == SOURCE_BATCHES;
         if is_full { self.flush() } else { Ok(()) }
     }
 

@@ -15,7 +15,8 @@ const FEW_FILES: u64 = 16;
 /// `path`, absolute and without links, whether or not it exists yet.
 pub fn resolved(path: &Path) -> PathBuf {
     let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    let existing = path.ancestors().find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)));
+    let existing =
+        path.ancestors().find_map(|start| Some((start.canonicalize().ok()?, path.strip_prefix(start).ok()?)));
     let Some((mut real, rest)) = existing else { return path };
     for component in rest.components() {
         if component == Component::ParentDir {

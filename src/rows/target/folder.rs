@@ -56,11 +56,15 @@ impl Folder {
                     return self.manifest.add(&name, size).map(|()| name);
                 }
                 Err(error) if error.kind() == ErrorKind::AlreadyExists => {
-                    let number = self.numbers.entry(wanted.clone()).and_modify(|last| *last += 1).or_insert(2);
+                    let number =
+                        self.numbers.entry(wanted.clone()).and_modify(|last| *last += 1).or_insert(2);
                     name = numbered(&wanted, *number);
                 }
                 // A file has the name of one of its folders, or the path is too long.
-                Err(error) if matches!(error.kind(), ErrorKind::NotADirectory | ErrorKind::InvalidFilename) && wanted.iter().count() > 1 => {
+                Err(error)
+                    if matches!(error.kind(), ErrorKind::NotADirectory | ErrorKind::InvalidFilename)
+                        && wanted.iter().count() > 1 =>
+                {
                     wanted = wanted.file_name().unwrap_or_default().into();
                     name = wanted.clone();
                 }
@@ -95,7 +99,8 @@ impl Folder {
             return Err(io::Error::other("it was filled by someone else while the run went on"));
         }
         if let Some(index) = index {
-            let earlier = Some(self.path.join(INDEX)).filter(|it| self.if_exists == IfExists::Append && it.is_file());
+            let earlier =
+                Some(self.path.join(INDEX)).filter(|it| self.if_exists == IfExists::Append && it.is_file());
             fs::rename(index.finish(earlier.as_deref())?, self.tree.join(INDEX))?;
             self.manifest.add(INDEX.as_ref(), fs::metadata(self.tree.join(INDEX))?.len())?;
             self.files += 1;
@@ -123,7 +128,8 @@ impl Folder {
 fn swap(new: &Path, folder: &Path, stale: &Path) -> io::Result<bool> {
     let Ok(old) = fs::metadata(folder) else { return fs::rename(new, folder).map(|()| true) };
     // A shell that stands in the folder would be left in a deleted one.
-    let is_in_use = new.starts_with(folder) || std::env::current_dir().is_ok_and(|here| here.starts_with(folder));
+    let is_in_use =
+        new.starts_with(folder) || std::env::current_dir().is_ok_and(|here| here.starts_with(folder));
     #[cfg(unix)]
     let is_in_use = {
         use std::os::unix::fs::{MetadataExt, chown};
@@ -165,11 +171,18 @@ fn write_document(path: &Path, row: &Row) -> io::Result<u64> {
 
 /// A relative path that stays in the folder and is none of our own, whatever an archive or a table says.
 fn harmless(name: &Path) -> PathBuf {
-    let steps = name.components().rev().filter_map(|it| if let Component::Normal(step) = it { Some(step) } else { None });
+    let steps = name
+        .components()
+        .rev()
+        .filter_map(|it| if let Component::Normal(step) = it { Some(step) } else { None });
     let mut steps: Vec<OsString> = steps.take(DEEPEST_PATH).map(OsString::from).collect();
     for step in &mut steps {
         let text = step.to_string_lossy();
-        if is_temporary(&text) || text == INDEX || text.len() > LONGEST_NAME || text.contains(char::is_control) {
+        if is_temporary(&text)
+            || text == INDEX
+            || text.len() > LONGEST_NAME
+            || text.contains(char::is_control)
+        {
             let end = &text[text.ceil_char_boundary(text.len().saturating_sub(LONGEST_NAME - 1))..];
             *step = format!("_{}", end.replace(char::is_control, "_")).into();
         }
@@ -194,7 +207,8 @@ pub(super) struct FolderTarget {
 impl FolderTarget {
     pub fn create(options: TargetOptions) -> io::Result<FolderTarget> {
         let folder = Folder::create(options.path, options.if_exists)?;
-        let index = options.rejects.map(|_| table::writer(Format::Jsonl, &folder.staging.path, true)).transpose()?;
+        let index =
+            options.rejects.map(|_| table::writer(Format::Jsonl, &folder.staging.path, true)).transpose()?;
         let index = index.map(|index| (Layout::new(Format::Jsonl, options.rejects), index));
         Ok(FolderTarget { path: options.path.into(), folder, index })
     }
@@ -204,7 +218,9 @@ impl Target for FolderTarget {
     fn expect(&mut self, row: &Row) -> Result<(), Failure> {
         match &mut self.index {
             Some((layout, _)) => layout.expect(row),
-            None if matches!(row.content, Content::None) && row.fault.is_none() => Err(no_documents(&self.path)),
+            None if matches!(row.content, Content::None) && row.fault.is_none() => {
+                Err(no_documents(&self.path))
+            }
             None => Ok(()),
         }
     }
@@ -226,7 +242,9 @@ impl Target for FolderTarget {
     }
 
     fn publish(self: Box<Self>) -> Result<(), Failure> {
-        self.folder.publish(self.index.map(|(_, index)| index)).map_err(|e| Failure::not_written(&self.path, e))
+        self.folder
+            .publish(self.index.map(|(_, index)| index))
+            .map_err(|e| Failure::not_written(&self.path, e))
     }
 
     fn scratch(&self) -> &Path {
@@ -235,6 +253,7 @@ impl Target for FolderTarget {
 }
 
 fn no_documents(path: &Path) -> Failure {
-    let text = format!("the rows have no documents to put in the folder {}; write them to a table", path.display());
+    let text =
+        format!("the rows have no documents to put in the folder {}; write them to a table", path.display());
     Failure::setup("run.columns", text)
 }

@@ -33,7 +33,8 @@ impl Layout {
         Layout {
             picked: rejects.map(|it| it.reject_columns.clone()).unwrap_or_default(),
             errors: rejects.map(|it| it.names().map(Column::new)),
-            details: (rejects.is_some() && matches!(format, Format::Jsonl | Format::Xml)).then(|| Column::new(DETAILS)),
+            details: (rejects.is_some() && matches!(format, Format::Jsonl | Format::Xml))
+                .then(|| Column::new(DETAILS)),
             document: [DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME].map(Column::new),
             checked: None,
             expected: None,
@@ -46,7 +47,10 @@ impl Layout {
         match self.picked.iter().find(|name| !exists(name)).filter(|_| row.fault.is_none()) {
             Some(name) => {
                 let names: Vec<_> = row.columns.iter().map(|column| shown(&column.name)).collect();
-                let text = format!("--reject-columns: the input has no column `{name}` (case counts), only {}", names.join(", "));
+                let text = format!(
+                    "--reject-columns: the input has no column `{name}` (case counts), only {}",
+                    names.join(", ")
+                );
                 Err(Failure::setup("run.columns", text))
             }
             None => self.check(row),
@@ -59,15 +63,21 @@ impl Layout {
             return Ok(());
         }
         const FLAGS: [&str; 4] = ["count", "message", "fields", "codes"];
-        let mut taken: Vec<_> = row.columns.iter().map(|it| &it.name).filter(|name| self.is_picked(name)).collect();
+        let mut taken: Vec<_> =
+            row.columns.iter().map(|it| &it.name).filter(|name| self.is_picked(name)).collect();
         let document = self.document.iter().filter(|_| self.adds_document(row));
-        for (index, Column { name, .. }) in self.errors.iter().flatten().chain(&self.details).chain(document).enumerate() {
+        for (index, Column { name, .. }) in
+            self.errors.iter().flatten().chain(&self.details).chain(document).enumerate()
+        {
             if taken.contains(&name) {
                 let advice = match FLAGS.get(index).filter(|_| self.errors.is_some()) {
                     Some(flag) => format!("give the new one another name with --{flag}-column"),
                     None => "rename the input's".into(),
                 };
-                return Err(Failure::setup("run.columns", format!("a column `{name}` has to be added, but there is one already; {advice}")));
+                return Err(Failure::setup(
+                    "run.columns",
+                    format!("a column `{name}` has to be added, but there is one already; {advice}"),
+                ));
             }
             taken.push(name);
         }
@@ -80,9 +90,15 @@ impl Layout {
         self.adds_document(row) && !matches!(row.content, Content::Missing)
     }
 
-    pub fn cells<'a>(&'a self, row: &'a Row, rejection: Option<&Rejection>, saved: Option<Saved>) -> io::Result<Vec<Cell<'a>>> {
+    pub fn cells<'a>(
+        &'a self,
+        row: &'a Row,
+        rejection: Option<&Rejection>,
+        saved: Option<Saved>,
+    ) -> io::Result<Vec<Cell<'a>>> {
         let own = row.columns.iter().zip(&row.values).filter(|(column, _)| self.is_picked(&column.name));
-        let mut cells: Vec<_> = own.map(|(column, value)| Cell { column, value: Cow::Borrowed(value) }).collect();
+        let mut cells: Vec<_> =
+            own.map(|(column, value)| Cell { column, value: Cow::Borrowed(value) }).collect();
         if let Some((columns, rejection)) = self.errors.as_ref().zip(rejection) {
             cells.extend(owned(columns, rejection.values()));
         }
@@ -105,7 +121,11 @@ impl Layout {
         let (own, adds_document) = self.expected.as_ref()?;
         let own = own.iter().filter(|column| self.is_picked(&column.name));
         let mut cells: Vec<_> = own.map(|column| Cell { column, value: Cow::Owned(Value::Null) }).collect();
-        cells.extend(self.errors.iter().flat_map(|columns| owned(columns, [0.into(), "".into(), "".into(), "".into()])));
+        cells.extend(
+            self.errors
+                .iter()
+                .flat_map(|columns| owned(columns, [0.into(), "".into(), "".into(), "".into()])),
+        );
         cells.extend(owned(&self.document, Default::default()).filter(|_| *adds_document));
         Some(cells)
     }
@@ -117,7 +137,9 @@ impl Layout {
     /// A passed row that names its document's file needs no copy of it. A reject does, to be mended.
     fn adds_document(&self, row: &Row) -> bool {
         let is_apart = !matches!(row.content, Content::None | Content::Cell(_));
-        is_apart && self.is_picked(DOCUMENT) && (self.errors.is_some() || !row.origin.is_named_by_cell || row.record.is_some())
+        is_apart
+            && self.is_picked(DOCUMENT)
+            && (self.errors.is_some() || !row.origin.is_named_by_cell || row.record.is_some())
     }
 }
 

@@ -31,7 +31,8 @@ impl Manifest {
 /// The files on the list at `path` that are still in `folder`, and that nobody has changed since.
 pub(super) fn untouched(path: &Path, folder: &Path) -> impl Iterator<Item = (PathBuf, u64)> {
     let listed_at = fs::metadata(path).and_then(|list| list.modified()).ok();
-    let lines = File::open(path).into_iter().flat_map(|file| BufReader::new(file).lines().map_while(Result::ok));
+    let lines =
+        File::open(path).into_iter().flat_map(|file| BufReader::new(file).lines().map_while(Result::ok));
     lines.filter_map(move |line| {
         let (size, file): (u64, PathBuf) = serde_json::from_str(&line).ok()?;
         let is_inside = file.components().all(|it| matches!(it, std::path::Component::Normal(_)));

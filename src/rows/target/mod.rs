@@ -58,16 +58,25 @@ pub struct TargetOptions<'a> {
 impl TargetOptions<'_> {
     /// Refuses a target that is in the way, without writing anything.
     pub fn check(&self) -> Result<(), Failure> {
-        let refuse = |id, problem: &str| Err(Failure::setup(id, format!("{} {problem}", self.path.display())));
+        let refuse =
+            |id, problem: &str| Err(Failure::setup(id, format!("{} {problem}", self.path.display())));
         let is_table = Format::of(self.path) != Format::Xml;
-        if ["gz", "zip", "json", "xlsx"].iter().any(|it| super::format::has_extension(self.path, it)) || self.path.as_os_str() == "-" {
-            return refuse("run.options", "cannot be a target: give a folder, or a .csv, .tsv, .jsonl or .parquet file");
+        if ["gz", "zip", "json", "xlsx"].iter().any(|it| super::format::has_extension(self.path, it))
+            || self.path.as_os_str() == "-"
+        {
+            return refuse(
+                "run.options",
+                "cannot be a target: give a folder, or a .csv, .tsv, .jsonl or .parquet file",
+            );
         }
         match std::fs::metadata(self.path) {
-            Ok(found) if found.is_dir() && is_table => refuse("run.target-exists", "is a folder, but is named like a table"),
-            Ok(found) if found.is_file() && !is_table => {
-                refuse("run.target-exists", "is a file, but only .csv, .tsv, .jsonl and .parquet files can be targets")
+            Ok(found) if found.is_dir() && is_table => {
+                refuse("run.target-exists", "is a folder, but is named like a table")
             }
+            Ok(found) if found.is_file() && !is_table => refuse(
+                "run.target-exists",
+                "is a file, but only .csv, .tsv, .jsonl and .parquet files can be targets",
+            ),
             _ if self.if_exists == IfExists::Fail && disk::is_filled(self.path) => {
                 refuse("run.target-exists", "is not empty; pass --if-exists overwrite or --if-exists append")
             }
@@ -79,7 +88,9 @@ impl TargetOptions<'_> {
 pub fn create_target(options: TargetOptions) -> Result<Box<dyn Target>, Failure> {
     options.check()?;
     let created = match Format::of(options.path) {
-        Format::Xml if !disk::is_special(options.path) => folder::FolderTarget::create(options).map(|it| Box::new(it) as _),
+        Format::Xml if !disk::is_special(options.path) => {
+            folder::FolderTarget::create(options).map(|it| Box::new(it) as _)
+        }
         format => table::TableTarget::create(format, options).map(|it| Box::new(it) as _),
     };
     created.map_err(|e| Failure::not_written(options.path, e))

@@ -109,7 +109,8 @@ impl TableTarget {
             _ = fs::remove_dir(beside(&self.path));
         }
         if is_special {
-            return io::copy(&mut File::open(table)?, &mut File::options().write(true).open(&self.path)?).map(drop);
+            return io::copy(&mut File::open(table)?, &mut File::options().write(true).open(&self.path)?)
+                .map(drop);
         }
         if let Ok(earlier) = fs::metadata(&real) {
             fs::set_permissions(&table, earlier.permissions())?;
