@@ -54,10 +54,7 @@ pub(super) fn snippet(row: &Row, level: Level, message: &Message, is_styled: boo
     let width = found.text[found.caret..].chars().next().map_or(0, char::len_utf8);
     let label = message.path.as_deref().map(visible);
     let caret = AnnotationKind::Primary.span(found.caret..found.caret + width).label(label);
-    let source = Snippet::source(&found.text).line_start(position.line.try_into().ok()?).annotation(caret);
-    // The excerpt may start in the middle of its line, so its own column would be wrong.
-    let origin =
-        annotate_snippets::Origin::path(format!("{}:{}:{}", place(row), position.line, position.column));
+    let source = Snippet::source(&found.text).path(place(row)).line_start(position.line.try_into().ok()?);
     let kind = match level {
         Level::Fatal | Level::Reject => annotate_snippets::Level::ERROR,
         Level::Warning => annotate_snippets::Level::WARNING,
@@ -69,7 +66,11 @@ pub(super) fn snippet(row: &Row, level: Level, message: &Message, is_styled: boo
         .as_deref()
         .map(|it| annotate_snippets::Level::NOTE.with_name("schema").message(visible(it)));
     let renderer = if is_styled { Renderer::styled() } else { Renderer::plain() };
-    Some(renderer.render(&[title.element(origin).element(source).elements(schema)]) + "\n\n")
+    let text = renderer.render(&[title.element(source.annotation(caret)).elements(schema)]);
+    // The renderer counts columns in the excerpt, which may start in the middle of its line.
+    let at = |column: u64| format!("{}:{}:{column}", place(row), position.line);
+    let counted = found.text[..found.caret].chars().count() as u64 + 1;
+    Some(text.replacen(&at(counted), &at(position.column), 1) + "\n\n")
 }
 
 fn place(row: &Row) -> String {
