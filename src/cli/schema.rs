@@ -1,10 +1,9 @@
 //! `xmlgate schema check` and `xmlgate schema fetch`.
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use super::print::Format;
+use super::print::{Format, tell};
 use crate::engine::{Validator, ValidatorOptions};
 use crate::message::{Condition, Message, visible};
 
@@ -23,10 +22,13 @@ const DOCUMENT_FLAGS: [&str; 8] = [
 ];
 
 #[derive(clap::Subcommand)]
+#[command(after_help = "Example:\n  xmlgate schema check order.xsd")]
 pub enum Command {
     /// Compile schema files together, and report every problem
+    #[command(after_help = "Example:\n  xmlgate schema check --level strict order.xsd")]
     Check(Box<Check>),
     /// Download a schema with all that it imports, and write a catalog for it
+    #[command(after_help = "Example:\n  xmlgate schema fetch https://example.com/order.xsd --into schemas")]
     Fetch(Fetch),
 }
 
@@ -70,13 +72,7 @@ impl Check {
             Ok(_) => schema.map_or(&[][..], |schema| &schema.warnings),
             Err(error) => &error.messages,
         };
-        let mut out = std::io::BufWriter::new(std::io::stdout().lock());
-        // A closed pipe changes nothing about the schema.
-        _ = messages.iter().try_for_each(|message| match self.format {
-            Format::Text => writeln!(out, "{}", line(message)),
-            Format::Json => writeln!(out, "{}", serde_json::to_string(message)?),
-        });
-        _ = out.flush();
+        self.format.print(messages, line);
         let warnings = messages.iter().filter(|message| message.condition == Condition::Warning).count();
         match schema {
             Some(schema) => tell(&format!(
@@ -100,6 +96,8 @@ impl Check {
 impl Fetch {
     #[cfg(feature = "fetch")]
     fn run(self) -> ExitCode {
+        use std::io::Write;
+
         use crate::resolve::fetch::{FetchError, fetch};
         const NOT_WRITTEN: u8 = 4;
 
@@ -132,8 +130,4 @@ fn line(message: &Message) -> String {
 
 fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
-fn tell(text: &str) {
-    _ = writeln!(std::io::stderr(), "{}", visible(text));
 }

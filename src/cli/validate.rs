@@ -12,7 +12,12 @@ use crate::stage::{Kind, Plan, RunOptions, StageOptions, StagePlan, ValidateOpti
 const NAME: &str = "validate";
 const HAS_REJECTS: u8 = 1;
 
+const EXAMPLES: &str = "Examples:
+  xmlgate validate incoming --schema order.xsd --output passed --rejects rejects.jsonl
+  xmlgate validate orders.csv --column xml --schema order.xsd --rejects rejects.csv";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Command {
     /// What to print about the rows: their messages, or one line of JSON for each
     #[arg(long, value_enum, ignore_case = true, default_value_t)]

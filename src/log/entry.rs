@@ -118,6 +118,9 @@ pub enum Event {
         path: String,
         /// From the log's folder, which still holds when both were moved.
         relative: Option<String>,
+        /// The names of the four error columns of a reject target.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        columns: Option<[String; 4]>,
     },
     Stage {
         #[serde(flatten)]

@@ -73,17 +73,19 @@ impl Appender {
     }
 }
 
-/// Guards a document or a schema that was given as the log by mistake.
+/// Guards another file that was given as the log by mistake.
 fn starts_like_a_log(file: &mut File) -> io::Result<bool> {
     let mut start = Vec::new();
     file.take(64).read_to_end(&mut start)?;
-    Ok(!encoding_rs::UTF_8.decode(&start).0.trim_start().starts_with('<'))
+    // A crash can leave zeros where the first lines should be.
+    let first = encoding_rs::UTF_8.decode_with_bom_removal(&start).0.trim_start().chars().next();
+    Ok(matches!(first, None | Some('{' | '\0')))
 }
 
 /// Calls `visit` with each entry of the log at `path` and the line that holds it.
 ///
 /// Returns the numbers of the lines that hold no entry, such as one that a full disk cut short.
-pub fn read(path: &Path, mut visit: impl FnMut(Entry<'static>, &str)) -> Result<Vec<u64>, LogError> {
+pub(super) fn read(path: &Path, mut visit: impl FnMut(Entry<'static>, &str)) -> Result<Vec<u64>, LogError> {
     let unreadable = |e: io::Error| LogError::Setup(format!("cannot read the log {}: {e}", path.display()));
     let mut reader = BufReader::with_capacity(BATCH_SIZE, File::open(path).map_err(unreadable)?);
     let (mut bytes, mut damaged, mut is_log) = (Vec::new(), Vec::new(), false);

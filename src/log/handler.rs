@@ -1,140 +1,11 @@
-//! Message handlers, in DataStage's `.msh` format.
+//! A message handler as a file of rules.
 
 use std::fmt;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::{Event, Level, LogError, typed};
-use crate::message::{shown, visible};
-
-/// The level at which a rule's message is normally logged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Kind {
-    Info = 1,
-    Warning = 2,
-}
-
-/// What a rule does to its messages.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Action {
-    /// Leave the message out of the log
-    Suppress = 1,
-    /// Log an info message as a warning
-    Promote = 2,
-    /// Log a warning as an info message
-    Demote = 3,
-}
-
-impl Action {
-    /// The level at which a handled message is logged, if it is.
-    pub(super) fn level(self) -> Option<Level> {
-        match self {
-            Action::Suppress => None,
-            Action::Promote => Some(Level::Warning),
-            Action::Demote => Some(Level::Info),
-        }
-    }
-}
-
-impl fmt::Display for Action {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Action::Suppress => "suppress",
-            Action::Promote => "promote",
-            Action::Demote => "demote",
-        })
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(if *self == Kind::Info { "info" } else { "warning" })
-    }
-}
-
-/// One line of a handler.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Rule {
-    pub id: String,
-    #[serde(rename = "type")]
-    pub kind: Kind,
-    pub action: Action,
-    pub example: String,
-}
-
-impl Rule {
-    /// A rule for the messages `id`, which are logged at `level`. An impossible one is refused, with the reason.
-    pub fn new(id: &str, level: Level, action: Action, example: &str) -> Result<Rule, String> {
-        if id.is_empty() || id.starts_with('#') || id != id.trim() || visible(id) != id {
-            return Err(format!("`{}` cannot be a message ID", shown(id)));
-        }
-        let refused = |reason: &str| Err(format!("cannot {action} `{}`: {reason}", shown(id)));
-        let kind = match (level, action) {
-            _ if Event::IDS.contains(&id) => return refused("it is part of the run's start and end"),
-            (Level::Fatal, _) => return refused("it is fatal, and no handler touches a fatal message"),
-            (Level::Trace, _) => return refused("handlers act only on info and warning messages"),
-            (Level::Warning | Level::Reject, Action::Promote) => return refused("it is a warning already"),
-            (Level::Info, Action::Demote) => return refused("it is an info message already"),
-            (Level::Info, _) => Kind::Info,
-            (Level::Warning | Level::Reject, _) => Kind::Warning,
-        };
-        Ok(Rule { id: id.into(), kind, action, example: visible(example).into_owned() })
-    }
-
-    fn parse(line: &str) -> Result<Option<Rule>, String> {
-        let line = line.trim();
-        if line.is_empty() || line.starts_with('#') {
-            return Ok(None);
-        }
-        let Some([id, kind, action, example]) = tabbed_fields(line).or_else(|| spaced_fields(line)) else {
-            return Err("expected a message ID, a type (1 or 2), an action (1, 2 or 3) and an example, \
-                        with tabs between them"
-                .into());
-        };
-        let level = match kind {
-            "1" => Level::Info,
-            "2" => Level::Warning,
-            _ => return Err(format!("the type is `{}`; expected 1 (info) or 2 (warning)", shown(kind))),
-        };
-        let action = match action {
-            "1" => Action::Suppress,
-            "2" => Action::Promote,
-            "3" => Action::Demote,
-            _ => {
-                let expected = "1 (suppress), 2 (promote) or 3 (demote)";
-                return Err(format!("the action is `{}`; expected {expected}", shown(action)));
-            }
-        };
-        Rule::new(id, level, action, example).map(Some)
-    }
-
-    fn line(&self) -> String {
-        format!("{}\t{}\t{}\t{}", self.id, self.kind as u8, self.action as u8, self.example)
-    }
-}
-
-fn tabbed_fields(line: &str) -> Option<[&str; 4]> {
-    let mut fields = line.splitn(4, '\t').map(str::trim);
-    let fields = [fields.next()?, fields.next()?, fields.next()?, fields.next().unwrap_or_default()];
-    fields[1..3].iter().all(|field| !field.is_empty() && !field.contains(' ')).then_some(fields)
-}
-
-/// An ID may hold spaces too, so it ends where two lone digits follow.
-fn spaced_fields(line: &str) -> Option<[&str; 4]> {
-    fn lone_digit(text: &str) -> Option<(&str, &str)> {
-        let (word, rest) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
-        matches!(word.as_bytes(), [b'0'..=b'9']).then(|| (word, rest.trim_start()))
-    }
-    line.match_indices(char::is_whitespace).find_map(|(end, space)| {
-        let (kind, rest) = lone_digit(&line[end + space.len()..])?;
-        let (action, example) = lone_digit(rest)?;
-        Some([line[..end].trim_end(), kind, action, example])
-    })
-}
+use super::{LogError, Project, Rule, typed};
 
 /// A handler file. It keeps the lines as they were, so that an edit changes only its own.
 #[derive(Clone, Debug)]
@@ -187,22 +58,63 @@ impl Handler {
         self.lines.len() < before
     }
 
+    /// Deletes the file, which has shown itself to be a handler by loading.
+    pub fn delete(self) -> Result<(), LogError> {
+        std::fs::remove_file(&self.path)
+            .map_err(|e| LogError::NotWritten(format!("cannot delete {}: {e}", self.path.display())))
+    }
+
+    /// The project's handler, and the other `.msh` files under `folder`.
+    pub fn list(folder: &Path) -> Result<Vec<Listed>, LogError> {
+        std::fs::read_dir(folder)
+            .map_err(|e| LogError::Setup(format!("cannot read {}: {e}", folder.display())))?;
+        let of_project = Project::find(folder)?.handler;
+        let identity = of_project.as_ref().and_then(|path| path.canonicalize().ok());
+        let found = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+        let others = found.map(walkdir::DirEntry::into_path).filter(|path| {
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("msh"))
+                && path.is_file()
+                && path.canonicalize().ok() != identity
+        });
+        let listed = |path: PathBuf, project| {
+            let loaded = Handler::load(&path);
+            let rules = loaded.as_ref().map_or(0, |handler| handler.rules().count());
+            let fault = loaded.err().map(|error| error.to_string());
+            Listed { path: path.display().to_string(), project, rules, fault }
+        };
+        Ok(of_project
+            .map(|path| listed(path, true))
+            .into_iter()
+            .chain(others.map(|it| listed(it, false)))
+            .collect())
+    }
+
     /// Replaces the file in one step, so that a job starting now reads the old rules or the new.
     pub fn save(&self) -> Result<(), LogError> {
-        let write = || {
-            let path = self.path.canonicalize().or_else(|_| std::path::absolute(&self.path))?;
-            let folder = path.with_file_name("");
-            std::fs::create_dir_all(&folder)?;
-            let mut file =
-                tempfile::Builder::new().make_in(folder, |name| std::fs::File::create_new(name))?;
-            if let Ok(old) = path.metadata() {
-                file.as_file().set_permissions(old.permissions())?;
-            }
-            let text: String = self.lines.iter().flat_map(|(line, _)| [line, self.line_end]).collect();
-            file.write_all(text.as_bytes())?;
-            file.as_file().sync_all()?;
-            file.persist(path).map(drop).map_err(std::io::Error::from)
-        };
-        write().map_err(|e| LogError::NotWritten(format!("cannot write {}: {e}", self.path.display())))
+        let text: String = self.lines.iter().flat_map(|(line, _)| [line, self.line_end]).collect();
+        typed::replace(&self.path, &text)
+            .map_err(|e| LogError::NotWritten(format!("cannot write {}: {e}", self.path.display())))
+    }
+}
+
+/// A handler file in a list of them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Listed {
+    pub path: String,
+    /// Whether the project file names it.
+    pub project: bool,
+    pub rules: usize,
+    /// Why it does not load, if it does not.
+    pub fault: Option<String>,
+}
+
+impl fmt::Display for Listed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}: ", self.path, if self.project { " (project)" } else { "" })?;
+        match (&self.fault, self.rules) {
+            (Some(fault), _) => f.write_str(fault),
+            (None, 1) => f.write_str("1 rule"),
+            (None, rules) => write!(f, "{rules} rules"),
+        }
     }
 }

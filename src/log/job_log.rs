@@ -60,21 +60,35 @@ struct State {
 impl JobLog {
     /// Loads the handlers, opens the file, and logs the run's start. The project file is sought from `folder`.
     pub fn open(options: &LogOptions, name: RunName, folder: &Path) -> Result<JobLog, LogError> {
-        let handlers = Self::handlers(options, folder)?;
-        let file = options
-            .log
-            .as_deref()
-            .map(|path| Appender::open(path).map_err(|e| LogError::NotWritten(not_written(path, &e).text)));
-        let log = JobLog::start(options.clone(), name, &handlers, file.transpose()?);
-        match log.not_written.get() {
-            Some(failure) => Err(LogError::NotWritten(failure.text.clone())),
-            None => Ok(log),
-        }
+        let (log, opened) = JobLog::open_anyway(options, name, folder);
+        opened.map(|()| log)
+    }
+
+    /// As [`Self::open`], but does without the handlers or the file if need be, so that the fault can be logged.
+    pub(crate) fn open_anyway(
+        options: &LogOptions,
+        name: RunName,
+        folder: &Path,
+    ) -> (JobLog, Result<(), LogError>) {
+        let handlers = Self::handlers(options, folder);
+        let open = |path| Appender::open(path).map_err(|e| not_written(path, &e).text);
+        let (file, failure) = match options.log.as_deref().map(open).transpose() {
+            Ok(file) => (file, None),
+            Err(failure) => (None, Some(failure)),
+        };
+        let options = LogOptions { log: options.log.clone().filter(|_| file.is_some()), ..options.clone() };
+        let log = JobLog::start(options, name, handlers.as_deref().unwrap_or_default(), file);
+        let failure = failure.or_else(|| log.not_written.get().map(|message| message.text.clone()));
+        (log, handlers.and(failure.map_or(Ok(()), |failure| Err(LogError::NotWritten(failure)))))
     }
 
     /// A log with no file and no handlers, which only counts.
     pub fn silent() -> JobLog {
-        JobLog::start(LogOptions::default(), RunName::new("validate"), &[], None)
+        JobLog::unwritten(RunName::new("validate"))
+    }
+
+    pub(crate) fn unwritten(name: RunName) -> JobLog {
+        JobLog::start(LogOptions::default(), name, &[], None)
     }
 
     /// The handlers that `options` leave in force, in the order they are asked.
@@ -180,9 +194,10 @@ impl JobLog {
         );
     }
 
-    /// Notes a place that rows go to.
-    pub fn target(&self, stage: Option<&str>, role: Role, path: &Path) {
-        let rows = if role == Role::Output { "passed rows" } else { "rejects" };
+    /// Notes a place that rows go to: the output, or rejects with these four error `columns`.
+    pub fn target(&self, stage: Option<&str>, path: &Path, columns: Option<[String; 4]>) {
+        let (role, rows) =
+            if columns.is_some() { (Role::Rejects, "rejects") } else { (Role::Output, "passed rows") };
         let text = format!("{rows} go to {}", path.display());
         let absolute = std::path::absolute(path).unwrap_or_else(|_| path.into());
         let relative = self.path().and_then(|log| relative_to(log.canonicalize().ok()?.parent()?, &absolute));
@@ -191,7 +206,7 @@ impl JobLog {
             stage,
             "run.target",
             text,
-            Event::Target { role, path: absolute.display().to_string(), relative },
+            Event::Target { role, path: absolute.display().to_string(), relative, columns },
         );
     }
 

@@ -32,3 +32,18 @@ pub struct LogOptions {
     #[arg(long, value_name = "N")]
     pub max_warnings: Option<NonZeroU64>,
 }
+
+impl LogOptions {
+    /// These options, with those of `job` where they say nothing.
+    pub(crate) fn over(self, job: LogOptions) -> LogOptions {
+        LogOptions {
+            log: self.log.or(job.log),
+            log_rejects: self.log_rejects || job.log_rejects,
+            trace: self.trace || job.trace,
+            handler: self.handler.or(job.handler),
+            disable_job_handler: self.disable_job_handler || job.disable_job_handler,
+            disable_project_handler: self.disable_project_handler || job.disable_project_handler,
+            max_warnings: self.max_warnings.or(job.max_warnings),
+        }
+    }
+}

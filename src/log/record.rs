@@ -43,6 +43,9 @@ pub struct Target {
     pub stage: Option<String>,
     pub role: Role,
     pub path: PathBuf,
+    /// The names of the four error columns of a reject target.
+    #[serde(skip)]
+    pub columns: Option<[String; 4]>,
     #[serde(skip)]
     relative: Option<PathBuf>,
 }
@@ -70,10 +73,11 @@ impl RunRecord {
         let stage = || entry.stage.as_deref().map(String::from);
         match &entry.event {
             Some(Event::Start { host, .. }) => self.host.clone_from(host),
-            Some(Event::Target { role, path, relative }) => self.targets.push(Target {
+            Some(Event::Target { role, path, relative, columns }) => self.targets.push(Target {
                 stage: stage(),
                 role: *role,
                 path: path.into(),
+                columns: columns.clone(),
                 relative: relative.as_ref().map(PathBuf::from),
             }),
             Some(Event::Stage { counts, causes }) => {

@@ -1,7 +1,7 @@
 //! The small files that people type: job files, project files, handlers and parameter files.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 const MAX_SIZE: u64 = 16 << 20;
@@ -42,4 +42,18 @@ pub fn toml_fault(path: &Path, text: &str, error: &toml::de::Error) -> String {
         ""
     };
     fault_at(path, text, offset, &format!("{}{hint}", error.message().trim_end()))
+}
+
+/// Puts `text` at `path` in one step. A file that is there keeps its permissions, and a link to it stays a link.
+pub fn replace(path: &Path, text: &str) -> io::Result<()> {
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let folder = path.with_file_name("");
+    std::fs::create_dir_all(&folder)?;
+    let mut file = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+    if let Ok(old) = path.metadata() {
+        file.as_file().set_permissions(old.permissions())?;
+    }
+    file.write_all(text.as_bytes())?;
+    file.as_file().sync_all()?;
+    Ok(file.persist(path).map(drop)?)
 }

@@ -8,7 +8,7 @@ use super::flow::report;
 use super::targets::{RejectTarget, Targets};
 use super::{Check, Flow, Mapping, Stage, Summary, Thresholds, Validate, ValidateOptions, Watcher};
 use crate::engine::ValidatorOptions;
-use crate::log::{Counts, JobLog, Role};
+use crate::log::{Counts, JobLog};
 use crate::rows::{
     Failure, IfExists, InputOptions, Inputs, RejectColumns, Stop, TargetOptions, create_target, resolved,
 };
@@ -184,12 +184,13 @@ impl Plan {
         for (options, stages) in self.targets() {
             let target = Some(create_target(options)?);
             if stages.is_empty() {
-                log.target(None, Role::Output, options.path);
+                log.target(None, options.path, None);
                 targets.output = target;
             } else {
+                let columns = options.rejects.map(|columns| columns.names().map(String::from));
                 stages
                     .iter()
-                    .for_each(|&it| log.target(Some(&self.stages[it].name), Role::Rejects, options.path));
+                    .for_each(|&it| log.target(Some(&self.stages[it].name), options.path, columns.clone()));
                 targets.rejects.push(RejectTarget { stages, target, has_rows: false });
             }
         }

@@ -2,6 +2,7 @@
 
 mod documents;
 mod engine;
+mod jobs;
 mod schema;
 mod w3c;
 #[path = "../../benches/workloads/mod.rs"]

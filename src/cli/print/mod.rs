@@ -9,9 +9,10 @@ use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
 use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
 
 use crate::log::Level;
-use crate::message::Message;
+use crate::message::{Message, visible};
 use crate::rows::{Failure, Row};
 use crate::stage::{Route, Summary, Trip, Watcher};
 
@@ -26,6 +27,22 @@ pub(super) enum Format {
     #[default]
     Text,
     Json,
+}
+
+impl Format {
+    /// Prints a line for each item. A closed pipe only means that the reader has seen enough.
+    pub fn print<T: Serialize>(self, items: &[T], line: impl Fn(&T) -> String) {
+        let mut out = BufWriter::new(io::stdout().lock());
+        _ = items.iter().try_for_each(|item| match self {
+            Format::Text => writeln!(out, "{}", visible(&line(item))),
+            Format::Json => writeln!(out, "{}", serde_json::to_string(item)?),
+        });
+    }
+}
+
+/// One line on standard error.
+pub(super) fn tell(text: &str) {
+    _ = writeln!(io::stderr(), "{}", visible(text));
 }
 
 pub(super) struct Printer {

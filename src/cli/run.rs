@@ -1,0 +1,72 @@
+//! `xmlgate run`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use super::print::{Format, Printer, tell};
+use super::signals;
+use crate::job::{Job, JobOptions, export};
+use crate::log::Status;
+use crate::rows::Failure;
+
+/// DataStage's exit codes.
+const FINISHED: u8 = 1;
+const FINISHED_WITH_WARNINGS: u8 = 2;
+pub(super) const ABORTED: u8 = 3;
+
+const EXAMPLES: &str = "Examples:
+  xmlgate run orders.toml --param DAY=2026-01-31
+  xmlgate run --check orders.toml
+  xmlgate run --export orders-copy orders.toml";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Command {
+    /// The job file, or a sequence of jobs
+    #[arg(value_name = "JOB.toml")]
+    job: PathBuf,
+    /// Check the job, its parameters, handlers and schemas, without running it
+    #[arg(long)]
+    check: bool,
+    /// Do not run the job, but copy it with its handlers, schemas and scripts into this new folder
+    #[arg(long, value_name = "DIR", conflicts_with = "check")]
+    export: Option<PathBuf>,
+    /// Exit as DataStage does: 1 finished, 2 finished with warnings, 3 aborted
+    #[arg(long, conflicts_with_all = ["check", "export"])]
+    jobstatus: bool,
+    /// What to print about the rows: their messages, or one line of JSON for each
+    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    options: JobOptions,
+}
+
+impl Command {
+    pub fn run(self) -> ExitCode {
+        let mut printer = Printer::new(self.format);
+        let (code, status) =
+            self.execute(&mut printer).unwrap_or_else(|it| (printer.failure(&it), Status::Failed));
+        ExitCode::from(match (self.jobstatus, code, status) {
+            (false, code, _) => signals::exit_code(code),
+            (true, 0, Status::Finished) => FINISHED,
+            (true, 0, _) => FINISHED_WITH_WARNINGS,
+            (true, ..) => ABORTED,
+        })
+    }
+
+    fn execute(&self, printer: &mut Printer) -> Result<(u8, Status), Failure> {
+        if let Some(folder) = &self.export {
+            tell(&format!("Exported to {}", export(&self.job, &self.options.params, folder)?.display()));
+            return Ok((0, Status::Finished));
+        }
+        let job = Job::load(&self.job, &self.options)?;
+        if self.check {
+            job.check()?;
+            tell(&format!("{} is ready to run.", self.job.display()));
+            return Ok((0, Status::Finished));
+        }
+        let run = job.run_watched(printer, signals::stop());
+        printer.summary(&run.summary);
+        Ok((run.summary.exit_code(), run.record.status))
+    }
+}

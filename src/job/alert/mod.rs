@@ -1,0 +1,181 @@
+//! `[alert]`: one mail about a job or a sequence.
+
+mod body;
+mod smtp;
+
+use std::num::NonZeroU64;
+use std::path::{Path, PathBuf};
+
+use lettre::message::header::ContentType;
+use lettre::message::{Attachment, Mailbox, MessageBuilder, MultiPart, SinglePart};
+
+use super::JobRun;
+use super::file::{Params, Section};
+use crate::log::{JobLog, Level};
+use crate::message::{Message, shown, visible};
+use smtp::{Server, ServerKeys};
+
+/// Stays in the subject and the attachments' names until the run has ended.
+const STATUS: &str = "${status}";
+
+/// With base64 on top, this still fits the 25 MB at which many servers stop.
+const MAX_ATTACHED: u64 = 15 << 20;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum When {
+    Failure,
+    /// After a failure too.
+    Rejects,
+    Always,
+}
+
+/// The keys of `[alert]`.
+#[derive(clap::Args)]
+struct AlertKeys {
+    #[command(flatten)]
+    server: ServerKeys,
+    #[arg(long, value_parser = mailbox)]
+    from: Option<Mailbox>,
+    #[arg(long, value_parser = mailboxes)]
+    to: Vec<Mailboxes>,
+    #[arg(long, value_parser = mailboxes)]
+    cc: Vec<Mailboxes>,
+    #[arg(long, value_parser = mailboxes)]
+    bcc: Vec<Mailboxes>,
+    #[arg(long)]
+    subject: Option<String>,
+    #[arg(long)]
+    attach: Vec<PathBuf>,
+    #[arg(long, value_enum, ignore_case = true, default_value = "failure")]
+    when: When,
+    /// Seconds to wait for each answer of the server.
+    #[arg(long, default_value = "20")]
+    timeout: NonZeroU64,
+}
+
+type Mailboxes = Vec<Mailbox>;
+
+/// A mail that is ready but for what the run will tell.
+pub(super) struct Alert {
+    server: Server,
+    addressed: MessageBuilder,
+    subject: Option<String>,
+    attach: Vec<PathBuf>,
+    when: When,
+}
+
+impl Alert {
+    /// Checks all that can be checked without a connection, so that a slip shows before the night it matters.
+    pub fn load(mut section: Section, params: &Params) -> Result<Alert, String> {
+        let mut params = params.clone();
+        params.built_in.insert("status".into(), STATUS.into());
+        let keys = section.take(&params)?;
+        section.finish()?;
+        Alert::new(keys).map_err(|fault| section.fault(&fault))
+    }
+
+    fn new(keys: AlertKeys) -> Result<Alert, String> {
+        let server = Server::new(keys.server, keys.timeout)?;
+        let from = keys.from.ok_or("[alert] needs `from`, the sender's address")?;
+        let [to, cc, bcc] = [keys.to, keys.cc, keys.bcc].map(|lists| lists.concat());
+        if to.is_empty() && cc.is_empty() && bcc.is_empty() {
+            return Err("[alert] needs an address in `to`, `cc` or `bcc`".into());
+        }
+        let mut addressed = lettre::Message::builder().from(from).message_id(None);
+        addressed = to.into_iter().fold(addressed, MessageBuilder::to);
+        addressed = cc.into_iter().fold(addressed, MessageBuilder::cc);
+        addressed = bcc.into_iter().fold(addressed, MessageBuilder::bcc);
+        Ok(Alert { server, addressed, subject: keys.subject, attach: keys.attach, when: keys.when })
+    }
+
+    /// Sends the mail if `run` calls for one, and returns what there is to log about that.
+    pub fn send(&self, run: &JobRun, log: &JobLog) -> Vec<(Level, Message)> {
+        let has_rejects = run.record.counts.rejected > 0;
+        if !(run.has_failed() || self.when == When::Always || (self.when == When::Rejects && has_rejects)) {
+            return Vec::new();
+        }
+        let status = run.record.status.to_string();
+        let subject = match &self.subject {
+            Some(subject) => subject.replace(STATUS, &status),
+            None => format!("xmlgate: {} {status} on {}", run.record.job, run.record.host),
+        };
+        let headed = self.addressed.clone().subject(visible(&subject));
+        let (parts, mut left_out) = self.attachments(&status);
+        let body = body::write(run, log.path());
+        let mut sent = self.server.send(compose(headed.clone(), &body, &left_out, parts));
+        if sent.as_ref().is_err_and(|failure| failure.is_too_large) && !self.attach.is_empty() {
+            left_out.push("the attachments are left out: the server found the mail too large".into());
+            sent = self.server.send(compose(headed, &body, &left_out, Vec::new()));
+        }
+        let left_out = left_out.into_iter().map(|text| Message::warning("alert.not-attached", text));
+        let outcome = match sent {
+            Ok(()) => {
+                (Level::Info, Message::warning("alert.sent", format!("mail sent through {}", self.server)))
+            }
+            Err(failure) => {
+                let text = format!("cannot send the mail through {}: {}", self.server, failure.reason);
+                (Level::Warning, Message::warning("alert.not-sent", text))
+            }
+        };
+        left_out.map(|message| (Level::Warning, message)).chain([outcome]).collect()
+    }
+
+    /// The files that can be attached, and why the others cannot: a failed run may never have written them.
+    fn attachments(&self, status: &str) -> (Vec<SinglePart>, Vec<String>) {
+        let (mut parts, mut left_out, mut room) = (Vec::new(), Vec::new(), MAX_ATTACHED);
+        for path in &self.attach {
+            let path = path.to_str().map_or_else(|| path.clone(), |name| name.replace(STATUS, status).into());
+            match attachment(&path, &mut room) {
+                Ok(part) => parts.push(part),
+                Err(e) => left_out.push(format!("{} is not attached: {e}", path.display())),
+            }
+        }
+        (parts, left_out)
+    }
+}
+
+fn attachment(path: &Path, room: &mut u64) -> std::io::Result<SinglePart> {
+    let found = path.metadata()?;
+    if !found.is_file() {
+        return Err(std::io::Error::other("it is not a file"));
+    }
+    *room = room.checked_sub(found.len()).ok_or(std::io::Error::other("the mail would be over 15 MB"))?;
+    let kind = match path.extension().and_then(|extension| extension.to_str()) {
+        Some("html") => "text/html; charset=utf-8",
+        Some("csv") => "text/csv; charset=utf-8",
+        _ => "application/octet-stream",
+    };
+    let kind = ContentType::parse(kind).map_err(std::io::Error::other)?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    Ok(Attachment::new(visible(&name).into_owned()).body(std::fs::read(path)?, kind))
+}
+
+fn compose(
+    headed: MessageBuilder,
+    body: &str,
+    notes: &[String],
+    attachments: Vec<SinglePart>,
+) -> Result<lettre::Message, lettre::error::Error> {
+    let notes: String = notes.iter().map(|note| format!("\nNote: {}\n", visible(note))).collect();
+    let text = SinglePart::plain(format!("{body}{notes}"));
+    if attachments.is_empty() {
+        return headed.singlepart(text);
+    }
+    headed.multipart(attachments.into_iter().fold(MultiPart::mixed().singlepart(text), MultiPart::singlepart))
+}
+
+fn mailbox(text: &str) -> Result<Mailbox, String> {
+    let text = text.trim();
+    let parsed = text.parse().ok().filter(|_| !text.contains(char::is_control));
+    parsed.ok_or_else(|| format!("`{}` is not like `name@host` or `Name <name@host>`", shown(text)))
+}
+
+/// Addresses between `;` or `,`, which a quoted name may hold too.
+fn mailboxes(text: &str) -> Result<Mailboxes, String> {
+    let mut is_quoted = false;
+    let parts = text.split(|c| {
+        is_quoted ^= c == '"';
+        !is_quoted && matches!(c, ';' | ',')
+    });
+    parts.filter(|part| !part.trim().is_empty()).map(mailbox).collect()
+}

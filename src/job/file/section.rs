@@ -1,0 +1,240 @@
+//! One table of a job file, read into the structs that also declare the command line's flags.
+//!
+//! Each key becomes the flag of its name and goes through that flag's parser. So a key and its flag cannot
+//! drift apart, and a parameter can fill a number without its value ever being read as TOML.
+
+use std::any::TypeId;
+use std::error::Error as _;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Arg, ArgAction, Args, Command};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use super::Params;
+use crate::log::typed;
+use crate::message::{near_miss, shown};
+
+/// A job file's text.
+pub struct Source {
+    pub path: PathBuf,
+    pub text: String,
+}
+
+impl Source {
+    pub fn read(path: &Path) -> Result<Source, String> {
+        Ok(Source { path: path.into(), text: typed::read(path)? })
+    }
+
+    /// Where the file's paths start. Empty for the working folder, so that they stay as short as written.
+    pub fn folder(&self) -> &Path {
+        self.path.parent().unwrap_or(Path::new(""))
+    }
+
+    /// The keys above the first heading, and through them all others.
+    pub fn top(&self) -> Result<Section<'_>, String> {
+        let table = DeTable::parse(&self.text).map_err(|e| typed::toml_fault(&self.path, &self.text, &e))?;
+        Ok(Section { source: self, start: 0, table: table.into_inner(), known: Vec::new() })
+    }
+}
+
+/// The keys of a table that have not been taken yet.
+pub struct Section<'s> {
+    source: &'s Source,
+    start: usize,
+    table: DeTable<'s>,
+    known: Vec<String>,
+}
+
+impl<'s> Section<'s> {
+    pub fn has(&self, key: &str) -> bool {
+        self.table.contains_key(key)
+    }
+
+    /// `fault`, at the line where the table starts.
+    pub fn fault(&self, fault: &str) -> String {
+        self.fault_at(self.start, fault)
+    }
+
+    /// Forgets all other keys, so that their parameters need no values.
+    pub fn keep_only(&mut self, key: &str) {
+        self.table = self.table.remove_entry(key).into_iter().collect();
+    }
+
+    /// Takes the table `[key]`.
+    pub fn table(&mut self, key: &str) -> Result<Option<Section<'s>>, String> {
+        self.remove(key).map(|value| self.inner(value, &format!("[{key}]"))).transpose()
+    }
+
+    /// Takes the tables `[[key]]`.
+    pub fn tables(&mut self, key: &str) -> Result<Vec<Section<'s>>, String> {
+        let heading = format!("[[{key}]]");
+        let Some(value) = self.remove(key) else { return Ok(Vec::new()) };
+        let start = value.span().start;
+        match value.into_inner() {
+            DeValue::Array(tables) => tables.into_iter().map(|table| self.inner(table, &heading)).collect(),
+            _ => Err(self.fault_at(start, &format!("expected the heading {heading}, in double brackets"))),
+        }
+    }
+
+    /// All keys with their values as they were written.
+    pub fn into_texts(self) -> Result<Vec<(String, String)>, String> {
+        let text = |(key, value): (&Spanned<_>, &Spanned<DeValue>)| {
+            let name = format!("{}", key.get_ref());
+            let fault = || self.fault_at(key.span().start, &format!("`{}` takes one value", shown(&name)));
+            let text = scalar(value.get_ref()).ok_or_else(fault)?;
+            Ok((name, text))
+        };
+        self.table.iter().map(text).collect()
+    }
+
+    /// Takes the keys that `T` declares. A key that is absent has its flag's default.
+    pub fn take<T: Args>(&mut self, params: &Params) -> Result<T, String> {
+        let mut command = keyed::<T>();
+        let (mut flags, mut starts) = (Vec::new(), Vec::new());
+        for arg in command.get_arguments() {
+            let key = arg.get_long().unwrap_or_default();
+            let Some(value) = self.remove(key) else { continue };
+            let start = value.span().start;
+            let fault = |fault: String| self.fault_at(start, &format!("`{key}`: {fault}"));
+            flags.extend(self.flags(arg, value.get_ref(), params).map_err(fault)?);
+            starts.push((key.to_owned(), start));
+        }
+        let parsed = command.try_get_matches_from_mut(flags).and_then(|it| T::from_arg_matches(&it));
+        parsed.map_err(|error| {
+            let key = key_in(&error, ContextKind::InvalidArg);
+            let start = starts.iter().find(|(name, _)| *name == key).map_or(self.start, |&(_, start)| start);
+            self.fault_at(start, &refusal(&key, &error))
+        })
+    }
+
+    /// Refuses the first key that nothing took.
+    pub fn finish(&self) -> Result<(), String> {
+        let Some(key) = self.table.keys().min_by_key(|key| key.span().start) else { return Ok(()) };
+        let name = key.get_ref().replace('_', "-");
+        let advice = match near_miss(&name, self.known.iter().map(String::as_str)) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None if self.start == 0 => "a stage's keys go below its [[stage]] heading".into(),
+            None => "the job's own keys go above the first heading".into(),
+        };
+        Err(self.fault_at(key.span().start, &format!("unknown key `{}`; {advice}", shown(key.get_ref()))))
+    }
+
+    fn remove(&mut self, key: &str) -> Option<Spanned<DeValue<'s>>> {
+        self.known.push(key.into());
+        self.table.remove(key)
+    }
+
+    fn inner(&self, value: Spanned<DeValue<'s>>, heading: &str) -> Result<Section<'s>, String> {
+        let start = value.span().start + 1;
+        match value.into_inner() {
+            DeValue::Table(table) => Ok(Section { source: self.source, start, table, known: Vec::new() }),
+            _ => Err(self.fault_at(start, &format!("expected the heading {heading}, with keys below it"))),
+        }
+    }
+
+    fn flags(&self, arg: &Arg, value: &DeValue, params: &Params) -> Result<Vec<OsString>, String> {
+        let key = arg.get_long().unwrap_or_default();
+        let texts = match arg.get_action() {
+            ArgAction::Append => several(value).ok_or("expected a value, or a list of values")?,
+            _ => vec![scalar(value).ok_or("expected one value")?],
+        };
+        let mut flags = Vec::new();
+        for text in texts {
+            // What looks like a parameter's name in a password may be part of the password.
+            let text = params.fill(&text).map_err(|fault| match key {
+                "password" if !super::is_reference(&text) => {
+                    "a `${...}` in it has no value; write `$${` for a plain `${`".into()
+                }
+                _ => fault,
+            })?;
+            if !arg.get_action().takes_values() {
+                flags.extend(switch(&text)?.then(|| format!("--{key}").into()));
+                continue;
+            }
+            let mut flag = OsString::from(format!("--{key}="));
+            if is_path(arg) && !matches!(text.as_str(), "" | "-") {
+                flag.push(self.source.folder().join(text));
+            } else {
+                flag.push(text);
+            }
+            flags.push(flag);
+        }
+        Ok(flags)
+    }
+
+    fn fault_at(&self, offset: usize, fault: &str) -> String {
+        typed::fault_at(&self.source.path, &self.source.text, offset, fault)
+    }
+}
+
+/// A command that has a long flag for each option of `T`, the positional ones too.
+pub fn keyed<T: Args>() -> Command {
+    let command = T::augment_args(Command::new("job").no_binary_name(true).disable_help_flag(true));
+    command.mut_args(|arg| match arg.get_long() {
+        Some(_) => arg,
+        None => {
+            let key = clap::builder::Str::from(arg.get_id().clone());
+            arg.long(key).required(false)
+        }
+    })
+}
+
+pub fn is_path(arg: &Arg) -> bool {
+    arg.get_value_parser().type_id() == TypeId::of::<PathBuf>()
+}
+
+/// A number keeps its digits, so that a percentage stays exact.
+fn scalar(value: &DeValue) -> Option<String> {
+    Some(match value {
+        DeValue::String(text) => text.to_string(),
+        DeValue::Integer(number) => i128::from_str_radix(number.as_str(), number.radix()).ok()?.to_string(),
+        DeValue::Float(number) => number.as_str().into(),
+        DeValue::Boolean(switch) => switch.to_string(),
+        DeValue::Datetime(time) => time.to_string(),
+        DeValue::Array(_) | DeValue::Table(_) => return None,
+    })
+}
+
+/// The values of a repeatable flag. A table stands for `NAME=VALUE` pairs, in the order written.
+fn several(value: &DeValue) -> Option<Vec<String>> {
+    match value {
+        DeValue::Array(items) => items.iter().map(|item| scalar(item.get_ref())).collect(),
+        DeValue::Table(table) => {
+            let mut pairs: Vec<_> = table.iter().collect();
+            pairs.sort_by_key(|(name, _)| name.span().start);
+            pairs
+                .iter()
+                .map(|(name, it)| Some(format!("{}={}", name.get_ref(), scalar(it.get_ref())?)))
+                .collect()
+        }
+        single => Some(vec![scalar(single)?]),
+    }
+}
+
+fn switch(text: &str) -> Result<bool, String> {
+    text.to_lowercase().parse().map_err(|_| format!("found `{}`; expected true or false", shown(text)))
+}
+
+/// The key behind the flag that an error names as `--key <VALUE>`.
+fn key_in(error: &clap::Error, context: ContextKind) -> String {
+    let flag = error.get(context).map(ToString::to_string).unwrap_or_default();
+    flag.trim_start_matches('-').split([' ', ',', '=']).next().unwrap_or_default().into()
+}
+
+/// What the flag's parser objects to, in the words of a job file.
+fn refusal(key: &str, error: &clap::Error) -> String {
+    let context = |kind| error.get(kind).map(ToString::to_string).unwrap_or_default();
+    let (found, choices) = (shown(&context(ContextKind::InvalidValue)), context(ContextKind::ValidValue));
+    match (error.kind(), error.source()) {
+        (ErrorKind::MissingRequiredArgument, _) => format!("the key `{key}` is missing"),
+        (ErrorKind::ArgumentConflict, _) => {
+            format!("`{key}` cannot go with `{}`", key_in(error, ContextKind::PriorArg))
+        }
+        (_, Some(reason)) => format!("`{key}` cannot be `{found}`: {reason}"),
+        _ if choices.is_empty() => format!("`{key}` cannot be empty"),
+        _ => format!("`{key}` cannot be `{found}`; expected one of {choices}"),
+    }
+}

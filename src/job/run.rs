@@ -1,0 +1,178 @@
+//! A job from its file to its end.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+#[cfg(feature = "mail")]
+use super::alert::Alert;
+use super::file::JobFile;
+use super::sequence::{Lineage, Sequence};
+use super::{JobOptions, ParamOptions, faulty, stages};
+use crate::log::{Counts, JobLog, Level, LogOptions, RunName, RunRecord};
+use crate::message::Message;
+use crate::rows::{Failure, Stop};
+use crate::stage::{Plan, Summary, Watcher};
+
+/// A job file or a sequence, loaded for one run.
+///
+/// ```
+/// use xmlgate::job::{Job, JobOptions};
+///
+/// let run = Job::load("fixtures/orders.toml".as_ref(), &JobOptions::default())?.run();
+/// assert!(!run.has_failed());
+/// println!("{}: {}", run.record.status, run.record.counts);
+/// # Ok::<(), xmlgate::rows::Failure>(())
+/// ```
+pub struct Job {
+    name: RunName,
+    folder: PathBuf,
+    log: LogOptions,
+    work: Work,
+    report: Option<PathBuf>,
+    #[cfg(feature = "mail")]
+    alert: Option<Alert>,
+}
+
+enum Work {
+    Stages(Box<Plan>),
+    Sequence(Sequence),
+}
+
+#[derive(clap::Args)]
+struct ReportKey {
+    #[arg(long)]
+    report: Option<PathBuf>,
+}
+
+/// What became of a job.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct JobRun {
+    /// The run as its log tells it.
+    pub record: RunRecord,
+    /// With the failure, if there was one. A sequence's counts are the sums of its jobs'.
+    pub summary: Summary,
+    /// The runs of a sequence's jobs, in the order it lists them.
+    pub children: Vec<JobRun>,
+}
+
+/// Looks on without a word.
+pub(super) struct Unwatched;
+
+impl Watcher for Unwatched {}
+
+impl Job {
+    /// Reads the job file, and fills in its parameters.
+    pub fn load(path: &Path, options: &JobOptions) -> Result<Job, Failure> {
+        let given = options.params.given().map_err(faulty)?;
+        Job::load_within(path, options, given, &Lineage::default()).map_err(faulty)
+    }
+
+    pub(super) fn load_within(
+        path: &Path,
+        options: &JobOptions,
+        given: BTreeMap<String, String>,
+        lineage: &Lineage,
+    ) -> Result<Job, String> {
+        let lineage = lineage.with(path)?;
+        let file = JobFile::open(path, given)?;
+        let mut top = file.top()?;
+        let mut log = options.log.clone().over(top.take(&file.params)?);
+        let log_path = log.log.get_or_insert_with(|| stages::default_log(&file));
+        let report = top.take::<ReportKey>(&file.params)?.report;
+        let alert = top.table("alert")?;
+        #[cfg(not(feature = "mail"))]
+        if let Some(alert) = alert {
+            return Err(alert.fault("this build cannot send mail; build it with the cargo feature `mail`"));
+        }
+        let work = if top.has("jobs") {
+            Work::Sequence(Sequence::load(&file, top, options, &lineage)?)
+        } else {
+            Work::Stages(stages::plan(&file, top, options, log_path)?.into())
+        };
+        Ok(Job {
+            name: file.name.clone(),
+            folder: file.source.folder().into(),
+            log,
+            work,
+            report,
+            #[cfg(feature = "mail")]
+            alert: alert.map(|section| Alert::load(section, &file.params)).transpose()?,
+        })
+    }
+
+    /// Does all that comes before the first row, for each job of a sequence too, and writes nothing.
+    pub fn check(&self) -> Result<(), Failure> {
+        JobLog::handlers(&self.log, &self.folder)?;
+        match &self.work {
+            Work::Stages(plan) => plan.check(),
+            Work::Sequence(sequence) => sequence.check(),
+        }
+    }
+
+    /// Runs the job, writes its report and sends its alert. A failure is in the result, and in the log.
+    pub fn run(self) -> JobRun {
+        self.run_watched(&mut Unwatched, &Stop::default())
+    }
+
+    /// As [`Self::run`], with `watcher` looking on, until `stop` is requested.
+    pub fn run_watched(self, watcher: &mut dyn Watcher, stop: &Stop) -> JobRun {
+        let (log, opened) = JobLog::open_anyway(&self.log, self.name, &self.folder);
+        let (summary, children) = match (opened, self.work) {
+            (Err(error), _) => (fail(error.into(), &log, watcher), Vec::new()),
+            (Ok(()), Work::Stages(plan)) => (plan.run(&log, watcher, stop), Vec::new()),
+            (Ok(()), Work::Sequence(sequence)) => sequence.run(&log, watcher, stop),
+        };
+        let run = JobRun { record: log.record(), summary, children };
+        if let Some((output, path)) = self.report.as_deref().zip(log.path())
+            && let Err(error) = super::report(path, Some(&run.record.run), output)
+        {
+            tell(Level::Warning, &Message::warning("run.no-report", error.to_string()), &log, watcher);
+        }
+        #[cfg(feature = "mail")]
+        for (level, message) in self.alert.iter().flat_map(|alert| alert.send(&run, &log)) {
+            tell(level, &message, &log, watcher);
+        }
+        run
+    }
+}
+
+impl JobRun {
+    /// The run of a job that did not even get a log of its own.
+    pub(super) fn not_started(name: RunName, failure: Failure) -> JobRun {
+        let log = JobLog::unwritten(name);
+        let summary = fail(failure, &log, &mut Unwatched);
+        JobRun { record: log.record(), summary, children: Vec::new() }
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.summary.failure.is_some()
+    }
+}
+
+/// The path of the handler that the job at `path` names.
+pub fn handler_of(path: &Path, params: &ParamOptions) -> Result<PathBuf, Failure> {
+    let find = || {
+        let file = JobFile::open(path, params.given()?)?;
+        let mut top = file.top()?;
+        top.keep_only("handler");
+        top.take::<LogOptions>(&file.params)?.handler.ok_or_else(|| {
+            top.fault(&format!("the job names no handler; add the line: handler = \"{}.msh\"", file.name.job))
+        })
+    };
+    find().map_err(faulty)
+}
+
+/// Logs a message about the whole run, and shows it unless a handler suppresses it.
+pub(super) fn tell(level: Level, message: &Message, log: &JobLog, watcher: &mut dyn Watcher) {
+    if let Some(level) = log.message(None, None, level, message) {
+        watcher.message(None, level, message);
+    }
+}
+
+/// Ends a run before its first row.
+fn fail(failure: Failure, log: &JobLog, watcher: &mut dyn Watcher) -> Summary {
+    failure.messages.iter().for_each(|message| tell(Level::Fatal, message, log, watcher));
+    log.end(Counts::default());
+    Summary { failure: Some(failure), ..Summary::default() }
+}

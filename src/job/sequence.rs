@@ -1,0 +1,165 @@
+//! A job that runs other jobs side by side.
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use super::file::{JobFile, Section, stem};
+use super::run::{Unwatched, tell};
+use super::{Job, JobOptions, JobRun, faulty};
+use crate::log::{Halt, JobLog, Level, RunName, Status};
+use crate::message::Message;
+use crate::rows::{Failure, FailureKind, Stop};
+use crate::stage::{StageSummary, Summary, Watcher};
+
+const MAX_NESTING: usize = 16;
+
+#[derive(clap::Args)]
+pub(super) struct SequenceKeys {
+    #[arg(long)]
+    pub jobs: Vec<PathBuf>,
+    #[arg(long, default_value = "1")]
+    max_failed: NonZeroUsize,
+}
+
+pub(super) struct Sequence {
+    /// A job that does not load is a failed job, and no fault of the sequence.
+    jobs: Vec<(PathBuf, Result<Job, Failure>)>,
+    max_failed: NonZeroUsize,
+}
+
+/// The job files that lead to a job, as canonical paths.
+#[derive(Default)]
+pub(super) struct Lineage(Vec<PathBuf>);
+
+impl Lineage {
+    pub fn with(&self, path: &Path) -> Result<Lineage, String> {
+        let real = path.canonicalize().unwrap_or_else(|_| path.into());
+        if self.0.contains(&real) || self.0.len() > MAX_NESTING {
+            return Err(format!("{} runs itself, or is over {MAX_NESTING} sequences deep", path.display()));
+        }
+        Ok(Lineage([&self.0[..], &[real]].concat()))
+    }
+}
+
+impl Sequence {
+    /// Takes the rest of `top`.
+    pub fn load(
+        file: &JobFile,
+        mut top: Section,
+        options: &JobOptions,
+        lineage: &Lineage,
+    ) -> Result<Self, String> {
+        let SequenceKeys { jobs, max_failed } = top.take(&file.params)?;
+        if jobs.is_empty() || top.has("stage") || top.has("input") {
+            return Err(
+                top.fault("a sequence lists one or more `jobs`, and has no input or stages of its own")
+            );
+        }
+        top.finish()?;
+        let given = file.params_to_pass_on()?;
+        let load = |path: PathBuf| {
+            let job = Job::load_within(&path, options, given.clone(), lineage);
+            (path, job.map_err(faulty))
+        };
+        Ok(Sequence { jobs: jobs.into_iter().map(load).collect(), max_failed })
+    }
+
+    /// The faults of all the jobs together.
+    pub fn check(&self) -> Result<(), Failure> {
+        let failures = self.jobs.iter().filter_map(|(path, job)| match job {
+            Ok(job) => job.check().err().map(|failure| in_job(path, failure)),
+            Err(failure) => Some(failure.clone()),
+        });
+        let messages: Vec<_> = failures.flat_map(|failure| failure.messages).collect();
+        if messages.is_empty() { Ok(()) } else { Err(Failure { kind: FailureKind::Setup, messages }) }
+    }
+
+    /// Runs the jobs, and ends `log`.
+    pub fn run(self, log: &JobLog, watcher: &mut dyn Watcher, stop: &Stop) -> (Summary, Vec<JobRun>) {
+        let started = Instant::now();
+        let runs = run_all(self.jobs, stop);
+        let mut summary = Summary::default();
+        for run in &runs {
+            let (level, message) = outcome(run);
+            tell(level, &message, log, watcher);
+            adopt(run, &mut summary, log);
+        }
+        let failed: Vec<_> = runs.iter().filter(|run| run.has_failed()).map(|run| &*run.record.job).collect();
+        summary.failure = if failed.len() >= self.max_failed.get() {
+            let text = format!("{} of {} jobs failed: {}", failed.len(), runs.len(), failed.join(", "));
+            Some(Failure::fatal("run.max-failed", text))
+        } else if stop.is_requested() && !failed.is_empty() {
+            Some(Failure::new(
+                FailureKind::Interrupted,
+                Message::fatal("run.interrupted", "the run was stopped"),
+            ))
+        } else if let Some(Halt::NotWritten(message)) = log.halt() {
+            Some(Failure::new(FailureKind::Io, message))
+        } else {
+            None
+        };
+        summary
+            .failure
+            .iter()
+            .flat_map(|it| &it.messages)
+            .for_each(|it| tell(Level::Fatal, it, log, watcher));
+        log.end(summary.counts);
+        (Summary { time: started.elapsed(), ..summary }, runs)
+    }
+}
+
+fn run_all(jobs: Vec<(PathBuf, Result<Job, Failure>)>, stop: &Stop) -> Vec<JobRun> {
+    std::thread::scope(|scope| {
+        let start = |job: Job| {
+            let thread =
+                std::thread::Builder::new().spawn_scoped(scope, || job.run_watched(&mut Unwatched, stop));
+            thread.map_err(|e| Failure::fatal("run.job-failed", format!("cannot start a thread: {e}")))
+        };
+        let started: Vec<_> = jobs.into_iter().map(|(path, job)| (path, job.and_then(start))).collect();
+        let panicked =
+            |_| Failure::fatal("internal.panic", "xmlgate failed on this job, which is a bug to report");
+        let ended = started.into_iter().map(|(path, thread)| {
+            let run = thread.and_then(|thread| thread.join().map_err(panicked));
+            run.unwrap_or_else(|failure| JobRun::not_started(RunName::new(stem(&path)), failure))
+        });
+        ended.collect()
+    })
+}
+
+fn in_job(path: &Path, mut failure: Failure) -> Failure {
+    for message in &mut failure.messages {
+        message.file.get_or_insert_with(|| path.display().to_string());
+    }
+    failure
+}
+
+fn outcome(run: &JobRun) -> (Level, Message) {
+    let record = &run.record;
+    let text = format!("{} {}: {}", record.job, record.status, record.counts);
+    if run.has_failed() {
+        let nested = std::iter::successors(Some(run), |run| run.children.iter().find(|it| it.has_failed()));
+        let why = nested.filter_map(|run| run.record.fatals.first().cloned()).collect::<Vec<_>>().join("; ");
+        return (Level::Warning, Message::warning("run.job-failed", format!("{text}; {why}")));
+    }
+    match record.status {
+        Status::Finished => (Level::Info, Message::warning("run.job-finished", text)),
+        _ => (Level::Warning, Message::warning("run.job-warnings", text)),
+    }
+}
+
+/// Makes a job's stages and targets the sequence's own, for its summary and its report.
+fn adopt(run: &JobRun, summary: &mut Summary, log: &JobLog) {
+    let qualified = |stage: &str| format!("{}/{stage}", run.record.job);
+    summary.counts += run.summary.counts;
+    summary.cache += run.summary.cache;
+    summary.left_alone += run.summary.left_alone;
+    for target in &run.record.targets {
+        log.target(target.stage.as_deref().map(qualified).as_deref(), &target.path, target.columns.clone());
+    }
+    for stage in &run.summary.stages {
+        let stage = StageSummary { name: qualified(&stage.name), ..stage.clone() };
+        log.stage(&stage.name, stage.counts, stage.causes.clone());
+        summary.stages.push(stage);
+    }
+}
