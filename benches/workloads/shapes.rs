@@ -71,7 +71,7 @@ fn payment_schema() -> String {
       <xs:element name="Reversal" type="xs:boolean" minOccurs="0"/>
       <xs:element name="Debtor" type="Party"/><xs:element name="Creditor" type="Party" minOccurs="0"/>
       <xs:element name="Purpose" type="Text" minOccurs="0" maxOccurs="99"/>
-    </xs:sequence>"#;
+    </xs:sequence><xs:attribute name="status" type="xs:token" default="booked"/>"#;
     [
         restriction("Text", "string", r#"<xs:minLength value="1"/><xs:maxLength value="140"/>"#),
         restriction("Iban", "string", r#"<xs:pattern value="[A-Z]{2}[0-9]{2}[a-zA-Z0-9]{1,30}"/>"#),
@@ -135,7 +135,7 @@ fn reading(out: &mut String, number: usize, rng: &mut Rng) {
     );
 }
 
-const CODES: usize = 5_000;
+const CODES: usize = 500;
 
 fn shipment_schema() -> String {
     let codes: String =

@@ -5,6 +5,9 @@ mod log;
 mod print;
 mod report;
 mod run;
+#[cfg(feature = "parquet")]
+mod dataset;
+mod replay;
 mod schema;
 mod signals;
 mod validate;
@@ -37,6 +40,12 @@ enum Command {
     /// Manage message handlers
     #[command(subcommand)]
     Handler(handler::Command),
+    /// Pass the rejects that have been mended, and keep the rest
+    Replay(Box<replay::Command>),
+    /// Describe, dump, copy, check or delete data sets
+    #[cfg(feature = "parquet")]
+    #[command(subcommand, visible_alias = "orchadmin")]
+    Dataset(dataset::Command),
     /// Check or download schemas
     #[command(subcommand)]
     Schema(schema::Command),
@@ -65,6 +74,9 @@ pub fn main() -> ExitCode {
         Command::Log(command) => exit_code(command.run()),
         Command::Report(command) => exit_code(command.run()),
         Command::Handler(command) => exit_code(command.run()),
+        Command::Replay(command) => command.run(),
+        #[cfg(feature = "parquet")]
+        Command::Dataset(command) => command.run(),
         Command::Schema(command) => command.run(),
         Command::Completions { shell } => print_completions(shell),
     }

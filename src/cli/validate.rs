@@ -34,12 +34,18 @@ pub struct Command {
 
 impl Command {
     pub fn run(self) -> ExitCode {
+        self.run_as(NAME, Ok)
+    }
+
+    /// Runs the plan that `adapt` makes of the one that the flags give.
+    pub fn run_as(self, job: &str, adapt: fn(Plan) -> Result<Plan, Failure>) -> ExitCode {
         let stage = StagePlan { name: NAME.into(), options: self.stage, kind: Kind::Validate(self.validate) };
         let plan = Plan { options: self.run, stages: vec![stage], ..Plan::default() };
         let mut printer = Printer::new(self.format);
-        let log = match JobLog::open(&self.log, RunName::new(NAME), Path::new(".")) {
-            Ok(log) => log,
-            Err(error) => return printer.failure(&Failure::from(error)).into(),
+        let open_log = || JobLog::open(&self.log, RunName::new(job), Path::new("."));
+        let (plan, log) = match adapt(plan).and_then(|plan| Ok((plan, open_log()?))) {
+            Ok(ready) => ready,
+            Err(failure) => return printer.failure(&failure).into(),
         };
         let summary = plan.run(&log, &mut printer, signals::stop());
         printer.summary(&summary);

@@ -66,7 +66,7 @@ impl Outcome {
         Outcome::new(Verdict::Refused, vec![reason])
     }
 
-    pub(super) fn stopped(fatal: Message) -> Outcome {
+    pub(crate) fn stopped(fatal: Message) -> Outcome {
         Outcome::new(Verdict::Malformed, Vec::new()).ended_by(fatal)
     }
 

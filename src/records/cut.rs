@@ -56,9 +56,9 @@ impl Cutter<'_, '_> {
         self.advance(&mut |_, _| Ok(()))
     }
 
-    /// The record as a document of its own, which declares the namespaces that it inherited.
+    /// The record as a document of its own in UTF-8, which declares the namespaces that it inherited.
     /// Records must be asked for in their order.
-    pub fn fragment(&mut self, record: &Record, with_defaults: bool) -> io::Result<String> {
+    pub fn fragment(&mut self, record: &Record, with_defaults: bool) -> io::Result<Vec<u8>> {
         let mut out = Vec::with_capacity((record.end - record.start) as usize + self.declarations.len());
         out.extend(self.surveyed.doctype.as_bytes());
         self.text.copy_to(record.start, &mut io::sink())?;
@@ -68,7 +68,7 @@ impl Cutter<'_, '_> {
             self.text.apply(edit, &mut out)?;
         }
         self.text.copy_to(record.end, &mut out)?;
-        String::from_utf8(out).map_err(io::Error::other)
+        Ok(out)
     }
 
     /// Writes the document with its defaults, and with only the records that `keep` holds for. One

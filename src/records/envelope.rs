@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::defaults::{push_attribute, push_declaration};
 use super::path::RecordPath;
 use crate::limits::Limits;
-use crate::message::Message;
+use crate::message::{Message, Position};
 use crate::xml::{Decoded, Event, Fatal, Input, Reader};
 use crate::xsd::schema::XSI_NAMESPACE;
 
@@ -87,8 +87,20 @@ pub struct Rewrapped {
     pub text: String,
     /// How many elements are around it.
     pub depth: usize,
-    /// The line on which the tags were put in, and how many columns they take.
-    pub shift: (u64, u64),
+    /// Where the tags were put in, and how many columns they take.
+    shift: (Position, u64),
+}
+
+impl Rewrapped {
+    /// Makes the messages' places those in the record alone.
+    pub fn restore_columns(&self, messages: &mut [Message]) {
+        let (start, width) = self.shift;
+        for at in messages.iter_mut().filter(|it| it.file.is_none()).filter_map(|it| it.position.as_mut()) {
+            if at.line == start.line && *at > start {
+                at.column = at.column.saturating_sub(width).max(start.column);
+            }
+        }
+    }
 }
 
 /// Puts a well-formed record inside `tags`, leaving its lines as they are.
@@ -106,12 +118,12 @@ pub fn rewrap(record: Input<'_>, tags: &str, limits: &Limits) -> Result<Rewrappe
     let names = open_names(tags, limits).ok_or_else(|| {
         Message::fatal(
             "record.envelope",
-            "the envelope column has been changed; it must hold only start tags",
+            "the column document_envelope has been changed; it must hold only start tags",
         )
     })?;
     text.insert_str(start, tags);
     names.iter().rev().for_each(|name| text.extend(["</", name, ">"]));
-    Ok(Rewrapped { text, depth: names.len(), shift: (position.line, tags.chars().count() as u64) })
+    Ok(Rewrapped { text, depth: names.len(), shift: (position, tags.chars().count() as u64) })
 }
 
 /// The names of the elements that `tags` start, if that is all that they do.

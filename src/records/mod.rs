@@ -15,15 +15,15 @@ mod survey;
 use serde::{Deserialize, Serialize};
 
 pub use cut::{Cutter, Record};
-pub use envelope::rewrap;
+pub use envelope::{Rewrapped, rewrap};
 pub use fields::select;
 pub use path::{Field, FieldPath, RecordPath};
 pub use survey::{Surveyed, survey};
 
 /// What to take from or add to each document.
-#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args, Serialize, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
-#[command(next_help_heading = "Records and fields")]
+#[command(next_help_heading = "Records and fields", about = None, long_about = None)]
 pub struct RecordOptions {
     /// Make a row of each such element: /Orders/Order, or just Order
     #[arg(long, value_name = "PATH")]

@@ -75,6 +75,12 @@ pub struct FieldPath {
     pub(super) attribute: Option<Step>,
 }
 
+impl FieldPath {
+    pub fn is_absolute(&self) -> bool {
+        self.is_absolute
+    }
+}
+
 impl FromStr for FieldPath {
     type Err = String;
 

@@ -34,15 +34,16 @@ pub struct Surveyed {
     pub(super) doctype: String,
 }
 
-/// Validates a document. Its first `unchecked` levels of elements only lead to a record that was
-/// cut from them before. An error is one of the temporary file.
+/// Validates a document. With `lone_depth` it is one record, [rewrapped](super::rewrap) in that many
+/// elements. An error is one of the temporary file.
 pub fn survey(
     validator: &Validator,
     document: Document<'_>,
     options: &RecordOptions,
-    unchecked: usize,
+    lone_depth: Option<usize>,
 ) -> io::Result<Surveyed> {
-    let lone = (unchecked > 0).then(|| RecordPath::at_depth(unchecked + 1));
+    let (lone, unchecked) =
+        (lone_depth.map(|depth| RecordPath::at_depth(depth + 1)), lone_depth.unwrap_or(0));
     let path = lone.as_ref().or(options.record.as_ref());
     let settings =
         Settings { options, path, unchecked, most_messages: validator.options().max_messages.max(1) };

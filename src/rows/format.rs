@@ -17,17 +17,21 @@ pub enum Format {
     /// One JSON object a line
     Jsonl,
     Parquet,
+    /// The descriptor of a data set
+    #[value(name = "ds")]
+    Dataset,
 }
 
 impl Format {
     /// The format of a file of this name. What is no table is a document.
     pub fn of(path: &Path) -> Format {
-        const TABLES: [(&str, Format); 5] = [
+        const TABLES: [(&str, Format); 6] = [
             ("csv", Format::Csv),
             ("tsv", Format::Tsv),
             ("jsonl", Format::Jsonl),
             ("ndjson", Format::Jsonl),
             ("parquet", Format::Parquet),
+            ("ds", Format::Dataset),
         ];
         TABLES.iter().find(|(extension, _)| has_extension(path, extension)).map_or(Format::Xml, |it| it.1)
     }

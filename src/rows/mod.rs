@@ -4,6 +4,8 @@
 //! writes one file format each. `target` writes rows under temporary names, and publishes them.
 
 mod content;
+#[cfg(feature = "parquet")]
+pub mod dataset;
 mod failure;
 mod format;
 mod pipe;
@@ -22,5 +24,5 @@ pub use reject::{Details, Earlier, Finding, RejectColumns, Rejection};
 pub use row::{AddedColumns, Column, Columns, Origin, Row};
 pub use source::{InputOptions, Inputs, Source};
 pub use stop::Stop;
-pub use target::{IfExists, Target, TargetOptions, create_target, resolved};
+pub use target::{DatasetOptions, IfExists, Target, TargetOptions, create_target, resolved};
 pub use value::Value;

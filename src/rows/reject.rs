@@ -17,6 +17,8 @@ pub(super) const DOCUMENT: &str = "document";
 pub(super) const DOCUMENT_FILE: &str = "document_file";
 /// The name that it would get in a folder target.
 pub(super) const DOCUMENT_NAME: &str = "document_name";
+/// For a record, the start tags that it stood in.
+pub(super) const ENVELOPE: &str = "document_envelope";
 /// In JSON Lines, the [`Details`].
 pub(super) const DETAILS: &str = "error_details";
 /// The table in a folder of rejects.

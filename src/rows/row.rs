@@ -58,6 +58,8 @@ pub struct Row {
     pub number: Option<u64>,
     /// Its number among the records of a document, from 1.
     pub record: Option<u64>,
+    /// For a record, the start tags that it stood in. Empty for a file that was to be cut into records.
+    pub envelope: Option<Arc<str>>,
     pub columns: Columns,
     /// One for each column.
     pub values: Vec<Value>,
@@ -84,7 +86,17 @@ impl Row {
     }
 
     pub fn new(origin: Arc<Origin>, columns: Columns, values: Vec<Value>, content: Content) -> Row {
-        Row { origin, number: None, record: None, columns, values, content, fault: None, earlier: None }
+        Row {
+            origin,
+            number: None,
+            record: None,
+            envelope: None,
+            columns,
+            values,
+            content,
+            fault: None,
+            earlier: None,
+        }
     }
 
     pub fn place(&self) -> Place<'_> {
@@ -95,11 +107,17 @@ impl Row {
         self.values.get(self.columns.iter().position(|it| it.name == column)?)
     }
 
-    /// Puts `document` in the place of the row's document: in its cell, if it is in one.
-    pub fn replace_document(&mut self, document: String) {
-        match self.content {
-            Content::Cell(index) => self.values[index] = Value::Text(document),
-            _ => self.content = Content::Bytes(super::content::declared_utf8(&document).as_bytes().into()),
+    /// Puts `content` in the place of the row's document: in its cell, if it is in one.
+    pub fn replace_content(&mut self, content: Content) {
+        match (&self.content, content) {
+            (&Content::Cell(index), Content::Bytes(bytes)) if self.values[index].as_bytes().is_some() => {
+                self.values[index] = Value::Bytes(bytes);
+            }
+            (&Content::Cell(index), Content::Bytes(bytes)) => {
+                self.values[index] =
+                    String::from_utf8(bytes).map_or_else(|e| Value::Bytes(e.into_bytes()), Value::Text);
+            }
+            (_, content) => self.content = content,
         }
     }
 

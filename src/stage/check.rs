@@ -77,6 +77,8 @@ pub struct Judgement {
     pub action: Action,
     /// No row after this one is to be read. That is no failure.
     pub is_last: bool,
+    /// The row is of no use without the one before it, so `max-rows` does not stop between them.
+    pub continues: bool,
 }
 
 /// What becomes of a row that no message rejects.

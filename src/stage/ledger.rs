@@ -74,7 +74,10 @@ impl<'a> Ledger<'a> {
 
     /// Takes a row that has been through all its stages.
     pub fn enter(&mut self, trip: Result<Trip, Failure>) -> ControlFlow<()> {
-        if trip.as_ref().map_or(true, Trip::is_counted) {
+        if trip
+            .as_ref()
+            .map_or(true, |trip| trip.is_counted() && !trip.steps.iter().any(|step| step.continues))
+        {
             self.admit()?;
         }
         let trip = self.attempt(None, trip)?;

@@ -33,10 +33,13 @@
 mod chain;
 mod channel;
 mod check;
+mod extract;
 mod flow;
 mod ledger;
+mod lone_record;
 mod mapping;
 mod plan;
+mod replay;
 mod summary;
 mod targets;
 mod thresholds;
@@ -45,6 +48,7 @@ mod validate;
 mod workers;
 
 pub use check::{Action, Check, Judgement, Parts, Stage, Worker};
+pub use extract::PassedRecords;
 pub use flow::{Flow, Watcher};
 pub use mapping::Mapping;
 pub use plan::{Kind, Plan, RunOptions, StageOptions, StagePlan};

@@ -6,11 +6,14 @@ use std::time::Instant;
 
 use super::flow::report;
 use super::targets::{RejectTarget, Targets};
-use super::{Check, Flow, Mapping, Stage, Summary, Thresholds, Validate, ValidateOptions, Watcher};
+use super::{
+    Check, Flow, Mapping, PassedRecords, Stage, Summary, Thresholds, Validate, ValidateOptions, Watcher,
+};
 use crate::engine::ValidatorOptions;
 use crate::log::{Counts, JobLog};
 use crate::rows::{
-    Failure, IfExists, InputOptions, Inputs, RejectColumns, Stop, TargetOptions, create_target, resolved,
+    DatasetOptions, Failure, Format, IfExists, InputOptions, Inputs, RejectColumns, Stop, TargetOptions,
+    create_target, resolved,
 };
 
 /// What a run reads and writes. Each field is also a flag and a job-file key.
@@ -19,7 +22,7 @@ use crate::rows::{
 pub struct RunOptions {
     #[command(flatten)]
     pub input: InputOptions,
-    /// Where the passed rows go: a folder, or a .csv, .tsv, .jsonl or .parquet file
+    /// Where the passed rows go: a folder, or a .csv, .tsv, .jsonl, .parquet or .ds file
     #[arg(long, value_name = "PATH", help_heading = "Run")]
     pub output: Option<PathBuf>,
     /// What to do with a target that is not empty
@@ -38,13 +41,15 @@ pub struct RunOptions {
     /// Stop reading after N rows, with a warning
     #[arg(long, value_name = "N", help_heading = "Run")]
     pub max_rows: Option<u64>,
+    #[command(flatten)]
+    pub dataset: DatasetOptions,
 }
 
 /// The options that every kind of stage has.
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
 #[command(next_help_heading = "Rejects", about = None, long_about = None)]
 pub struct StageOptions {
-    /// Where the rejected rows go: a folder, or a .csv, .tsv, .jsonl or .parquet file
+    /// Where the rejected rows go: a folder, or a .csv, .tsv, .jsonl, .parquet or .ds file
     #[arg(long, value_name = "PATH")]
     pub rejects: Option<PathBuf>,
     #[command(flatten)]
@@ -127,19 +132,33 @@ impl Plan {
         }
         self.check_targets(&mut inputs)?;
         let folders: Vec<_> = [&self.home].into_iter().chain(inputs.folders()).cloned().collect();
-        let stage = |StagePlan { name, options, kind }: &StagePlan| {
-            let check = kind.build(&folders)?;
+        let stage = |(index, StagePlan { name, options, kind }): (usize, &StagePlan)| {
+            let check = kind.build(&folders, options.mapping, self.passed_records(index))?;
             Ok(Stage { name: name.clone(), check, mapping: options.mapping, thresholds: options.thresholds })
         };
-        let stages = self.stages.iter().map(stage).collect::<Result<_, Failure>>()?;
+        let stages = self.stages.iter().enumerate().map(stage).collect::<Result<_, Failure>>()?;
         Ok((inputs, stages))
+    }
+
+    /// A later stage may reject a record too, so only the last one can put records back into their file.
+    fn passed_records(&self, stage: usize) -> PassedRecords {
+        match self.options.output.as_deref().map(Format::of) {
+            _ if stage + 1 < self.stages.len() => PassedRecords::Apart,
+            None => PassedRecords::Counted,
+            Some(Format::Xml) => PassedRecords::InTheirFile,
+            Some(_) => PassedRecords::Apart,
+        }
     }
 
     /// The output first, if there is one. Each comes with the stages that send their rejects to it.
     fn targets(&self) -> Vec<(TargetOptions<'_>, Vec<usize>)> {
-        let if_exists = self.options.if_exists;
-        let output =
-            self.options.output.as_deref().map(|path| TargetOptions { path, if_exists, rejects: None });
+        let (if_exists, dataset) = (self.options.if_exists, &self.options.dataset);
+        let output = self.options.output.as_deref().map(|path| TargetOptions {
+            path,
+            if_exists,
+            rejects: None,
+            dataset,
+        });
         let mut targets: Vec<_> = output.into_iter().map(|output| (output, Vec::new())).collect();
         let if_exists = if self.rejects_replace_input { IfExists::Overwrite } else { if_exists };
         for (index, StageOptions { rejects, columns, .. }) in
@@ -151,9 +170,8 @@ impl Plan {
             };
             match targets.iter_mut().find(|(known, _)| is_same(known)) {
                 Some((_, stages)) => stages.push(index),
-                None => {
-                    targets.push((TargetOptions { path, if_exists, rejects: Some(columns) }, vec![index]))
-                }
+                None => targets
+                    .push((TargetOptions { path, if_exists, rejects: Some(columns), dataset }, vec![index])),
             }
         }
         targets
@@ -210,9 +228,14 @@ impl Kind {
         }
     }
 
-    fn build(&self, folders: &[PathBuf]) -> Result<Box<dyn Check>, Failure> {
+    fn build(
+        &self,
+        folders: &[PathBuf],
+        mapping: Mapping,
+        passed: PassedRecords,
+    ) -> Result<Box<dyn Check>, Failure> {
         match self {
-            Kind::Validate(options) => Ok(Box::new(Validate::new(options, folders)?)),
+            Kind::Validate(options) => Ok(Box::new(Validate::new(options, folders, mapping, passed)?)),
         }
     }
 }

@@ -44,6 +44,7 @@ pub struct Step {
     /// False for a row whose parts count in its place.
     pub(super) is_counted: bool,
     pub(super) is_last: bool,
+    pub(super) continues: bool,
 }
 
 impl Trip {
@@ -83,7 +84,8 @@ impl Trip {
 
 impl Step {
     pub(super) fn new(stage: usize, mapping: &Mapping, judgement: Judgement) -> Step {
-        let Judgement { verdict, messages, mut findings, omitted, schema, action, is_last } = judgement;
+        let Judgement { verdict, messages, mut findings, omitted, schema, action, is_last, continues } =
+            judgement;
         let is_refused = verdict == Some(Verdict::Refused);
         let mapped =
             |message: Message| Finding { level: mapping.level(message.condition, is_refused), message };
@@ -104,6 +106,7 @@ impl Step {
             schema_level: mapping.on_warning,
             is_counted: matches!(action, Action::Pass | Action::Skip),
             is_last,
+            continues,
         };
         let is_schema_rejected = mapping.on_warning >= Level::Reject && !step.schema_warnings().is_empty();
         if is_refused || is_schema_rejected || step.own_findings.iter().any(|it| it.level >= Level::Reject) {

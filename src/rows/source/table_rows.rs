@@ -119,12 +119,17 @@ fn make_row(
     settings: &Settings,
 ) -> Row {
     let earlier = shape.errors.map(|errors| Box::new(earlier(&values, errors, shape.details)));
+    let envelope = shape.envelope.and_then(|at| values[at].as_str()).map(Arc::from);
     let saved = shape.saved.map(|places| places.map(|at| take(&mut values[at])));
     if let Some(kept) = &shape.kept {
         values = kept.iter().map(|&at| take(&mut values[at])).collect();
     }
-    let mut row =
-        Row { fault, earlier, ..Row::new(origin.clone(), shape.own.clone(), values, Content::None) };
+    let mut row = Row {
+        fault,
+        earlier,
+        envelope,
+        ..Row::new(origin.clone(), shape.own.clone(), values, Content::None)
+    };
     let noted = || find_exact(&row.columns, row.earlier.as_ref()?.details.as_ref()?.column.as_ref()?);
     let found = match (saved, shape.named.or_else(noted)) {
         (Some(saved), _) => use_saved(&mut row, saved, settings),

@@ -140,7 +140,7 @@ pub(super) fn type_for<'a>(value: &'a Value, known: &'a DataType) -> &'a DataTyp
 }
 
 /// A type for a column that has values of both. Where no other fits, that is text.
-pub(super) fn common(a: &DataType, b: &DataType) -> DataType {
+pub fn common(a: &DataType, b: &DataType) -> DataType {
     match (a, b) {
         _ if a == b => a.clone(),
         (DataType::Null, other) | (other, DataType::Null) => other.clone(),

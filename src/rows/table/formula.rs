@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 /// `text`, with an apostrophe in front if a spreadsheet could take it for a formula.
-pub(super) fn escaped(text: Cow<str>) -> Cow<str> {
+pub fn escaped(text: Cow<str>) -> Cow<str> {
     if needs_escape(&text) { format!("'{text}").into() } else { text }
 }
 

@@ -160,7 +160,7 @@ impl TableWriter for Writer {
 }
 
 /// The values must be plain.
-pub(super) fn write_object<'a>(
+pub fn write_object<'a>(
     out: &mut impl Write,
     members: impl Iterator<Item = (&'a str, Cow<'a, Value>)>,
 ) -> io::Result<()> {

@@ -2,12 +2,14 @@
 
 #[cfg(feature = "parquet")]
 pub mod arrow;
+#[cfg(feature = "parquet")]
+pub mod batcher;
 mod csv;
 mod csv_header;
-mod formula;
-mod json_lines;
+pub mod formula;
+pub mod json_lines;
 #[cfg(feature = "parquet")]
-mod parquet;
+pub mod parquet;
 
 use std::borrow::Cow;
 use std::io::{self, BufReader, Read};
@@ -62,8 +64,10 @@ pub fn open(
         Format::Tsv => text(content)?.and_then(|text| csv::reader(text, b'\t', options)),
         #[cfg(feature = "parquet")]
         Format::Parquet => content.into_file(reading)?.and_then(|file| parquet::reader(file, options)),
+        #[cfg(feature = "parquet")]
+        Format::Dataset => Ok(super::dataset::reader(&content, options).map_err(super::dataset::failure)?),
         #[cfg(not(feature = "parquet"))]
-        Format::Parquet => return Err(no_parquet()),
+        Format::Parquet | Format::Dataset => return Err(no_parquet()),
     })
 }
 
@@ -103,12 +107,16 @@ pub fn writer(format: Format, scratch: &Path, for_people: bool) -> io::Result<Bo
         Format::Parquet => Ok(parquet::writer(scratch)),
         #[cfg(not(feature = "parquet"))]
         Format::Parquet => Err(io::Error::other(no_parquet())),
+        Format::Dataset => Err(io::Error::other("a data set is not one file")),
     }
 }
 
 #[cfg(not(feature = "parquet"))]
-fn no_parquet() -> Failure {
-    Failure::setup("run.options", "this build has no Parquet; build it with the cargo feature `parquet`")
+pub fn no_parquet() -> Failure {
+    Failure::setup(
+        "run.options",
+        "this build has no Parquet and no data sets; build it with the cargo feature `parquet`",
+    )
 }
 
 /// Whether two names of columns differ at most in case and in the spaces around them.

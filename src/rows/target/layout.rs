@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::message::shown;
-use crate::rows::reject::{DETAILS, DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME};
+use crate::rows::reject::{DETAILS, DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME, ENVELOPE};
 use crate::rows::table::Cell;
 use crate::rows::{Column, Columns, Content, Failure, Format, RejectColumns, Rejection, Row, Value};
 
@@ -23,6 +23,7 @@ pub(super) struct Layout {
     errors: Option<[Column; 4]>,
     details: Option<Column>,
     document: [Column; 3],
+    envelope: Column,
     checked: Option<Columns>,
     /// The columns of the input's first row, and whether its document is apart from them.
     expected: Option<(Columns, bool)>,
@@ -36,6 +37,7 @@ impl Layout {
             details: (rejects.is_some() && matches!(format, Format::Jsonl | Format::Xml))
                 .then(|| Column::new(DETAILS)),
             document: [DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME].map(Column::new),
+            envelope: Column::new(ENVELOPE),
             checked: None,
             expected: None,
         }
@@ -112,6 +114,9 @@ impl Layout {
                 None => (Value::Null, Value::Null),
             };
             cells.extend(owned(&self.document, [text, file, portable(&row.file_name())]));
+        }
+        if let Some(tags) = row.envelope.as_deref().filter(|_| self.errors.is_some()) {
+            cells.push(Cell { column: &self.envelope, value: Cow::Owned(tags.into()) });
         }
         Ok(cells)
     }

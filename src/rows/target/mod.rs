@@ -29,6 +29,18 @@ pub enum IfExists {
     Append,
 }
 
+/// How the data sets that a run writes are laid out.
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
+#[command(next_help_heading = "Data sets", about = None, long_about = None)]
+pub struct DatasetOptions {
+    /// The node configuration that says where partitions go [default: $APT_CONFIG_FILE]
+    #[arg(long, value_name = "FILE")]
+    pub config: Option<PathBuf>,
+    /// Keep rows with one value of this column in one partition, in place of dealing them out in turn
+    #[arg(long, value_name = "COLUMN")]
+    pub partition_by: Option<String>,
+}
+
 /// Takes rows in order. Dropped without being published, it leaves nothing behind.
 pub trait Target {
     /// Shows a row of the input before any is written, so that its columns can be checked, and given
@@ -53,6 +65,7 @@ pub struct TargetOptions<'a> {
     pub if_exists: IfExists,
     /// Makes it a reject target.
     pub rejects: Option<&'a RejectColumns>,
+    pub dataset: &'a DatasetOptions,
 }
 
 impl TargetOptions<'_> {
@@ -66,7 +79,7 @@ impl TargetOptions<'_> {
         {
             return refuse(
                 "run.options",
-                "cannot be a target: give a folder, or a .csv, .tsv, .jsonl or .parquet file",
+                "cannot be a target: give a folder, or a .csv, .tsv, .jsonl, .parquet or .ds file",
             );
         }
         match std::fs::metadata(self.path) {
@@ -75,8 +88,17 @@ impl TargetOptions<'_> {
             }
             Ok(found) if found.is_file() && !is_table => refuse(
                 "run.target-exists",
-                "is a file, but only .csv, .tsv, .jsonl and .parquet files can be targets",
+                "is a file, but only .csv, .tsv, .jsonl, .parquet and .ds files can be targets",
             ),
+            #[cfg(feature = "parquet")]
+            _ if Format::of(self.path) == Format::Dataset => {
+                super::dataset::Writer::check(self.path, self.dataset, self.if_exists)
+                    .map_err(super::dataset::failure)
+            }
+            #[cfg(not(feature = "parquet"))]
+            _ if matches!(Format::of(self.path), Format::Parquet | Format::Dataset) => {
+                Err(super::table::no_parquet())
+            }
             _ if self.if_exists == IfExists::Fail && disk::is_filled(self.path) => {
                 refuse("run.target-exists", "is not empty; pass --if-exists overwrite or --if-exists append")
             }

@@ -25,6 +25,7 @@ pub(super) struct TableTarget {
     if_exists: IfExists,
     layout: Layout,
     writer: Box<dyn TableWriter>,
+    partition_by: Option<String>,
     has_rows: bool,
     /// A reject is kept byte for byte. A passed document is there to be loaded, so it becomes UTF-8.
     keeps_bytes: bool,
@@ -42,7 +43,12 @@ impl TableTarget {
             path: options.path.into(),
             if_exists: options.if_exists,
             layout: Layout::new(format, options.rejects),
-            writer: table::writer(format, &staging.path, options.rejects.is_some())?,
+            writer: match format {
+                #[cfg(feature = "parquet")]
+                Format::Dataset => crate::rows::dataset::writer(options),
+                _ => table::writer(format, &staging.path, options.rejects.is_some())?,
+            },
+            partition_by: options.dataset.partition_by.clone().filter(|_| format == Format::Dataset),
             has_rows: false,
             keeps_bytes: options.rejects.is_some(),
             largest_cell: match (options.rejects, format) {
@@ -93,21 +99,24 @@ impl TableTarget {
         let real = disk::resolved(&self.path);
         let _lock = self.staging.lock(&real)?;
         let is_filled = disk::is_filled(&real);
-        if is_filled && self.if_exists == IfExists::Fail {
+        // A data set tells by itself whether it is empty.
+        let is_dataset = Format::of(&self.path) == Format::Dataset;
+        if is_filled && self.if_exists == IfExists::Fail && !is_dataset {
             return Err(io::Error::other("it was written by someone else while the run went on"));
         }
         if self.if_exists == IfExists::Overwrite && beside(&self.path).is_dir() {
             self.beside()?;
+        }
+        if is_dataset {
+            publish_beside(self.beside, &self.path)?;
+            return self.writer.finish(None).map(drop);
         }
         let table = self.writer.finish((is_filled && self.if_exists == IfExists::Append).then_some(&real))?;
         let is_special = disk::is_special(&self.path);
         if !is_special {
             disk::sync(&table)?;
         }
-        if let Some(folder) = self.beside {
-            folder.publish(None)?;
-            _ = fs::remove_dir(beside(&self.path));
-        }
+        publish_beside(self.beside, &self.path)?;
         if is_special {
             return io::copy(&mut File::open(table)?, &mut File::options().write(true).open(&self.path)?)
                 .map(drop);
@@ -120,9 +129,29 @@ impl TableTarget {
     }
 }
 
+fn publish_beside(folder: Option<Folder>, table: &Path) -> io::Result<()> {
+    if let Some(folder) = folder {
+        folder.publish(None)?;
+        _ = fs::remove_dir(beside(table));
+    }
+    Ok(())
+}
+
 impl Target for TableTarget {
     fn expect(&mut self, row: &Row) -> Result<(), Failure> {
-        self.layout.expect(row)
+        self.layout.expect(row)?;
+        let names: Vec<_> =
+            self.layout.blank().into_iter().flatten().map(|cell| &*cell.column.name).collect();
+        match self.partition_by.as_deref().filter(|name| row.fault.is_none() && !names.contains(name)) {
+            Some(name) => {
+                let text = format!(
+                    "--partition-by: there is no column `{name}` (case counts), only {}",
+                    names.join(", ")
+                );
+                Err(Failure::setup("dataset.columns", text))
+            }
+            None => Ok(()),
+        }
     }
 
     fn write(&mut self, row: &Row, rejection: Option<&Rejection>) -> Result<(), Failure> {

@@ -1,0 +1,148 @@
+//! A data set as a whole: checking, copying, truncating and deleting it.
+
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use super::reader::damaged;
+use super::segment_file::{Ours, measure};
+use super::{DatasetOptions, Descriptor, Result, Segment, SegmentFile, Writer, fault, not_written};
+use crate::message::Message;
+use crate::rows::IfExists;
+
+/// A descriptor, and where it stands.
+pub struct Dataset {
+    pub path: PathBuf,
+    pub descriptor: Descriptor,
+}
+
+/// What removing a data set's files came to.
+#[derive(Default)]
+pub struct Removal {
+    pub removed: usize,
+    /// Listed by the descriptor, but not this data set's.
+    pub spared: Vec<PathBuf>,
+}
+
+impl Dataset {
+    pub fn open(path: &Path) -> Result<Dataset> {
+        Ok(Dataset { descriptor: Descriptor::read(path)?, path: settled_path(path)? })
+    }
+
+    pub fn locate(&self, file: &SegmentFile) -> PathBuf {
+        self.path.with_file_name("").join(&file.path)
+    }
+
+    /// Whether the file has the size and the checksum that the descriptor lists.
+    pub(super) fn verify(&self, entry: &SegmentFile) -> Result<()> {
+        let path = self.locate(entry);
+        if !path.is_file() {
+            return Err(damaged(&path, format!("of {} is missing", self.path.display())));
+        }
+        match File::open(&path).and_then(|file| measure(&file)) {
+            Err(e) => Err(damaged(&path, format!("cannot be read: {e}"))),
+            Ok((bytes, _)) if bytes != entry.bytes => {
+                Err(damaged(&path, format!("is damaged: it has {bytes} bytes, not {}", entry.bytes)))
+            }
+            Ok((_, crc32)) if crc32 != entry.crc32 => {
+                Err(damaged(&path, "is damaged: its checksum has changed"))
+            }
+            Ok(_) => Ok(()),
+        }
+    }
+
+    /// A message for each file that is missing or damaged.
+    pub fn faults(&self) -> Vec<Message> {
+        self.descriptor.files().filter_map(|(_, file)| self.verify(file).err()).map(|fault| *fault).collect()
+    }
+
+    /// Writes the rows to another data set, laid out by `options`.
+    pub fn copy(&self, to: &Path, options: &DatasetOptions, if_exists: IfExists) -> Result<()> {
+        if to.canonicalize().is_ok_and(|to| to == self.path) {
+            return Err(fault("dataset.exists", format!("cannot copy {} onto itself", to.display())));
+        }
+        let batches = self.batches(None)?;
+        let mut writer = Writer::create(to, &batches.schema(), options, if_exists)?;
+        batches.into_iter().try_for_each(|batch| writer.write(&batch?))?;
+        writer.publish()
+    }
+
+    /// Removes all rows, and keeps the columns.
+    pub fn truncate(path: &Path) -> Result<Removal> {
+        let (_lock, dataset) = Dataset::open_locked(path)?;
+        let mut emptied = dataset.descriptor.clone();
+        emptied.segments.clear();
+        emptied.write(&dataset.path)?;
+        dataset.remove_files()
+    }
+
+    /// Removes the segment files first, so that a delete that is cut short can be run again.
+    pub fn delete(path: &Path) -> Result<Removal> {
+        let (_lock, dataset) = Dataset::open_locked(path)?;
+        let removal = dataset.remove_files()?;
+        std::fs::remove_file(&dataset.path).map_err(|e| not_removed(path, e))?;
+        Ok(removal)
+    }
+
+    fn open_locked(path: &Path) -> Result<(File, Dataset)> {
+        Ok((lock(&Dataset::open(path)?.path)?, Dataset::open(path)?))
+    }
+
+    pub(super) fn remove_files(&self) -> Result<Removal> {
+        let mut removal = Removal::default();
+        for (segment, file) in self.descriptor.files() {
+            let path = self.locate(file);
+            if self.owns(segment, &path) {
+                std::fs::remove_file(&path).map_err(|e| not_removed(&path, e))?;
+                removal.removed += 1;
+            } else if !path.symlink_metadata().is_err_and(|e| e.kind() == ErrorKind::NotFound) {
+                removal.spared.push(path);
+            }
+        }
+        // Goes only if it is empty.
+        _ = std::fs::remove_dir(own_folder(&self.path));
+        Ok(removal)
+    }
+
+    /// The file itself has to say so. A descriptor that was moved still owns its files; one that
+    /// was copied does not, while the original lists them.
+    fn owns(&self, segment: &Segment, path: &Path) -> bool {
+        Ours::open(path).is_some_and(|ours| {
+            let mark = ours.mark;
+            let original_lists_it = || {
+                Dataset::open(&mark.descriptor)
+                    .is_ok_and(|original| original.path != self.path && original.lists(path))
+            };
+            mark.segment == segment.id && !original_lists_it()
+        })
+    }
+
+    pub(super) fn lists(&self, path: &Path) -> bool {
+        let mut named = self.descriptor.files().filter(|(_, file)| file.path.file_name() == path.file_name());
+        named.any(|(_, file)| self.locate(file).canonicalize().ok() == path.canonicalize().ok())
+    }
+}
+
+pub(super) fn not_removed(path: &Path, cause: std::io::Error) -> Box<Message> {
+    fault("dataset.not-written", format!("cannot remove {}: {cause}", path.display()))
+}
+
+/// The one spelling of a descriptor's path, whether the file exists yet or not.
+pub(super) fn settled_path(path: &Path) -> Result<PathBuf> {
+    let in_folder = || {
+        let folder = std::path::absolute(path)?.with_file_name("").canonicalize()?;
+        Ok(folder.join(path.file_name().unwrap_or_default()))
+    };
+    path.canonicalize().or_else(|_| in_folder()).map_err(|e: std::io::Error| not_written(path, e))
+}
+
+/// Where the partitions sit when there is no configuration.
+pub(super) fn own_folder(descriptor: &Path) -> PathBuf {
+    descriptor.with_added_extension("parts")
+}
+
+/// Makes those who change a descriptor take turns. The lock is on its folder, since the file is replaced.
+pub(super) fn lock(descriptor: &Path) -> Result<File> {
+    let locked = File::open(descriptor.with_file_name("")).and_then(|folder| folder.lock().map(|()| folder));
+    locked.map_err(|e| not_written(descriptor, format!("its folder cannot be locked: {e}")))
+}

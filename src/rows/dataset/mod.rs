@@ -1,0 +1,61 @@
+//! Data sets: a small descriptor, `name.ds`, and Parquet segment files on the disks of a configuration.
+//!
+//! Segment files never change, and the descriptor is replaced last and in one step. So whatever
+//! happens to a writer, the descriptor names a whole data set: the old one or the new.
+
+mod configuration;
+mod descriptor;
+mod dump;
+mod manage;
+mod orphans;
+mod partition;
+mod reader;
+mod segment_file;
+mod table;
+mod writer;
+
+use std::path::Path;
+
+pub use configuration::Configuration;
+pub use descriptor::{Column, Descriptor, Segment, SegmentFile};
+pub use dump::DumpOptions;
+pub use manage::{Dataset, Removal};
+pub use orphans::{Keep, Orphan, orphans};
+pub use reader::Batches;
+pub(super) use table::{reader, writer};
+pub(super) use writer::Writer;
+
+use super::{DatasetOptions, Failure, FailureKind};
+use crate::message::Message;
+
+/// What goes wrong with a data set is told as a message, with an ID that starts with `dataset.`.
+pub type Result<T> = std::result::Result<T, Box<Message>>;
+
+/// Whether a file is named like a descriptor.
+pub fn is_descriptor(path: &Path) -> bool {
+    super::Format::of(path) == super::Format::Dataset
+}
+
+/// A fault in the data is told from one in what was asked for, as the exit codes do.
+pub fn failure(fault: Box<Message>) -> Failure {
+    let is_io = matches!(&*fault.id, "dataset.segment" | "dataset.not-written");
+    Failure::new(if is_io { FailureKind::Io } else { FailureKind::Setup }, *fault)
+}
+
+fn column_index(schema: &arrow_schema::Schema, name: &str) -> Result<usize> {
+    schema.index_of(name).map_err(|_| {
+        let names: Vec<_> = schema.fields().iter().map(|field| field.name().as_str()).collect();
+        fault(
+            "dataset.columns",
+            format!("there is no column {name} (case counts), only {}", names.join(", ")),
+        )
+    })
+}
+
+fn fault(id: &'static str, text: String) -> Box<Message> {
+    Box::new(Message::fatal(id, crate::message::visible(&text)))
+}
+
+fn not_written(path: &Path, cause: impl std::fmt::Display) -> Box<Message> {
+    fault("dataset.not-written", format!("cannot write {}: {cause}", path.display()))
+}

@@ -1,0 +1,129 @@
+//! Segment files that no descriptor lists.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Serialize;
+
+use super::manage::{Dataset, not_removed, own_folder};
+use super::segment_file::{Name, Ours};
+use super::{Configuration, Result, fault, is_descriptor};
+
+#[derive(Debug, Serialize)]
+pub struct Orphan {
+    pub path: PathBuf,
+    /// The descriptor's name, from the file's.
+    pub descriptor: String,
+    pub age_seconds: u64,
+    pub bytes: u64,
+    /// Why it must not be deleted.
+    pub keep: Option<Keep>,
+    pub deleted: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Keep {
+    NotOurs,
+    BeingWritten,
+    DescriptorStands(PathBuf),
+}
+
+impl std::fmt::Display for Keep {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Keep::NotOurs => f.write_str("xmlgate did not write it"),
+            Keep::BeingWritten => f.write_str("a run is still writing it"),
+            Keep::DescriptorStands(path) => write!(f, "its descriptor still stands at {}", path.display()),
+        }
+    }
+}
+
+/// The segment files at least `age` old that no descriptor under `search` lists: on the disks of
+/// the configuration, and in the folders under `search` that data sets without one have.
+pub fn orphans(
+    configuration: Option<&Configuration>,
+    search: &[PathBuf],
+    age: Duration,
+) -> Result<Vec<Orphan>> {
+    let mut disks: BTreeSet<_> =
+        configuration.map(Configuration::disks).transpose()?.into_iter().flatten().collect();
+    let mut listed = HashSet::new();
+    // A folder that cannot be searched may hold the very descriptor, so that is an error.
+    let unreadable = |e: &dyn std::fmt::Display| {
+        fault("dataset.descriptor", format!("cannot search for descriptors: {e}"))
+    };
+    for entry in search.iter().flat_map(walkdir::WalkDir::new) {
+        let path = entry.map_err(|e| unreadable(&e))?.into_path();
+        if is_descriptor(&path.with_extension(""))
+            && path == own_folder(&path.with_extension(""))
+            && path.is_dir()
+        {
+            disks.insert(path.canonicalize().map_err(|e| unreadable(&e))?);
+        } else if is_descriptor(&path) && path.is_file() {
+            listed.extend(files_of(&path)?);
+        }
+    }
+    let mut found = Vec::new();
+    for disk in disks {
+        let mut paths = std::fs::read_dir(disk)
+            .and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>())
+            .map_err(|e| unreadable(&e))?;
+        paths.sort();
+        found.extend(paths.into_iter().filter(|path| !listed.contains(path)).filter_map(Orphan::at));
+    }
+    found.retain(|orphan| orphan.age_seconds >= age.as_secs());
+    Ok(found)
+}
+
+/// A descriptor of ours that cannot be read is an error, or its files would seem to be orphans.
+fn files_of(descriptor: &Path) -> Result<Vec<PathBuf>> {
+    match Dataset::open(descriptor) {
+        Ok(dataset) => Ok(dataset
+            .descriptor
+            .files()
+            .filter_map(|(_, file)| dataset.locate(file).canonicalize().ok())
+            .collect()),
+        Err(fault) if fault.id == "dataset.foreign" => Ok(Vec::new()),
+        Err(fault) => Err(fault),
+    }
+}
+
+impl Orphan {
+    fn at(path: PathBuf) -> Option<Orphan> {
+        let (name, found) = (Name::of(&path)?, path.symlink_metadata().ok().filter(|found| found.is_file())?);
+        let age = found.modified().ok().and_then(|time| time.elapsed().ok()).unwrap_or_default();
+        Some(Orphan {
+            descriptor: name.descriptor,
+            age_seconds: age.as_secs(),
+            bytes: found.len(),
+            keep: keep(&path),
+            deleted: false,
+            path,
+        })
+    }
+
+    /// Deletes the file unless it has to be kept, which is asked again just before.
+    pub fn delete(&mut self) -> Result<()> {
+        self.keep = keep(&self.path);
+        if self.keep.is_none() {
+            std::fs::remove_file(&self.path).map_err(|e| not_removed(&self.path, e))?;
+            self.deleted = true;
+        }
+        Ok(())
+    }
+}
+
+fn keep(path: &Path) -> Option<Keep> {
+    let Some(ours) = Ours::open(path) else { return Some(Keep::NotOurs) };
+    // The order counts: a writer lets go of its files only after it has written the descriptor.
+    if ours.is_being_written() {
+        return Some(Keep::BeingWritten);
+    }
+    let home = &ours.mark.descriptor;
+    // A file that a killed writer never completed has no descriptor, whatever stands in that place.
+    let was_never_listed =
+        !ours.is_complete() && Dataset::open(home).is_ok_and(|standing| !standing.lists(path));
+    (home.try_exists().unwrap_or(true) && !was_never_listed).then(|| Keep::DescriptorStands(home.clone()))
+}

@@ -1,0 +1,136 @@
+//! Reading a data set's rows, in the order in which they were written if they were dealt out in turn.
+
+use std::fs::File;
+use std::path::PathBuf;
+
+use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_schema::SchemaRef;
+use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
+
+use super::manage::Dataset;
+use super::{Column, Result, SegmentFile, fault};
+use crate::rows::table::parquet::batches;
+
+/// The batches of some files, one file after another.
+struct Lane {
+    files: std::vec::IntoIter<(PathBuf, SegmentFile)>,
+    reader: Option<(PathBuf, ParquetRecordBatchReader)>,
+    /// Read, and not yet given out.
+    rest: Option<RecordBatch>,
+}
+
+/// A data set's rows.
+pub struct Batches {
+    columns: Vec<Column>,
+    schema: SchemaRef,
+    /// Last first. Each is read from its lanes in turn, a row from each.
+    groups: Vec<Vec<Lane>>,
+}
+
+impl Dataset {
+    /// The rows of one partition, or of all. Every file is checked before a row is given out.
+    pub fn batches(&self, only: Option<usize>) -> Result<Batches> {
+        let is_wanted = |partition: &usize| only.is_none_or(|only| only == *partition);
+        let wanted: Vec<_> =
+            self.descriptor.files().map(|(_, file)| file).filter(|file| is_wanted(&file.partition)).collect();
+        wanted.iter().try_for_each(|file| self.verify(file))?;
+        let columns = self.descriptor.columns.clone();
+        let schema = match wanted.first() {
+            Some(first) => open(&self.locate(first), first, &columns)?.schema(),
+            None => self.descriptor.schema()?,
+        };
+        let mut groups = Vec::new();
+        for segment in self.descriptor.segments.iter().rev() {
+            let lanes = (0..segment.partitions).filter(is_wanted).map(|partition| {
+                let files = segment.files.iter().filter(|file| file.partition == partition);
+                let files: Vec<_> = files.map(|file| (self.locate(file), file.clone())).collect();
+                Lane { files: files.into_iter(), reader: None, rest: None }
+            });
+            match segment.partition_by {
+                None => groups.push(lanes.collect()),
+                Some(_) => groups.extend(lanes.rev().map(|lane| vec![lane])),
+            }
+        }
+        Ok(Batches { columns, schema, groups })
+    }
+}
+
+pub(super) fn damaged(path: &std::path::Path, why: impl std::fmt::Display) -> Box<crate::message::Message> {
+    fault("dataset.segment", format!("the segment file {} {why}", path.display()))
+}
+
+fn open(path: &std::path::Path, entry: &SegmentFile, columns: &[Column]) -> Result<ParquetRecordBatchReader> {
+    let file = File::open(path).map_err(|e| damaged(path, format!("cannot be read: {e}")))?;
+    let (reader, rows) = batches(file).map_err(|e| damaged(path, format!("is damaged: {e}")))?;
+    let schema = reader.schema();
+    if rows != entry.rows
+        || !schema.fields().iter().map(|field| field.name()).eq(columns.iter().map(|column| &column.name))
+    {
+        return Err(damaged(path, "does not have the rows and columns that the descriptor lists"));
+    }
+    Ok(reader)
+}
+
+impl Lane {
+    /// How many rows are at hand; 0 at the end.
+    fn fill(&mut self, columns: &[Column]) -> Result<usize> {
+        loop {
+            if let Some(rows @ 1..) = self.rest.as_ref().map(RecordBatch::num_rows) {
+                return Ok(rows);
+            }
+            match self.reader.as_mut().and_then(|(path, reader)| Some((path, reader.next()?))) {
+                Some((path, batch)) => {
+                    self.rest = Some(batch.map_err(|e| damaged(path, format!("is damaged: {e}")))?)
+                }
+                None => match self.files.next() {
+                    Some((path, entry)) => self.reader = Some((path.clone(), open(&path, &entry, columns)?)),
+                    None => return Ok(0),
+                },
+            }
+        }
+    }
+
+    fn take(&mut self, rows: usize) -> Option<RecordBatch> {
+        let rest = self.rest.take()?;
+        self.rest = Some(rest.slice(rows, rest.num_rows() - rows));
+        Some(rest.slice(0, rows))
+    }
+}
+
+impl Batches {
+    pub fn schema(&self) -> SchemaRef {
+        self.schema.clone()
+    }
+
+    fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
+        while let Some(lanes) = self.groups.last_mut() {
+            let at_hand =
+                lanes.iter_mut().map(|lane| lane.fill(&self.columns)).collect::<Result<Vec<_>>>()?;
+            let Some(&rows) = at_hand.iter().filter(|&&rows| rows > 0).min() else {
+                self.groups.pop();
+                continue;
+            };
+            let open = lanes.iter_mut().zip(at_hand).filter(|&(_, at_hand)| at_hand > 0);
+            let mut parts: Vec<_> = open.filter_map(|(lane, _)| lane.take(rows)).collect();
+            if parts.len() == 1 {
+                return Ok(parts.pop());
+            }
+            let order: Vec<_> =
+                (0..rows).flat_map(|row| (0..parts.len()).map(move |part| (part, row))).collect();
+            let batch =
+                arrow_select::interleave::interleave_record_batch(&parts.iter().collect::<Vec<_>>(), &order);
+            return batch
+                .map(Some)
+                .map_err(|e| fault("dataset.segment", format!("the files of a segment do not agree: {e}")));
+        }
+        Ok(None)
+    }
+}
+
+impl Iterator for Batches {
+    type Item = Result<RecordBatch>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        self.next_batch().inspect_err(|_| self.groups.clear()).transpose()
+    }
+}

@@ -1,0 +1,279 @@
+//! Writing a new segment, and publishing it.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
+
+use arrow_array::{RecordBatch, UInt32Array};
+use arrow_cast::display::{ArrayFormatter, FormatOptions};
+use arrow_schema::{ArrowError, Schema, SchemaRef};
+use crossbeam_channel::Sender;
+
+use super::manage::{Dataset, lock, own_folder, settled_path};
+use super::partition::{Partition, Unlisted};
+use super::segment_file::{Name, Ours};
+use super::{
+    Batches, Column, Configuration, DatasetOptions, Descriptor, Result, Segment, column_index, fault,
+    not_written,
+};
+use crate::rows::IfExists;
+
+/// Without a configuration.
+const DEFAULT_PARTITIONS: usize = 2;
+
+/// Writes one segment. Until [`Self::publish`] the data set is as it was, and dropping the writer
+/// removes what it wrote.
+pub struct Writer {
+    path: PathBuf,
+    if_exists: IfExists,
+    schema: SchemaRef,
+    configuration: Option<Configuration>,
+    segment: Segment,
+    /// The column that picks a row's partition.
+    key: Option<usize>,
+    rows: u64,
+    senders: Vec<Sender<RecordBatch>>,
+    threads: Vec<JoinHandle<Result<Vec<Unlisted>>>>,
+    files: Vec<Unlisted>,
+}
+
+impl Writer {
+    /// What can be checked before the columns are known, and without writing anything.
+    pub fn check(path: &Path, options: &DatasetOptions, if_exists: IfExists) -> Result<()> {
+        Configuration::find(options.config.as_deref())?
+            .as_ref()
+            .map(Configuration::partitions)
+            .transpose()?;
+        existing(path, if_exists).map(drop)
+    }
+
+    pub fn create(
+        path: &Path,
+        schema: &Schema,
+        options: &DatasetOptions,
+        if_exists: IfExists,
+    ) -> Result<Writer> {
+        // An append must not fail on a null that the first run happened not to have.
+        let fields: Vec<_> =
+            schema.fields().iter().map(|field| (**field).clone().with_nullable(true)).collect();
+        let schema = SchemaRef::new(Schema::new(fields));
+        let key = options.partition_by.as_deref().map(|name| column_index(&schema, name)).transpose()?;
+        let configuration = Configuration::find(options.config.as_deref())?;
+        let disks = configuration.as_ref().map(Configuration::partitions).transpose()?;
+        let number = next_descriptor(path, existing(path, if_exists)?.as_ref(), &schema, if_exists)?.1;
+
+        let create = |folder: &Path| std::fs::create_dir_all(folder).map_err(|e| not_written(folder, e));
+        create(path.parent().unwrap_or(Path::new("")))?;
+        let path = settled_path(path)?;
+        let disks = disks.map_or_else(
+            || create(&own_folder(&path)).map(|()| vec![vec![own_folder(&path)]; DEFAULT_PARTITIONS]),
+            Ok,
+        )?;
+        disks.iter().flatten().for_each(|disk| clear_leftovers(disk, &path));
+
+        let segment = Segment {
+            number,
+            id: format!("{:032x}", fastrand::u128(..)),
+            created: jiff::Timestamp::now(),
+            partitions: disks.len(),
+            partition_by: options.partition_by.clone(),
+            files: Vec::new(),
+        };
+        let (senders, threads, files) = Default::default();
+        let mut writer =
+            Writer { path, if_exists, schema, configuration, segment, key, rows: 0, senders, threads, files };
+        disks.into_iter().try_for_each(|disks| writer.start_partition(disks))?;
+        Ok(writer)
+    }
+
+    fn start_partition(&mut self, disks: Vec<PathBuf>) -> Result<()> {
+        let partition = Partition {
+            number: self.senders.len(),
+            of: self.segment.partitions,
+            disks,
+            descriptor: self.path.clone(),
+            segment: self.segment.number,
+            segment_id: self.segment.id.clone(),
+            schema: self.schema.clone(),
+        };
+        let (sender, batches) = crossbeam_channel::bounded(2);
+        let thread = std::thread::Builder::new().spawn(move || partition.write(&batches));
+        self.threads.push(thread.map_err(|e| not_written(&self.path, e))?);
+        self.senders.push(sender);
+        Ok(())
+    }
+
+    pub fn write(&mut self, batch: &RecordBatch) -> Result<()> {
+        let parts = self.deal(batch).map_err(|e| not_written(&self.path, e))?;
+        self.rows += batch.num_rows() as u64;
+        let is_taken = parts
+            .into_iter()
+            .zip(&self.senders)
+            .all(|(part, to)| part.num_rows() == 0 || to.send(part).is_ok());
+        // A partition hangs up only when it has failed.
+        if is_taken { Ok(()) } else { self.finish() }
+    }
+
+    /// The rows of each partition.
+    fn deal(&self, batch: &RecordBatch) -> std::result::Result<Vec<RecordBatch>, ArrowError> {
+        let (count, format) = (self.segment.partitions, FormatOptions::default());
+        let key = self.key.map(|key| ArrayFormatter::try_new(batch.column(key), &format)).transpose()?;
+        let (mut rows, mut text) = (vec![Vec::new(); count], String::new());
+        for row in 0..batch.num_rows() {
+            let turn = match &key {
+                // The hash is of the value's text, so that it is the same in every version and for every type.
+                Some(key) => {
+                    text.clear();
+                    key.value(row).write(&mut text)?;
+                    u64::from(crc32fast::hash(text.as_bytes()))
+                }
+                None => self.rows + row as u64,
+            };
+            rows[(turn % count as u64) as usize].push(row as u32);
+        }
+        let batch = RecordBatch::try_new(self.schema.clone(), batch.columns().to_vec())?;
+        rows.into_iter()
+            .map(|rows| arrow_select::take::take_record_batch(&batch, &UInt32Array::from(rows)))
+            .collect()
+    }
+
+    /// Completes and syncs the segment files, which is all that may take long or fill a disk.
+    fn finish(&mut self) -> Result<()> {
+        self.senders.clear();
+        let ends: Vec<_> = self.threads.drain(..).map(JoinHandle::join).collect();
+        for end in ends {
+            self.files
+                .extend(end.map_err(|_| not_written(&self.path, "a partition's writer has panicked"))??);
+        }
+        Ok(())
+    }
+
+    /// The rows so far, for a writer that is to take over.
+    pub fn written(&mut self) -> Result<Batches> {
+        self.finish()?;
+        let mut descriptor = Descriptor::new(Column::all_of(&self.schema));
+        let files = self.files.iter().map(|file| file.entry.clone()).collect();
+        descriptor.segments.push(Segment { files, ..self.segment.clone() });
+        Dataset { path: self.path.clone(), descriptor }.batches(None)
+    }
+
+    /// Replaces the descriptor. Another writer may have done so since this one started.
+    pub fn publish(mut self) -> Result<()> {
+        self.finish()?;
+        let _lock = lock(&self.path)?;
+        let old = existing(&self.path, self.if_exists)?;
+        let (mut descriptor, number) =
+            next_descriptor(&self.path, old.as_ref(), &self.schema, self.if_exists)?;
+        let mut segment = Segment { number, ..self.segment.clone() };
+        for file in &mut self.files {
+            settle(&mut file.entry.path, number).map_err(|e| not_written(&file.entry.path, e))?;
+            let mut entry = file.entry.clone();
+            // Without a configuration, descriptor and folder can be moved together.
+            if let (None, Some(Ok(relative))) =
+                (&self.configuration, self.path.parent().map(|home| entry.path.strip_prefix(home)))
+            {
+                entry.path = relative.to_owned();
+            }
+            segment.files.push(entry);
+        }
+        descriptor.segments.push(segment);
+        descriptor.configuration = self.configuration.take();
+        let written = descriptor.write(&self.path);
+        // Even after an error the new descriptor may stand, if only the last sync failed.
+        let is_listed = written.is_ok()
+            || Descriptor::read(&self.path)
+                .is_ok_and(|now| now.files().any(|(s, _)| s.id == self.segment.id));
+        self.files.iter_mut().for_each(|file| file.is_kept = is_listed);
+        written?;
+        if let Some(old) = old.filter(|_| self.if_exists != IfExists::Append) {
+            // The new data set stands. A file of the old one that will not go is an orphan, not a failure.
+            _ = Dataset { path: self.path.clone(), descriptor: old }.remove_files();
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Writer {
+    fn drop(&mut self) {
+        _ = self.finish();
+        self.files.clear();
+        // Goes only if it is empty.
+        _ = std::fs::remove_dir(own_folder(&self.path));
+    }
+}
+
+/// The descriptor at `path`, if there is one and `if_exists` lets us write there.
+fn existing(path: &Path, if_exists: IfExists) -> Result<Option<Descriptor>> {
+    if path.metadata().map_or(true, |found| found.is_file() && found.len() == 0) {
+        return Ok(None);
+    }
+    let descriptor = Descriptor::read(path)?;
+    if if_exists == IfExists::Fail && descriptor.rows() > 0 {
+        let text =
+            format!("the data set {} is not empty: pass --if-exists overwrite or append", path.display());
+        return Err(fault("dataset.exists", text));
+    }
+    Ok(Some(descriptor))
+}
+
+/// The descriptor that a new segment goes into, and the segment's number.
+fn next_descriptor(
+    path: &Path,
+    old: Option<&Descriptor>,
+    schema: &Schema,
+    if_exists: IfExists,
+) -> Result<(Descriptor, usize)> {
+    let columns = Column::all_of(schema);
+    let Some(old) = old.filter(|_| if_exists == IfExists::Append) else {
+        return Ok((Descriptor::new(columns), 0));
+    };
+    let is_same = |(old, new): (&Column, &arrow_schema::FieldRef)| {
+        old.name == *new.name()
+            && (old.ty == new.data_type().to_string()
+                || old.ty.parse().ok().as_ref() == Some(new.data_type()))
+    };
+    if old.columns.len() != columns.len() || !old.columns.iter().zip(schema.fields()).all(is_same) {
+        let list = |columns: &[Column]| {
+            columns.iter().map(|c| format!("{} {}", c.name, c.ty)).collect::<Vec<_>>().join(", ")
+        };
+        let (path, has, new) = (path.display(), list(&old.columns), list(&columns));
+        return Err(fault(
+            "dataset.columns",
+            format!("an append needs the same columns: {path} has {has}, but the rows have {new}"),
+        ));
+    }
+    Ok((old.clone(), old.segments.iter().map(|segment| segment.number.saturating_add(1)).max().unwrap_or(0)))
+}
+
+/// Gives a file the number that its segment has got in the end, and makes its name last.
+fn settle(path: &mut PathBuf, segment: usize) -> std::io::Result<()> {
+    if let Some(mut name) = Name::of(path).filter(|name| name.segment != segment) {
+        name.segment = segment;
+        let renamed = path.with_file_name(name.to_string());
+        std::fs::rename(&*path, &renamed)?;
+        *path = renamed;
+    }
+    path.parent().map_or(Ok(()), |disk| File::open(disk)?.sync_all())
+}
+
+/// Removes the half-written files of killed writers of this data set. Complete ones are left to
+/// `orphans`, since the descriptor that lists them may only have been renamed.
+fn clear_leftovers(disk: &Path, descriptor: &Path) {
+    let listed = Descriptor::read(descriptor).ok();
+    let is_listed = |ours: &Ours| {
+        listed.iter().flat_map(|found| &found.segments).any(|segment| segment.id == ours.mark.segment)
+    };
+    let paths = std::fs::read_dir(disk).into_iter().flatten().flatten().map(|entry| entry.path());
+    for path in paths.filter(|path| Name::of(path).is_some_and(|name| descriptor.ends_with(name.descriptor)))
+    {
+        let is_leftover = |ours: Ours| {
+            ours.mark.descriptor == descriptor
+                && !is_listed(&ours)
+                && !ours.is_being_written()
+                && !ours.is_complete()
+        };
+        if Ours::open(&path).is_some_and(is_leftover) {
+            _ = std::fs::remove_file(path);
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Rows into Arrow batches, with column types that widen as the values call for it.
+
+use std::io;
+use std::sync::Arc;
+
+use arrow_array::{ArrayRef, RecordBatch, new_null_array};
+use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
+
+use super::parquet::{BATCH_BYTES, BATCH_ROWS};
+use super::{Cell, Header, arrow};
+use crate::rows::Value;
+
+/// A waiting value keeps the whole batch alive that it was read in.
+const SOURCE_BATCHES: usize = 8;
+
+#[derive(Default)]
+pub struct Batcher {
+    header: Header,
+    /// A column that has had only nulls has the type `Null`.
+    pub fields: Vec<Field>,
+    /// The rows that are not taken yet, by column.
+    waiting: Vec<Vec<Value>>,
+    rows: usize,
+    weight: usize,
+    source_batches: usize,
+    pub has_rows: bool,
+}
+
+impl Batcher {
+    /// The place of a column, which is added if it is new.
+    pub fn place(&mut self, name: &str, likely: usize, field: Option<&Field>, has_rows: bool) -> usize {
+        let place = self.header.place(name, likely);
+        if place == self.fields.len() {
+            let field = field.cloned().unwrap_or_else(|| Field::new(name, DataType::Null, true));
+            self.fields.push(if has_rows { field.with_nullable(true) } else { field });
+            self.waiting.push(vec![Value::Null; self.rows]);
+        }
+        place
+    }
+
+    fn place_cell(&mut self, index: usize, cell: &Cell) -> usize {
+        self.place(&cell.column.name, index, cell.column.field.as_deref(), self.has_rows)
+    }
+
+    /// Adds these columns, without a row.
+    pub fn declare(&mut self, cells: &[Cell]) {
+        for (index, cell) in cells.iter().enumerate() {
+            let place = self.place_cell(index, cell);
+            if *self.fields[place].data_type() == DataType::Null {
+                widen(&mut self.fields[place], arrow::type_for(&cell.value, &DataType::Null), false);
+            }
+        }
+    }
+
+    /// Adds a row, and returns whether it is time to take a batch.
+    pub fn push(&mut self, cells: &[Cell]) -> bool {
+        let mut is_from_new_batch = false;
+        for (index, cell) in cells.iter().enumerate() {
+            let place = self.place_cell(index, cell);
+            if let (Value::Arrow(array, _), Some(Value::Arrow(last, _))) =
+                (&*cell.value, self.waiting[place].last())
+            {
+                is_from_new_batch |= !Arc::ptr_eq(array, last);
+            }
+            self.weight += cell.value.weight();
+            self.waiting[place].push(cell.value.clone().into_owned());
+        }
+        self.rows += 1;
+        self.has_rows = true;
+        for (values, field) in self.waiting.iter_mut().zip(&mut self.fields) {
+            values.resize(self.rows, Value::Null);
+            let value = &values[self.rows - 1];
+            let kind = arrow::type_for(value, field.data_type()).clone();
+            widen(field, &kind, !field.is_nullable() && arrow::is_null(value));
+        }
+        self.source_batches += usize::from(is_from_new_batch);
+        self.rows == BATCH_ROWS || self.weight > BATCH_BYTES || self.source_batches == SOURCE_BATCHES
+    }
+
+    /// Makes the columns fit those of a file that the rows are appended to.
+    pub fn take_in(&mut self, earlier: &Schema) {
+        for field in &mut self.fields {
+            field.set_nullable(field.is_nullable() || earlier.field_with_name(field.name()).is_err());
+        }
+        for field in earlier.fields() {
+            let place = self.place(field.name(), 0, Some(field), true);
+            widen(&mut self.fields[place], field.data_type(), field.is_nullable());
+        }
+    }
+
+    pub fn schema(&self) -> SchemaRef {
+        let typed = |field: &Field| match field.data_type() {
+            DataType::Null => field.clone().with_data_type(DataType::Utf8),
+            _ => field.clone(),
+        };
+        Arc::new(Schema::new(self.fields.iter().map(typed).collect::<Vec<_>>()))
+    }
+
+    /// The waiting rows, with the types of `schema`, which must hold them.
+    pub fn take(&mut self, schema: &SchemaRef) -> io::Result<RecordBatch> {
+        let columns = self.waiting.iter().zip(schema.fields());
+        let batch = batch(schema, columns.map(|(values, field)| arrow::array(values, field.data_type())));
+        self.waiting.iter_mut().for_each(Vec::clear);
+        (self.rows, self.weight, self.source_batches) = (0, 0, 0);
+        batch
+    }
+}
+
+/// An earlier batch with the columns and the types that `schema` has grown to.
+pub fn fitted(earlier: &RecordBatch, schema: &SchemaRef) -> io::Result<RecordBatch> {
+    let fitted = |field: &Arc<Field>| match earlier.column_by_name(field.name()) {
+        None => Ok(new_null_array(field.data_type(), earlier.num_rows())),
+        Some(array) if array.data_type() == field.data_type() => Ok(array.clone()),
+        Some(array) => {
+            let values: Vec<_> = (0..array.len()).map(|at| Value::Arrow(array.clone(), at)).collect();
+            arrow::array(&values, field.data_type())
+        }
+    };
+    batch(schema, schema.fields().iter().map(fitted))
+}
+
+fn batch(
+    schema: &SchemaRef,
+    arrays: impl Iterator<Item = Result<ArrayRef, ArrowError>>,
+) -> io::Result<RecordBatch> {
+    let arrays = arrays.collect::<Result<_, _>>();
+    arrays.and_then(|arrays| RecordBatch::try_new(schema.clone(), arrays)).map_err(io::Error::other)
+}
+
+fn widen(field: &mut Field, kind: &DataType, is_nullable: bool) {
+    if kind != field.data_type() {
+        field.set_data_type(arrow::common(field.data_type(), kind));
+    }
+    field.set_nullable(field.is_nullable() || is_nullable);
+}

@@ -1,0 +1,237 @@
+//! The validate stage's work when it also takes records or fields from a document, or fills in defaults.
+
+use std::io::{self, BufWriter, Write};
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use super::{Action, Judgement, Mapping, Parts};
+use crate::engine::{Document, Outcome, Validator, Verdict};
+use crate::log::Level;
+use crate::message::{Condition, Message};
+use crate::records::{Cutter, Record, RecordOptions, Surveyed, survey};
+use crate::rows::{AddedColumns, Content, Failure, Opened, Reading, Row, Value};
+
+const RECORD: &str = "record";
+
+/// In what form the rest of the run wants the records that pass.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PassedRecords {
+    /// Each as a document of its own.
+    #[default]
+    Apart,
+    /// Together in their file, for a folder.
+    InTheirFile,
+    Counted,
+}
+
+pub(super) struct Extractor<'a> {
+    pub validator: &'a Validator,
+    pub options: &'a RecordOptions,
+    pub mapping: Mapping,
+    pub passed: PassedRecords,
+    pub reading: &'a Reading,
+    /// The record's number, if there are records, and the fields.
+    columns: AddedColumns,
+    pub fields: AddedColumns,
+}
+
+impl<'a> Extractor<'a> {
+    pub fn new(
+        validator: &'a Validator,
+        options: &'a RecordOptions,
+        mapping: Mapping,
+        passed: PassedRecords,
+        reading: &'a Reading,
+    ) -> Self {
+        let fields = options.field.iter().map(|field| field.name.clone());
+        let number = options.record.as_ref().map(|_| RECORD.to_owned());
+        let columns = AddedColumns::new(number.into_iter().chain(fields.clone()).collect());
+        Extractor {
+            validator,
+            options,
+            mapping,
+            passed,
+            reading,
+            columns,
+            fields: AddedColumns::new(fields.collect()),
+        }
+    }
+
+    pub fn extract(&mut self, row: &mut Row, parts: &mut Parts) -> Result<Judgement, Failure> {
+        let base = row.origin.base.as_deref();
+        let mut surveyed =
+            match row.open(self.reading, |opened| self.survey(opened.into_document(base), None)) {
+                Ok(surveyed) => surveyed?,
+                Err(fault) => return Ok(Outcome::refused(*fault).into()),
+            };
+        let number = self.options.record.as_ref().map(|_| Value::Null);
+        let values: Vec<_> = number.into_iter().chain(surveyed.fields.drain(..).map(Value::from)).collect();
+        let is_whole = !self.passes(&surveyed.outcome) || surveyed.outcome.verdict == Verdict::Malformed;
+        let judgement = if is_whole {
+            surveyed.outcome.into()
+        } else if self.options.record.is_some() {
+            self.split(row, surveyed, parts)?
+        } else {
+            if surveyed.has_edits {
+                row.replace_content(self.rewrite(row, &surveyed)?.0);
+            }
+            surveyed.outcome.into()
+        };
+        self.columns.add(row, values)?;
+        // A reject table has the same columns whether it gets records or whole files.
+        row.envelope = self.options.record.as_ref().map(|_| Arc::default());
+        Ok(judgement)
+    }
+
+    pub fn survey(&self, document: Document, lone_depth: Option<usize>) -> Result<Surveyed, Failure> {
+        survey(self.validator, document, self.options, lone_depth)
+            .map_err(|e| Failure::not_written(&std::env::temp_dir(), e))
+    }
+
+    pub fn passes(&self, outcome: &Outcome) -> bool {
+        outcome.verdict != Verdict::Refused
+            && outcome
+                .all_messages()
+                .all(|message| self.mapping.level(message.condition, false) < Level::Reject)
+    }
+
+    /// Makes a row of each record of a file whose envelope has passed.
+    fn split(&mut self, row: &mut Row, surveyed: Surveyed, parts: &mut Parts) -> Result<Judgement, Failure> {
+        let is_reassembled = self.passed == PassedRecords::InTheirFile;
+        let mut rest = None;
+        if is_reassembled && (surveyed.has_faulty_records || surveyed.has_edits) {
+            let (content, dropped) = self.rewrite(row, &surveyed)?;
+            let file = rest.insert(Row::file(row.origin.clone(), content));
+            if let Some(outcome) = self.judge_rest(file, dropped) {
+                return Ok(Outcome { schema: surveyed.outcome.schema, ..outcome }.into());
+            }
+        }
+        let (whole, reading) = (&*row, self.reading);
+        with_cutter(whole, &surveyed, reading, |mut cutter| {
+            while let Some(record) = cutter.next_record()? {
+                let continues = is_reassembled && record.number > 1;
+                let (part, outcome) = match self.part(whole, record, &mut cutter)? {
+                    Ok(part) => part,
+                    Err(failure) => return Ok(Err(failure)),
+                };
+                if parts(part, Judgement { continues, ..outcome.into() }) == ControlFlow::Break(()) {
+                    break;
+                }
+            }
+            Ok(Ok(()))
+        })??;
+        if let Some(file) = rest {
+            row.replace_content(file.content);
+        }
+        Ok(Judgement {
+            action: if is_reassembled { Action::Publish } else { Action::Split },
+            ..surveyed.outcome.into()
+        })
+    }
+
+    fn part(
+        &mut self,
+        whole: &Row,
+        mut record: Record,
+        cutter: &mut Cutter,
+    ) -> io::Result<Result<(Row, Outcome), Failure>> {
+        let cell = if let Content::Cell(index) = whole.content { Some(index) } else { None };
+        let own = whole
+            .values
+            .iter()
+            .enumerate()
+            .map(|(index, value)| if Some(index) == cell { Value::Null } else { value.clone() });
+        let mut values = Vec::with_capacity(own.len() + 1 + record.fields.len());
+        values.extend(own);
+        let mut part = Row::new(whole.origin.clone(), whole.columns.clone(), values, Content::Missing);
+        (part.number, part.record, part.earlier) =
+            (whole.number, Some(record.number), whole.earlier.as_ref().map(|_| Box::default()));
+        let passes = self.passes(&record.outcome);
+        if !passes || self.passed == PassedRecords::Apart {
+            part.content = cell.map_or(Content::Missing, Content::Cell);
+            part.replace_content(Content::Bytes(cutter.fragment(&record, passes)?));
+        }
+        part.envelope = Some(Arc::clone(&record.envelope));
+        let values = std::iter::once(record.number.into()).chain(record.fields.drain(..).map(Value::from));
+        Ok(self.columns.add(&mut part, values).map(|()| (part, record.outcome)))
+    }
+
+    /// The document with its defaults and without the records that do not pass, and the faults of those.
+    fn rewrite(&self, row: &Row, surveyed: &Surveyed) -> Result<(Content, Dropped), Failure> {
+        let (mut dropped, most) = (Dropped::default(), self.validator.options().max_messages);
+        let mut keep = |record: &Record| {
+            let passes = self.passes(&record.outcome);
+            if !passes {
+                dropped.add(&record.outcome, most);
+            }
+            passes
+        };
+        let mut write = |out: &mut dyn Write| {
+            with_cutter(row, surveyed, self.reading, |cutter| cutter.rewrite(out, &mut keep))
+        };
+        let content = if let Content::Spool(_) = row.content {
+            let spool = self.reading.spool().map_err(|e| self.reading.not_spooled(e))?;
+            write(&mut BufWriter::with_capacity(256 << 10, &spool.file))?;
+            Content::Spool(spool)
+        } else {
+            let mut bytes = Vec::new();
+            write(&mut bytes)?;
+            Content::Bytes(bytes)
+        };
+        Ok((content, dropped))
+    }
+
+    /// Why the whole file has to be rejected, if what is left of it without the dropped records does not pass.
+    fn judge_rest(&self, rest: &Row, Dropped { records, mut messages, omitted }: Dropped) -> Option<Outcome> {
+        let validate =
+            |opened: Opened| self.validator.validate(opened.into_document(rest.origin.base.as_deref()));
+        let outcome = (records > 0)
+            .then(|| rest.open(self.reading, validate))?
+            .unwrap_or_else(|fault| Outcome::refused(*fault));
+        let cause = outcome
+            .messages
+            .iter()
+            .find(|it| it.condition > Condition::Warning)
+            .filter(|_| !self.passes(&outcome))?;
+        let text = format!(
+            "without its {records} rejected record(s) the file would not be valid; mend those, and send it again"
+        );
+        // The cause's place is one in the shortened file, which nobody will see.
+        let cause = Message {
+            position: None,
+            path: None,
+            text: format!("without them: {}", cause.text),
+            ..cause.clone()
+        };
+        messages.splice(..0, [Message::error("record.rest-invalid", text), cause]);
+        Some(Outcome { verdict: Verdict::Invalid, messages, omitted, schema: None })
+    }
+}
+
+/// The records that are left out of a file.
+#[derive(Default)]
+struct Dropped {
+    records: u64,
+    messages: Vec<Message>,
+    omitted: u64,
+}
+
+impl Dropped {
+    fn add(&mut self, outcome: &Outcome, most: usize) {
+        let room = most.saturating_sub(self.messages.len()).min(outcome.messages.len());
+        self.records += 1;
+        self.messages.extend_from_slice(&outcome.messages[..room]);
+        self.omitted += outcome.omitted + (outcome.messages.len() - room) as u64;
+    }
+}
+
+/// The document is held by now, so an error is one of a temporary file.
+fn with_cutter<T>(
+    row: &Row,
+    surveyed: &Surveyed,
+    reading: &Reading,
+    work: impl FnOnce(Cutter) -> io::Result<T>,
+) -> Result<T, Failure> {
+    let done = row.open(reading, |opened| opened.with_input(|input| work(surveyed.cut(input)?)));
+    done.unwrap_or_else(|fault| Err(io::Error::other(*fault))).map_err(|e| reading.not_spooled(e))
+}

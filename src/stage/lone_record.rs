@@ -1,0 +1,84 @@
+//! Judging a record that was cut from its file before: by an earlier stage, or an earlier run.
+
+use super::Judgement;
+use super::extract::Extractor;
+use crate::engine::{Document, Outcome, Verdict};
+use crate::message::Message;
+use crate::records::{Field, Rewrapped, Surveyed, rewrap};
+use crate::rows::{Content, Earlier, Failure, Row, Value};
+use crate::xml::Input;
+
+const NEEDS_FILE: &str = "record.needs-file";
+/// The faults that only the other records can settle.
+const ACROSS_RECORDS: [&str; 5] =
+    ["xsd.duplicate-key", "xsd.keyref", "xsd.key-field", "xsd.duplicate-id", "xsd.idref"];
+/// What a schema says of a root that it does not declare.
+const UNKNOWN_ROOT: [&str; 3] = ["xsd.undeclared-element", "xsd.namespace", "xsd.wrong-root"];
+
+impl Extractor<'_> {
+    /// Judges the row by the declaration that it has within the start tags `envelope`.
+    pub(super) fn judge_lone(&mut self, row: &mut Row, envelope: &str) -> Result<Judgement, Failure> {
+        if let Some(reason) = row.earlier.as_deref().and_then(needs_file) {
+            return Ok(Outcome::refused(reason).into());
+        }
+        let limits = &self.validator.options().limits;
+        let wrapped = match row
+            .open(self.reading, |opened| opened.with_input(|input| rewrap(input, envelope, limits)))
+        {
+            Ok(Ok(wrapped)) => wrapped,
+            Ok(Err(fatal)) | Err(fatal) => return Ok(Outcome::stopped(*fatal).into()),
+        };
+        let mut document = Document::text(&wrapped.text);
+        if let Some(base) = &row.origin.base {
+            document = document.base(base);
+        }
+        let surveyed = self.survey(document, Some(wrapped.depth))?;
+        let is_of_root = |it: &Message| it.path.as_ref().is_some_and(|path| path.rfind('/') == Some(0));
+        // A schema for single records knows nothing of their envelope.
+        if wrapped.depth > 0
+            && surveyed.outcome.messages.iter().any(|it| UNKNOWN_ROOT.contains(&&*it.id) && is_of_root(it))
+        {
+            return self.judge_lone(row, "");
+        }
+        let mut outcome = self.unwrap(row, &wrapped, surveyed)?;
+        wrapped.restore_columns(&mut outcome.messages);
+        Ok(outcome.into())
+    }
+
+    fn unwrap(&mut self, row: &mut Row, wrapped: &Rewrapped, surveyed: Surveyed) -> Result<Outcome, Failure> {
+        if !matches!(surveyed.outcome.verdict, Verdict::Valid | Verdict::WellFormed) {
+            return Ok(surveyed.outcome);
+        }
+        let (mut text, not_spooled) = (wrapped.text.as_bytes(), |e| self.reading.not_spooled(e));
+        let mut cutter = surveyed.cut(Input::Text(&mut text)).map_err(not_spooled)?;
+        let Some(record) = cutter.next_record().map_err(not_spooled)? else {
+            return Ok(surveyed.outcome.clone());
+        };
+        if surveyed.has_edits && self.passes(&record.outcome) {
+            row.replace_content(Content::Bytes(cutter.fragment(&record, true).map_err(not_spooled)?));
+        }
+        // What stood in the envelope is gone, so such a field keeps the value that it had.
+        let value = |(field, found): (&Field, Option<String>)| match row.get(&field.name) {
+            Some(old) if found.is_none() && field.path.is_absolute() => old.clone(),
+            _ => Value::from(found),
+        };
+        let values: Vec<_> = self.options.field.iter().zip(record.fields).map(value).collect();
+        self.fields.add(row, values)?;
+        Ok(record.outcome)
+    }
+}
+
+fn needs_file(earlier: &Earlier) -> Option<Message> {
+    const WHY: &str = "a fault of a key, a keyref or an ID cannot be judged in one record: mend the whole file and run that again";
+    let mut codes = earlier.codes.split(',').map(str::trim);
+    let text = match codes.find(|code| *code == NEEDS_FILE || ACROSS_RECORDS.contains(code))? {
+        NEEDS_FILE if earlier.message.starts_with(WHY) => earlier.message.clone(),
+        _ => {
+            format!("{WHY}. It was rejected for: {} [{}]", earlier.message.replace('\n', "; "), earlier.codes)
+        }
+    };
+    Some(Message {
+        path: Some(earlier.fields.clone()).filter(|it| !it.is_empty()),
+        ..Message::error(NEEDS_FILE, text)
+    })
+}
