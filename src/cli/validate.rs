@@ -7,7 +7,7 @@ use super::print::{Format, Printer};
 use super::signals;
 use crate::log::{JobLog, LogOptions, RunName};
 use crate::rows::Failure;
-use crate::stage::{Kind, Plan, RunOptions, StageOptions, StagePlan, ValidateOptions};
+use crate::stage::{Kind, Plan, RunOptions, ScriptOptions, StageOptions, StagePlan, ValidateOptions};
 
 const NAME: &str = "validate";
 const HAS_REJECTS: u8 = 1;
@@ -30,6 +30,8 @@ pub struct Command {
     log: LogOptions,
     #[command(flatten)]
     validate: ValidateOptions,
+    #[command(flatten)]
+    script: ScriptOptions,
 }
 
 impl Command {
@@ -39,8 +41,12 @@ impl Command {
 
     /// Runs the plan that `adapt` makes of the one that the flags give.
     pub fn run_as(self, job: &str, adapt: fn(Plan) -> Result<Plan, Failure>) -> ExitCode {
-        let stage = StagePlan { name: NAME.into(), options: self.stage, kind: Kind::Validate(self.validate) };
-        let plan = Plan { options: self.run, stages: vec![stage], ..Plan::default() };
+        let stage = |name: &str, kind| StagePlan { name: name.into(), options: self.stage.clone(), kind };
+        let mut stages = vec![stage(NAME, Kind::Validate(self.validate))];
+        if self.script.script.is_some() {
+            stages.push(stage("script", Kind::Script(self.script, Default::default())));
+        }
+        let plan = Plan { options: self.run, stages, ..Plan::default() };
         let mut printer = Printer::new(self.format);
         let open_log = || JobLog::open(&self.log, RunName::new(job), Path::new("."));
         let (plan, log) = match adapt(plan).and_then(|plan| Ok((plan, open_log()?))) {

@@ -87,6 +87,8 @@ pub struct Rejection<'a> {
     pub findings: &'a [Finding],
     /// How many more there were than are kept.
     pub omitted: u64,
+    /// The number of errors, where the stage has its own.
+    pub error_count: Option<u64>,
 }
 
 impl Rejection<'_> {
@@ -96,7 +98,7 @@ impl Rejection<'_> {
     }
 
     pub fn count(&self) -> u64 {
-        self.causes().count() as u64 + self.omitted
+        self.error_count.unwrap_or_else(|| self.causes().count() as u64 + self.omitted)
     }
 
     /// One line for each cause.

@@ -57,11 +57,6 @@ impl<'a> Chain<'a> {
             emit(trip.and_then(|trip| packed(trip, keep, reading)))
         })
     }
-
-    /// Takes a row that an earlier chain has passed through this one.
-    pub fn resume(&mut self, trip: Trip, emit: &mut Emit) -> ControlFlow<()> {
-        advance(&mut self.links, trip, emit)
-    }
 }
 
 /// Holds the document if it is needed, and frees it if nobody will look at it again.
@@ -77,7 +72,7 @@ fn packed(mut trip: Trip, keep: Keep, reading: &Reading) -> Result<Trip, Failure
     Ok(trip)
 }
 
-fn advance(links: &mut [Link], mut trip: Trip, emit: &mut Emit) -> ControlFlow<()> {
+pub(super) fn advance(links: &mut [Link], mut trip: Trip, emit: &mut Emit) -> ControlFlow<()> {
     let Some((link, rest)) = links.split_first_mut().filter(|_| trip.goes_on()) else {
         return emit(Ok(trip));
     };

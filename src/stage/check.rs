@@ -52,12 +52,10 @@ pub trait Worker {
     /// An error ends the run. A panic rejects the row.
     fn judge(&mut self, row: &mut Row, parts: &mut Parts) -> Result<Judgement, Failure>;
 
-    /// For a check that [needs order](Check::needs_order): messages to log before the first row.
-    fn start(&mut self) -> Vec<Finding> {
-        Vec::new()
-    }
+    /// For a check that [needs order](Check::needs_order): the rows that it will be asked to judge next.
+    fn preview(&mut self, _rows: Vec<&mut Row>) {}
 
-    /// Likewise after the last row, unless the run has failed. A fatal one fails it.
+    /// For such a check: messages to log after the last row, unless the run has failed. A fatal one fails it.
     fn finish(&mut self) -> Vec<Finding> {
         Vec::new()
     }
@@ -73,6 +71,8 @@ pub struct Judgement {
     pub findings: Vec<Finding>,
     /// How many more errors there were than are given.
     pub omitted: u64,
+    /// What a reject gives as its number of errors, if not that of the messages.
+    pub error_count: Option<u64>,
     pub schema: Option<Arc<SchemaInfo>>,
     pub action: Action,
     /// No row after this one is to be read. That is no failure.
@@ -87,6 +87,8 @@ pub enum Action {
     /// It goes on to the next stage.
     #[default]
     Pass,
+    /// It is rejected, and so its errors are at least of that level.
+    Reject,
     /// It is dropped, and counted as skipped.
     Skip,
     /// Its parts have taken its place, and it is not counted.

@@ -8,12 +8,13 @@ use std::time::Instant;
 
 use super::chain::{Chain, Keep};
 use super::ledger::Ledger;
+use super::ordered::Ordered;
 use super::targets::Targets;
-use super::{Stage, Summary, Trip, Worker, workers};
+use super::{Stage, Summary, Trip, workers};
 use crate::limits::Limits;
 use crate::log::{Counts, JobLog, Level};
 use crate::message::{Condition, Message};
-use crate::rows::{Failure, Finding, Reading, Row, Source, Stop};
+use crate::rows::{Failure, Reading, Row, Source, Stop};
 
 const MOST_THREADS: u64 = 256;
 
@@ -110,29 +111,32 @@ impl<'a> Flow<'a> {
         let rereads = stages.len() > 1 || stages.iter().any(|stage| stage.check.rereads());
         let keep =
             if rereads || ledger.watcher.needs_documents() { Keep::All } else { ledger.targets.keep() };
-        let mut ordered = ledger.attempt(None, Chain::new(stages, parallel..stages.len(), reading, keep))?;
-        ask_each(&mut ordered, ledger, |worker| worker.start())?;
+        // The workers' stop is also requested when they are done, and these stages have more to do then.
+        let lasting = Reading { stop: ledger.stop.clone(), ..reading.clone() };
+        let chain = ledger.attempt(None, Chain::new(stages, parallel..stages.len(), &lasting, keep))?;
         let total = source.total();
         ledger.watcher.start(total);
         let threads = if parallel == 0 { 1 } else { self.threads_for(total) };
         let new_chain = || Chain::new(stages, 0..parallel, reading, keep);
-        let shared = RefCell::new(&mut *ledger);
-        let mut emit = |trip: Result<Trip, Failure>| {
-            let mut ledger = shared.borrow_mut();
-            match trip {
-                Ok(trip) if !ordered.links.is_empty() && trip.goes_on() => {
-                    ledger.admit()?;
-                    ordered.resume(trip, &mut |trip| ledger.enter(trip))
-                }
-                trip => ledger.enter(trip),
-            }
+        let shared = RefCell::new((Ordered::new(chain), ledger));
+        let mut emit = |trip| {
+            let (ordered, ledger) = &mut *shared.borrow_mut();
+            ordered.push(trip, ledger)
         };
-        // A failure to write shows again at the next write, or at the end.
-        let idle = || _ = (log.flush(), shared.borrow_mut().watcher.flush());
+        let idle = || {
+            let (ordered, ledger) = &mut *shared.borrow_mut();
+            if ordered.flush(ledger).is_break() {
+                reading.stop.request();
+            }
+            // A failure to write shows again at the next write, or at the end.
+            _ = (log.flush(), ledger.watcher.flush());
+        };
         workers::run(source, threads, reading, &new_chain, &mut emit, &idle);
+        let (mut ordered, ledger) = shared.into_inner();
+        _ = ordered.flush(ledger);
         ledger.check_halt()?;
         source.blank().map_or(ControlFlow::Continue(()), |row| ledger.expect(&row))?;
-        ask_each(&mut ordered, ledger, |worker| worker.finish())
+        ordered.finish(ledger)
     }
 
     fn threads_for(&self, total: Option<u64>) -> usize {
@@ -154,19 +158,6 @@ impl<'a> Flow<'a> {
         }
         ControlFlow::Continue(())
     }
-}
-
-fn ask_each(
-    chain: &mut Chain,
-    ledger: &mut Ledger,
-    ask: fn(&mut dyn Worker) -> Vec<Finding>,
-) -> ControlFlow<()> {
-    chain.links.iter_mut().try_for_each(|link| {
-        for Finding { level, message } in ask(&mut *link.worker) {
-            ledger.tell(Some(link.index), None, level, &message);
-        }
-        ledger.check_halt()
-    })
 }
 
 fn publish(ledger: &mut Ledger, log: &JobLog) {

@@ -20,7 +20,7 @@ pub(super) struct Ledger<'a> {
     flow: &'a Flow<'a>,
     log: &'a JobLog,
     pub watcher: &'a mut dyn Watcher,
-    stop: &'a Stop,
+    pub stop: &'a Stop,
     pub targets: Targets,
     pub counts: Counts,
     accounts: Vec<Account>,
@@ -72,6 +72,11 @@ impl<'a> Ledger<'a> {
         ControlFlow::Break(())
     }
 
+    /// How many more rows the run may read.
+    pub fn room(&self) -> u64 {
+        self.flow.max_rows.map_or(u64::MAX, |limit| limit.saturating_sub(self.counts.read))
+    }
+
     /// Takes a row that has been through all its stages.
     pub fn enter(&mut self, trip: Result<Trip, Failure>) -> ControlFlow<()> {
         if trip
@@ -116,7 +121,8 @@ impl<'a> Ledger<'a> {
             (Route::Passed, _) => self.targets.pass(&trip.row),
             (Route::Rejected, Some(step)) => {
                 let (stage, findings) = (&self.flow.stages[step.stage].name, &step.reasons());
-                let rejection = Rejection { stage, verdict: step.verdict, findings, omitted: step.omitted };
+                let Step { verdict, omitted, error_count, .. } = *step;
+                let rejection = Rejection { stage, verdict, findings, omitted, error_count };
                 self.targets.reject(step.stage, &trip.row, &rejection)
             }
             _ => Ok(()),

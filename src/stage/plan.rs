@@ -1,5 +1,6 @@
 //! A run as its options describe it, whether they came as flags, from a job file or from Python.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -7,7 +8,7 @@ use std::time::Instant;
 use super::flow::report;
 use super::targets::{RejectTarget, Targets};
 use super::{
-    Check, Flow, Mapping, PassedRecords, Stage, Summary, Thresholds, Validate, ValidateOptions, Watcher,
+Check, Flow, Mapping, PassedRecords, ScriptOptions, Stage, Summary, Thresholds, Validate, ValidateOptions, Watcher,
 };
 use crate::engine::ValidatorOptions;
 use crate::log::{Counts, JobLog};
@@ -64,6 +65,8 @@ pub struct StageOptions {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
     Validate(ValidateOptions),
+    /// With the parameters that its `getVariable` gives.
+    Script(ScriptOptions, BTreeMap<String, String>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -133,7 +136,10 @@ impl Plan {
         self.check_targets(&mut inputs)?;
         let folders: Vec<_> = [&self.home].into_iter().chain(inputs.folders()).cloned().collect();
         let stage = |(index, StagePlan { name, options, kind }): (usize, &StagePlan)| {
-            let check = kind.build(&folders, options.mapping, self.passed_records(index))?;
+            let check: Box<dyn Check> = match kind {
+                Kind::Validate(own) => Box::new(Validate::new(own, &folders, options.mapping, self.passed_records(index))?),
+                Kind::Script(own, variables) => super::script(name, own, variables)?,
+            };
             Ok(Stage { name: name.clone(), check, mapping: options.mapping, thresholds: options.thresholds })
         };
         let stages = self.stages.iter().enumerate().map(stage).collect::<Result<_, Failure>>()?;
@@ -225,17 +231,7 @@ impl Kind {
     fn validator(&self) -> Option<&ValidatorOptions> {
         match self {
             Kind::Validate(options) => Some(&options.validator),
-        }
-    }
-
-    fn build(
-        &self,
-        folders: &[PathBuf],
-        mapping: Mapping,
-        passed: PassedRecords,
-    ) -> Result<Box<dyn Check>, Failure> {
-        match self {
-            Kind::Validate(options) => Ok(Box::new(Validate::new(options, folders, mapping, passed)?)),
+            Kind::Script(..) => None,
         }
     }
 }

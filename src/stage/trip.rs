@@ -39,6 +39,7 @@ pub struct Step {
     /// Those about the row itself. Its schema's warnings are shared with other rows.
     pub own_findings: Vec<Finding>,
     pub omitted: u64,
+    pub error_count: Option<u64>,
     pub schema: Option<Arc<SchemaInfo>>,
     pub(super) schema_level: Level,
     /// False for a row whose parts count in its place.
@@ -84,9 +85,9 @@ impl Trip {
 
 impl Step {
     pub(super) fn new(stage: usize, mapping: &Mapping, judgement: Judgement) -> Step {
-        let Judgement { verdict, messages, mut findings, omitted, schema, action, is_last, continues } =
+        let Judgement { verdict, messages, mut findings, omitted, error_count, schema, action, is_last, continues } =
             judgement;
-        let is_refused = verdict == Some(Verdict::Refused);
+        let is_refused = verdict == Some(Verdict::Refused) || action == Action::Reject;
         let mapped =
             |message: Message| Finding { level: mapping.level(message.condition, is_refused), message };
         if !messages.is_empty() {
@@ -102,6 +103,7 @@ impl Step {
             verdict,
             own_findings: findings,
             omitted,
+            error_count,
             schema,
             schema_level: mapping.on_warning,
             is_counted: matches!(action, Action::Pass | Action::Skip),

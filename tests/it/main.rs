@@ -4,6 +4,7 @@ mod documents;
 mod engine;
 mod jobs;
 mod schema;
+mod script;
 mod w3c;
 #[path = "../../benches/workloads/mod.rs"]
 mod workloads;

@@ -1,0 +1,29 @@
+//! The stage that runs JavaScript on each row, as Pentaho Kettle's JavaScript step does.
+
+mod options;
+#[cfg(feature = "script")]
+mod quickjs;
+
+use std::collections::BTreeMap;
+
+pub use options::ScriptOptions;
+
+use super::Check;
+use crate::rows::Failure;
+
+/// Reads and compiles the scripts of the stage `name`. `getVariable` answers from `variables`.
+#[cfg(feature = "script")]
+pub fn script(
+    name: &str,
+    options: &ScriptOptions,
+    variables: &BTreeMap<String, String>,
+) -> Result<Box<dyn Check>, Failure> {
+    Ok(Box::new(quickjs::Scripts::new(name, options, variables)?))
+}
+
+/// Says how to get the script stage.
+#[cfg(not(feature = "script"))]
+pub fn script(_: &str, _: &ScriptOptions, _: &BTreeMap<String, String>) -> Result<Box<dyn Check>, Failure> {
+    let text = "this build cannot run scripts; build xmlgate with `--features script`";
+    Err(Failure::setup("script.not-built", text))
+}

@@ -1,0 +1,47 @@
+//! The options of a script stage. They exist without the feature too, so that it can be asked for.
+
+use std::path::PathBuf;
+
+use clap::value_parser;
+use serde::{Deserialize, Serialize};
+
+const TIME: u64 = 10_000;
+const MEMORY: u64 = 512 << 20;
+
+/// Which scripts to run, what to take from them, and how far they may go.
+#[derive(Clone, Debug, PartialEq, Eq, clap::Args, Serialize, Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
+#[command(next_help_heading = "Script", about = None, long_about = None)]
+pub struct ScriptOptions {
+    /// Run this JavaScript file on each row that passes validation
+    #[arg(long, value_name = "FILE")]
+    pub script: Option<PathBuf>,
+    /// Run this script before the first row
+    #[arg(long, value_name = "FILE", requires = "script")]
+    pub start: Option<PathBuf>,
+    /// Run this script after the last row
+    #[arg(long, value_name = "FILE", requires = "script")]
+    pub end: Option<PathBuf>,
+    /// Make columns of these variables of the script
+    #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "script")]
+    pub outputs: Vec<String>,
+    /// Longest that a script may take on one row
+    #[arg(long, value_name = "MILLISECONDS", default_value_t = TIME, value_parser = value_parser!(u64).range(1..))]
+    pub max_script_time: u64,
+    /// Most memory that the scripts of a stage may hold
+    #[arg(long, value_name = "BYTES", default_value_t = MEMORY, value_parser = value_parser!(u64).range(1 << 20..))]
+    pub max_script_memory: u64,
+}
+
+impl Default for ScriptOptions {
+    fn default() -> Self {
+        ScriptOptions {
+            script: None,
+            start: None,
+            end: None,
+            outputs: Vec::new(),
+            max_script_time: TIME,
+            max_script_memory: MEMORY,
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Between the cells of a row and the values of JavaScript.
+
+use jiff::Timestamp;
+use rquickjs::function::{Constructor, This};
+use rquickjs::{Coerced, Ctx, Function, IntoJs, Object, Result, Type};
+
+use crate::rows::Value;
+
+/// The largest integer up to which a JavaScript number holds them all.
+const MAX_SAFE: u64 = (1 << 53) - 1;
+
+/// A cell as a script sees it.
+enum Typed<'v> {
+    Null,
+    Text(std::borrow::Cow<'v, str>),
+    Integer(i64),
+    Number(f64),
+    Boolean(bool),
+    Date(Timestamp),
+    /// An array or an object.
+    Json(String),
+}
+
+impl Typed<'_> {
+    fn of(cell: &Value) -> Typed<'_> {
+        if let Some(text) = cell.as_str() {
+            return Typed::Text(text.into());
+        }
+        if let Some(time) = instant(cell) {
+            return Typed::Date(time);
+        }
+        let Value::Json(json) = &*cell.plain() else {
+            return cell.to_text().map_or(Typed::Null, Typed::Text);
+        };
+        match (json.parse::<i64>(), json.parse(), json.parse()) {
+            (Ok(integer), ..) if integer.unsigned_abs() <= MAX_SAFE => Typed::Integer(integer),
+            (_, Ok(number), _) if json.contains(['.', 'e', 'E']) => Typed::Number(number),
+            // So long an integer is a key of some kind, and a number would lose its last digits.
+            (_, Ok(_), _) => Typed::Text(json.clone().into()),
+            (.., Ok(boolean)) => Typed::Boolean(boolean),
+            _ => Typed::Json(json.clone()),
+        }
+    }
+}
+
+/// Kettle's name for the type of a cell.
+pub fn type_name(cell: &Value) -> &'static str {
+    match Typed::of(cell) {
+        Typed::Null | Typed::Json(_) => "None",
+        Typed::Text(_) => "String",
+        Typed::Integer(_) => "Integer",
+        Typed::Number(_) => "Number",
+        Typed::Boolean(_) => "Boolean",
+        Typed::Date(_) => "Date",
+    }
+}
+
+pub struct Converter<'js> {
+    ctx: Ctx<'js>,
+    /// Taken before a column or a script can replace it.
+    date: Constructor<'js>,
+    get_time: Function<'js>,
+}
+
+impl<'js> Converter<'js> {
+    pub fn new(ctx: &Ctx<'js>) -> Result<Self> {
+        let date: Constructor = ctx.globals().get("Date")?;
+        let get_time = date.get::<_, Object>("prototype")?.get("getTime")?;
+        Ok(Converter { ctx: ctx.clone(), date, get_time })
+    }
+
+    /// Runs no code of a script.
+    pub fn to_js(&self, cell: &Value) -> Result<rquickjs::Value<'js>> {
+        let ctx = &self.ctx;
+        match Typed::of(cell) {
+            Typed::Null => rquickjs::Null.into_js(ctx),
+            Typed::Text(text) => (&*text).into_js(ctx),
+            Typed::Integer(integer) => integer.into_js(ctx),
+            Typed::Number(number) => number.into_js(ctx),
+            Typed::Boolean(boolean) => boolean.into_js(ctx),
+            Typed::Date(time) => self.date.construct((time.as_millisecond() as f64,)),
+            Typed::Json(json) => ctx.json_parse(json),
+        }
+    }
+
+    pub fn to_cell(&self, value: rquickjs::Value<'js>) -> Result<Value> {
+        if value.type_of() == Type::BigInt {
+            return Ok(Value::Json(value.get::<Coerced<String>>()?.0));
+        }
+        if let Some(text) = value.as_string() {
+            return Ok(Value::Text(text.to_string_lossy()?));
+        }
+        if value.as_object().is_some_and(|object| object.is_instance_of(&self.date)) {
+            let milliseconds: f64 = self.get_time.call((This(value),))?;
+            return Ok(timestamp(milliseconds).map_or(Value::Null, date_cell));
+        }
+        let json = self.ctx.json_stringify(value)?.map(|json| json.to_string()).transpose()?;
+        Ok(match json {
+            Some(json) if json.starts_with('"') => serde_json::from_str::<String>(&json).ok().into(),
+            Some(json) if json != "null" => Value::Json(json),
+            _ => Value::Null,
+        })
+    }
+}
+
+/// The time of a JavaScript date, if it is a valid one with a year of four digits.
+pub fn timestamp(milliseconds: f64) -> Option<Timestamp> {
+    Timestamp::from_millisecond(milliseconds as i64).ok().filter(|_| !milliseconds.is_nan())
+}
+
+/// The time in a cell whose type is a date or a timestamp. One without a zone is local, as in Kettle.
+#[cfg(feature = "parquet")]
+fn instant(cell: &Value) -> Option<Timestamp> {
+    if !matches!(cell, Value::Arrow(array, _) if array.data_type().is_temporal()) {
+        return None;
+    }
+    let text = cell.to_text()?;
+    let local = || jiff::tz::TimeZone::system().to_timestamp(text.parse().ok()?).ok();
+    text.parse().ok().or_else(local)
+}
+
+#[cfg(feature = "parquet")]
+fn date_cell(time: Timestamp) -> Value {
+    let array = arrow_array::TimestampMillisecondArray::from(vec![time.as_millisecond()]);
+    Value::Arrow(std::sync::Arc::new(array.with_timezone_utc()), 0)
+}
+
+#[cfg(not(feature = "parquet"))]
+fn instant(_: &Value) -> Option<Timestamp> {
+    None
+}
+
+#[cfg(not(feature = "parquet"))]
+fn date_cell(time: Timestamp) -> Value {
+    Value::Text(time.to_string())
+}
