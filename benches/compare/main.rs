@@ -10,10 +10,12 @@ mod workloads;
 use bench::{Bench, LARGE, row};
 use workloads::SHAPES;
 
+type Part = fn(&Bench);
+
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let bench = Bench::new();
-    let parts: [(&str, fn(&Bench)); 5] = [
+    let parts: [(&str, Part); 5] = [
         ("shapes", shapes),
         ("spellings", spellings),
         ("batches", features::batches),

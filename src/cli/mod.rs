@@ -1,13 +1,13 @@
 //! Flags in, library calls, printing. Each command has a file.
 
+#[cfg(feature = "parquet")]
+mod dataset;
 mod handler;
 mod log;
 mod print;
+mod replay;
 mod report;
 mod run;
-#[cfg(feature = "parquet")]
-mod dataset;
-mod replay;
 mod schema;
 mod signals;
 mod validate;

@@ -13,6 +13,7 @@ use crate::stage::Plan;
     mut_arg("max_rows", |arg| arg.hide(true)),
     after_help = "Example:\n  xmlgate replay out/rejects.csv --schema order.xsd --output out/mended"
 )]
+#[group(skip)]
 pub struct Command {
     #[command(flatten)]
     validate: validate::Command,

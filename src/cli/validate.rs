@@ -42,7 +42,7 @@ impl Command {
     /// Runs the plan that `adapt` makes of the one that the flags give.
     pub fn run_as(self, job: &str, adapt: fn(Plan) -> Result<Plan, Failure>) -> ExitCode {
         let stage = |name: &str, kind| StagePlan { name: name.into(), options: self.stage.clone(), kind };
-        let mut stages = vec![stage(NAME, Kind::Validate(self.validate))];
+        let mut stages = vec![stage(NAME, Kind::Validate(self.validate.into()))];
         if self.script.script.is_some() {
             stages.push(stage("script", Kind::Script(self.script, Default::default())));
         }

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use super::JobOptions;
 use super::file::{JobFile, NameKey, Params, Section, keyed};
 use crate::message::shown;
-use crate::stage::{Kind, Plan, RunOptions, StageOptions, StagePlan, ValidateOptions};
+use crate::stage::{Kind, Plan, RunOptions, ScriptOptions, StageOptions, StagePlan, ValidateOptions};
 
 /// A stage's `type`. Each has a struct of options, whose flags are its further keys.
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub(super) enum Type {
     Validate,
+    Script,
 }
 
 #[derive(clap::Args)]
@@ -22,7 +23,14 @@ pub(super) struct TypeKey {
 impl Type {
     fn take(self, section: &mut Section, params: &Params) -> Result<Kind, String> {
         Ok(match self {
-            Type::Validate => Kind::Validate(section.take(params)?),
+            Type::Validate => Kind::Validate(Box::new(section.take(params)?)),
+            Type::Script => {
+                let options: ScriptOptions = section.take(params)?;
+                if options.script.is_none() {
+                    return Err(section.fault("the key `script` is missing: name a JavaScript file"));
+                }
+                Kind::Script(options, params.values())
+            }
         })
     }
 
@@ -30,6 +38,7 @@ impl Type {
     pub fn keys(self) -> clap::Command {
         match self {
             Type::Validate => keyed::<ValidateOptions>(),
+            Type::Script => keyed::<ScriptOptions>(),
         }
     }
 }

@@ -8,7 +8,8 @@ use std::time::Instant;
 use super::flow::report;
 use super::targets::{RejectTarget, Targets};
 use super::{
-Check, Flow, Mapping, PassedRecords, ScriptOptions, Stage, Summary, Thresholds, Validate, ValidateOptions, Watcher,
+    Check, Flow, Mapping, PassedRecords, ScriptOptions, Stage, Summary, Thresholds, Validate,
+    ValidateOptions, Watcher,
 };
 use crate::engine::ValidatorOptions;
 use crate::log::{Counts, JobLog};
@@ -64,7 +65,7 @@ pub struct StageOptions {
 /// What a stage does, with the options of that.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
-    Validate(ValidateOptions),
+    Validate(Box<ValidateOptions>),
     /// With the parameters that its `getVariable` gives.
     Script(ScriptOptions, BTreeMap<String, String>),
 }
@@ -137,7 +138,9 @@ impl Plan {
         let folders: Vec<_> = [&self.home].into_iter().chain(inputs.folders()).cloned().collect();
         let stage = |(index, StagePlan { name, options, kind }): (usize, &StagePlan)| {
             let check: Box<dyn Check> = match kind {
-                Kind::Validate(own) => Box::new(Validate::new(own, &folders, options.mapping, self.passed_records(index))?),
+                Kind::Validate(own) => {
+                    Box::new(Validate::new(own, &folders, options.mapping, self.passed_records(index))?)
+                }
                 Kind::Script(own, variables) => super::script(name, own, variables)?,
             };
             Ok(Stage { name: name.clone(), check, mapping: options.mapping, thresholds: options.thresholds })

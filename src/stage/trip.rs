@@ -85,8 +85,17 @@ impl Trip {
 
 impl Step {
     pub(super) fn new(stage: usize, mapping: &Mapping, judgement: Judgement) -> Step {
-        let Judgement { verdict, messages, mut findings, omitted, error_count, schema, action, is_last, continues } =
-            judgement;
+        let Judgement {
+            verdict,
+            messages,
+            mut findings,
+            omitted,
+            error_count,
+            schema,
+            action,
+            is_last,
+            continues,
+        } = judgement;
         let is_refused = verdict == Some(Verdict::Refused) || action == Action::Reject;
         let mapped =
             |message: Message| Finding { level: mapping.level(message.condition, is_refused), message };

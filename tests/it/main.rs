@@ -5,6 +5,7 @@ mod engine;
 mod jobs;
 mod schema;
 mod script;
+mod support;
 mod w3c;
 #[path = "../../benches/workloads/mod.rs"]
 mod workloads;

@@ -33,6 +33,12 @@ impl Params {
         Ok(filling.filled)
     }
 
+    /// Every parameter that has a value, with that value.
+    pub fn values(&self) -> BTreeMap<String, String> {
+        let names = self.given.keys().chain(self.defaults.keys()).chain(self.built_in.keys());
+        names.filter_map(|name| Some((name.clone(), self.fill(&format!("${{{name}}}")).ok()?))).collect()
+    }
+
     /// Adds to `names` those that `text` refers to, directly or through a default.
     pub fn collect_names(&self, text: &str, names: &mut BTreeSet<String>) {
         let mut waiting = vec![text];

@@ -80,6 +80,7 @@ fn certified() -> (String, Arc<ServerConfig>) {
     authority.distinguished_name.push(DnType::CommonName, "Test authority");
     let issuer = Issuer::from_params(&authority, &authority_key);
     let own = CertificateParams::new(["127.0.0.1".into()]).unwrap().signed_by(&key, &issuer).unwrap();
+    #[allow(deprecated, reason = "ring is the one provider that this crate builds")]
     let config = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
         .with_safe_default_protocol_versions()
         .unwrap()

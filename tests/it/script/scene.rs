@@ -68,7 +68,7 @@ impl Run {
 
     /// Read, passed, rejected and skipped.
     pub fn counts(&self) -> [u64; 4] {
-        let end = &self.logged("run.end")[0];
+        let end = &self.logged("run.end")[0]["event"];
         ["read", "passed", "rejected", "skipped"].map(|key| end[key].as_u64().unwrap())
     }
 }
