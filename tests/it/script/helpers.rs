@@ -11,7 +11,7 @@ fn assert_values(lines: &str) {
         cases.map(|(code, want)| format!("{}\n", json!({"code": code, "want": want.trim()}))).collect();
     let scene = Scene::new("var got; try { got = String(eval(code)) } catch (e) { got = 'throws' }");
     let top = "input = ['in.jsonl']\noutput = 'passed.jsonl'";
-    let run = scene.with("in.jsonl", &rows).job(top, "outputs = ['got']").exits(0);
+    let run = scene.with("in.jsonl", &rows).job(top, "outputs = ['got']", 0);
     assert_eq!(run.passed.len(), lines.trim().lines().count());
     let wrong: Vec<_> = run.passed.iter().filter(|row| row["got"] != row["want"]).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
@@ -44,6 +44,8 @@ fn replace_takes_pairs_in_javas_dialect() {
         r"
         replace('a-b-c', '-', '+', 'c', 'd') => a+b+d
         replace('a-b', '-') => throws
+        [...'-/!#%&,:;<=>@`~]}_ '].filter(c => replace(c + c + c, c + c, '') != c).length => 0
+        replace('a::b::b', '(?<=a)(?::)(?=:):(?<x>b)::\\k<x>', '${x}') => ab
         replace('000', '^0+(?!$)', '') => 0
         replace('12 aB', '(\\d)(\\d)', '$2$1', '(?i)ab', '<$0>') => 21 <aB>
         replace('a.$b', '\\Q.$\\E', '\\$') => a$b
@@ -104,7 +106,7 @@ fn dates_follow_simple_date_format() {
 fn a_script_logs_at_kettles_levels_and_reads_the_parameters() {
     let script = "if (id == 'b') { writeToLog('e', 'bad'); writeToLog('d', 'hidden'); writeToLog('m', getVariable('who', 'x'));
         writeToLog(getVariable('unset', 'default')); Alert(getVariable('job')) }";
-    let run = Scene::new(script).job("input = ['in.csv']\n[params]\nwho = 'the ${job}'", "").exits(0);
+    let run = Scene::new(script).job("input = ['in.csv']\n[params]\nwho = 'the ${job}'", "", 0);
     let logged = run.logged("script.log");
     assert_eq!(column(&logged, "text"), "bad the job default job");
     assert_eq!(column(&logged, "level"), "warning info info info");

@@ -5,8 +5,8 @@ use super::scene::{Scene, column};
 /// Each script misbehaves on the second row, and must end the run there with `id`.
 fn assert_halts(scripts: &[&str], keys: &str, id: &str) {
     for script in scripts {
-        let run = Scene::new(&format!("if (id == 'b') {{ {script} }}")).run(keys).exits(3);
-        assert_eq!(column(&run.logged(id), "row"), "2", "{script}: {}", run.printed);
+        let run = Scene::new(&format!("if (id == 'b') {{ {script} }}")).run(keys, 3);
+        assert_eq!(column(&run.logged(id), "row"), "2", "{script}: {}", run.ran.err);
         assert_eq!((run.counts(), run.passed.len()), ([2, 1, 1, 0], 0), "{script}");
         assert_eq!(column(&run.rejects, "id"), "b", "{script}");
     }
@@ -42,17 +42,14 @@ fn promises_and_modules_end_the_run() {
 #[test]
 fn a_script_has_no_way_out() {
     let script = "var found = ['std', 'os', 'require', 'process', 'fetch', 'load', 'print', 'java'].filter(it => it in this)";
-    assert_eq!(
-        column(&Scene::new(script).run("outputs = ['found']").exits(0).passed, "found"),
-        "[] [] [] []"
-    );
+    assert_eq!(column(&Scene::new(script).run("outputs = ['found']", 0).passed, "found"), "[] [] [] []");
 }
 
 #[test]
 fn deep_recursion_rejects_only_its_row() {
     let script = "if (id == 'a') (function f() { f() })();\nif (id == 'b') JSON.parse('['.repeat(1e6));\n\
                   if (id == 'c') throw 'later'";
-    let run = Scene::new(script).run("").exits(0);
+    let run = Scene::new(script).run("", 0);
     let messages = column(&run.rejects, "error_message");
     assert_eq!(messages.matches("Maximum call stack size exceeded").count(), 2, "{messages}");
     assert!(messages.contains("line 3"), "{messages}");

@@ -1,16 +1,15 @@
 //! A folder with a job of one script stage, and what a run of it leaves.
 
 use serde_json::Value;
-use tempfile::TempDir;
+
+use crate::support::{Ran, Site};
 
 pub const ORDERS: &str = "id,amount\na,10\nb,200\nc,30\nd,400\n";
 
-pub struct Scene(pub TempDir);
+pub struct Scene(pub Site);
 
 pub struct Run {
-    pub code: i32,
-    /// Standard output and standard error.
-    pub printed: String,
+    pub ran: Ran,
     pub passed: Vec<Value>,
     pub rejects: Vec<Value>,
     pub log: Vec<Value>,
@@ -18,50 +17,38 @@ pub struct Run {
 
 impl Scene {
     pub fn new(script: &str) -> Scene {
-        Scene(tempfile::tempdir().unwrap()).with("rules.js", script).with("in.csv", ORDERS)
+        Scene(Site::new("")).with("rules.js", script).with("in.csv", ORDERS)
     }
 
     pub fn with(self, name: &str, content: impl AsRef<[u8]>) -> Scene {
-        std::fs::write(self.0.path().join(name), content).unwrap();
+        self.0.write(name, content);
         self
     }
 
-    /// Runs the script over `in.csv`, with `keys` added to its stage.
-    pub fn run(&self, keys: &str) -> Run {
-        self.job("input = ['in.csv']\noutput = 'passed.jsonl'", keys)
+    /// Runs the script over `in.csv`, with `keys` added to its stage, and insists on the exit code.
+    #[track_caller]
+    pub fn run(&self, keys: &str, code: i32) -> Run {
+        self.job("input = ['in.csv']\noutput = 'passed.jsonl'", keys, code)
     }
 
-    pub fn job(&self, top: &str, keys: &str) -> Run {
+    #[track_caller]
+    pub fn job(&self, top: &str, keys: &str, code: i32) -> Run {
         let stage = "name = 'rules'\ntype = 'script'\nscript = 'rules.js'\nrejects = 'rejects.jsonl'";
         let job = format!("log = 'log.jsonl'\nif-exists = 'overwrite'\n{top}\n[[stage]]\n{stage}\n{keys}\n");
-        std::fs::write(self.0.path().join("job.toml"), job).unwrap();
-        self.command("run job.toml")
+        self.0.write("job.toml", job);
+        self.command("run job.toml", code)
     }
 
-    pub fn command(&self, line: &str) -> Run {
-        let mut command = assert_cmd::cargo::cargo_bin_cmd!("xmlgate");
-        let output = command.current_dir(&self.0).env("TZ", "UTC").args(line.split(' ')).output().unwrap();
-        let lines = |name| {
-            let text = std::fs::read_to_string(self.0.path().join(name)).unwrap_or_default();
-            text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-        };
-        Run {
-            code: output.status.code().expect("an exit, not a crash"),
-            printed: String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
-            passed: lines("passed.jsonl"),
-            rejects: lines("rejects.jsonl"),
-            log: lines("log.jsonl"),
-        }
+    #[track_caller]
+    pub fn command(&self, words: &str, code: i32) -> Run {
+        let ran = Ran::of(self.0.command(words).env("TZ", "UTC"), code);
+        let [passed, rejects, log] = ["passed.jsonl", "rejects.jsonl", "log.jsonl"]
+            .map(|name| if self.0.path(name).exists() { self.0.lines(name) } else { Vec::new() });
+        Run { ran, passed, rejects, log }
     }
 }
 
 impl Run {
-    #[track_caller]
-    pub fn exits(self, code: i32) -> Run {
-        assert_eq!(self.code, code, "{}", self.printed);
-        self
-    }
-
     pub fn logged(&self, id: &str) -> Vec<Value> {
         self.log.iter().filter(|entry| entry["id"] == id).cloned().collect()
     }

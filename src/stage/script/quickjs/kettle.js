@@ -39,14 +39,17 @@
     A: "(?<![^])", z: "(?![^])", Z: "(?=\\r?\\n?(?![^]))", R: "(?:\\r\\n|[\\n-\\r\\x85\\u2028\\u2029])",
     s: "[ \\t-\\r]", S: "[^ \\t-\\r]", h: "[\\t\\p{Zs}]", e: "\\x1b", a: "\\x07",
   };
-  const TOKEN = /\\Q[^]*?(?:\\E|$)|\\[pPx]\{[^}]*\}|\\[^]|\[\^?|\{\d+,?\d*\}|&&|[^]/gu;
+  const TOKEN =
+    /\\Q[^]*?(?:\\E|$)|\\[pPx]\{[^}]*\}|\\k<\w+>|\\[^]|\(\?(?:<\w+>|<?[=!]|[ims-]*:)|\[\^?|\{\d+,?\d*\}|&&|[^]/gu;
+  // With the flag `v`, QuickJS holds these to the rules of a class even outside one.
+  const PUNCTUATION = /^[\]}\-\/!#%&,:;<=>@`~]+$/;
   const literal = (chars) => chars.replace(/[^]/gu, (c) => `\\u{${c.codePointAt(0).toString(16)}}`);
 
   function translateEscape(token) {
     const [kind, name] = [token[1], token.slice(3, -1).replace(/^Is/, "")];
     if (kind === "Q") return literal(token.slice(2).replace(/\\E$/, ""));
     if (!/^\\[a-zA-Z0-9]/.test(token)) return literal(token.slice(1));
-    if (token.length === 2) return ESCAPES[kind] ?? token;
+    if (token.length === 2 || kind === "k") return ESCAPES[kind] ?? token;
     if (kind === "x") return `\\u{${name}}`;
     return name in POSIX ? `[${kind === "P" ? "^" : ""}${POSIX[name]}]` : `\\${kind}{${name}}`;
   }
@@ -60,7 +63,7 @@
       // The operands of `&&` need brackets of their own.
       if (token[0] === "[") return depth++, token + "[";
       if (depth === 0 && token === "$" && !flags.includes("m")) return ESCAPES.Z;
-      if (depth === 0) return token === "]" || token === "}" ? literal(token) : token;
+      if (depth === 0) return PUNCTUATION.test(token) ? literal(token) : token;
       if (token === "]") return depth--, "]]";
       if (token === "&&") return "]&&[";
       const isRange = token === "-" && all[at + 1] !== "]" && !/(^|[^\\])(\[\^?|\\[dsw])$/i.test(all.slice(0, at));
