@@ -26,3 +26,4 @@ pub use source::{InputOptions, Inputs, Source};
 pub use stop::Stop;
 pub use target::{DatasetOptions, IfExists, Target, TargetOptions, create_target, resolved};
 pub use value::Value;
+pub(crate) use {reject::INDEX, target::beside};

@@ -22,7 +22,7 @@ pub(super) const ENVELOPE: &str = "document_envelope";
 /// In JSON Lines, the [`Details`].
 pub(super) const DETAILS: &str = "error_details";
 /// The table in a folder of rejects.
-pub(super) const INDEX: &str = "rejects.jsonl";
+pub(crate) const INDEX: &str = "rejects.jsonl";
 
 const COUNT: &str = "error_count";
 const MESSAGE: &str = "error_message";

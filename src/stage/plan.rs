@@ -86,8 +86,8 @@ pub struct Plan {
     pub home: PathBuf,
     /// Makes it a failure if every row is rejected, unless a stage has a threshold.
     pub fail_if_all_rejected: bool,
-    /// The reject target is the input. It is replaced after the output is published, and only then.
-    pub rejects_replace_input: bool,
+    /// The reject target that is also the input. It is replaced after the output is published, and only then.
+    pub replayed: Option<PathBuf>,
 }
 
 impl Plan {
@@ -109,7 +109,8 @@ impl Plan {
                     limits: self.validators().next().map(|options| options.limits).unwrap_or_default(),
                     ..Flow::new(&stages)
                 };
-                let summary = flow.run_into(&mut inputs, targets, log, watcher, stop);
+                let summary =
+                    self.clearing_replayed(|| flow.run_into(&mut inputs, targets, log, watcher, stop));
                 // Freeing a large schema takes time that the caller need not wait for.
                 _ = std::thread::Builder::new().spawn(move || drop(stages));
                 summary
@@ -169,7 +170,7 @@ impl Plan {
             dataset,
         });
         let mut targets: Vec<_> = output.into_iter().map(|output| (output, Vec::new())).collect();
-        let if_exists = if self.rejects_replace_input { IfExists::Overwrite } else { if_exists };
+        let if_exists = if self.replayed.is_some() { IfExists::Overwrite } else { if_exists };
         for (index, StageOptions { rejects, columns, .. }) in
             self.stages.iter().map(|it| &it.options).enumerate()
         {
@@ -197,7 +198,7 @@ impl Plan {
                 );
                 return Err(Failure::setup("run.options", text));
             }
-            if !(self.rejects_replace_input && target.rejects.is_some()) {
+            if !(self.replayed.is_some() && target.rejects.is_some()) {
                 inputs.check_apart(target.path)?;
             }
             target.check()?;
@@ -207,9 +208,14 @@ impl Plan {
     }
 
     fn create_targets(&self, log: &JobLog) -> Result<Targets, Failure> {
-        let mut targets = Targets { rejects_replace_input: self.rejects_replace_input, ..Targets::default() };
+        let mut targets = Targets { rejects_replace_input: self.replayed.is_some(), ..Targets::default() };
         for (options, stages) in self.targets() {
-            let target = Some(create_target(options)?);
+            let mut target = create_target(options)?;
+            // What another run added to it in the meantime would be lost.
+            if self.replayed.is_some() && options.rejects.is_some() {
+                target.reserve()?;
+            }
+            let target = Some(target);
             if stages.is_empty() {
                 log.target(None, options.path, None);
                 targets.output = target;

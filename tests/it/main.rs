@@ -3,6 +3,7 @@
 mod documents;
 mod engine;
 mod jobs;
+mod records;
 mod schema;
 mod script;
 mod support;

@@ -93,7 +93,7 @@ impl Folder {
 
     /// With `index`, that table becomes the folder's `rejects.jsonl`.
     pub fn publish(mut self, index: Option<Box<dyn TableWriter>>) -> io::Result<()> {
-        let _lock = self.staging.lock(&self.path)?;
+        self.staging.lock(&self.path)?;
         let is_filled = disk::is_filled(&self.path);
         if is_filled && self.if_exists == IfExists::Fail {
             return Err(io::Error::other("it was filled by someone else while the run went on"));
@@ -239,6 +239,10 @@ impl Target for FolderTarget {
         let file = layout.saves(row).then(|| self.folder.add(row)).transpose().map_err(not_written)?;
         let cells = layout.cells(row, rejection, file.map(Saved::File)).map_err(not_written)?;
         index.write(&cells).map_err(not_written)
+    }
+
+    fn reserve(&mut self) -> Result<(), Failure> {
+        self.folder.staging.lock(&self.folder.path).map_err(|e| Failure::not_written(&self.path, e))
     }
 
     fn publish(self: Box<Self>) -> Result<(), Failure> {

@@ -50,6 +50,9 @@ pub trait Target {
     /// The row's document must be [held](Row::hold). A reject target is told why it gets the row.
     fn write(&mut self, row: &Row, rejection: Option<&Rejection>) -> Result<(), Failure>;
 
+    /// Makes other runs wait with publishing this target until it is published or dropped.
+    fn reserve(&mut self) -> Result<(), Failure>;
+
     /// Syncs what was written, and gives it the target's name.
     fn publish(self: Box<Self>) -> Result<(), Failure>;
 
@@ -119,6 +122,6 @@ pub fn create_target(options: TargetOptions) -> Result<Box<dyn Target>, Failure>
 }
 
 /// The folder for the documents that the table at `table` names and does not hold.
-pub(super) fn beside(table: &Path) -> PathBuf {
+pub(crate) fn beside(table: &Path) -> PathBuf {
     table.with_added_extension("files")
 }

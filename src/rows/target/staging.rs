@@ -29,6 +29,7 @@ pub(super) fn own_file(home: &Path, kind: &str, target: &Path) -> PathBuf {
 pub(super) struct Staging {
     pub path: PathBuf,
     _owner: File,
+    lock: Option<Lock>,
 }
 
 impl Staging {
@@ -41,7 +42,7 @@ impl Staging {
         fs::create_dir(&path)?;
         let owner = File::create(path.join(OWNER)).inspect_err(|_| _ = fs::remove_dir(&path))?;
         _ = owner.try_lock();
-        Ok(Staging { path, _owner: owner })
+        Ok(Staging { path, _owner: owner, lock: None })
     }
 
     /// The folder that it is in.
@@ -60,9 +61,12 @@ impl Staging {
         }
     }
 
-    /// Keeps other runs from publishing `target` until the lock is dropped.
-    pub fn lock(&self, target: &Path) -> io::Result<Lock> {
-        Lock::take(own_file(self.home(), "lock", target))
+    /// Keeps other runs from publishing `target` for as long as the staging folder lives.
+    pub fn lock(&mut self, target: &Path) -> io::Result<()> {
+        if self.lock.is_none() {
+            self.lock = Some(Lock::take(own_file(self.home(), "lock", target))?);
+        }
+        Ok(())
     }
 }
 
@@ -85,7 +89,7 @@ fn clear_leftovers(home: &Path) {
 }
 
 /// A lock file that exists only while it is held.
-pub(super) struct Lock {
+struct Lock {
     path: PathBuf,
     _held: Handle,
 }

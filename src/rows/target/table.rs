@@ -97,7 +97,7 @@ impl TableTarget {
             self.writer.declare(&cells)?;
         }
         let real = disk::resolved(&self.path);
-        let _lock = self.staging.lock(&real)?;
+        self.staging.lock(&real)?;
         let is_filled = disk::is_filled(&real);
         // A data set tells by itself whether it is empty.
         let is_dataset = Format::of(&self.path) == Format::Dataset;
@@ -160,6 +160,10 @@ impl Target for TableTarget {
         let saved = if self.layout.saves(row) { self.save(row) } else { Ok(None) };
         let written = saved.and_then(|saved| self.writer.write(&self.layout.cells(row, rejection, saved)?));
         written.map_err(|e| Failure::not_written(&self.path, e))
+    }
+
+    fn reserve(&mut self) -> Result<(), Failure> {
+        self.staging.lock(&disk::resolved(&self.path)).map_err(|e| Failure::not_written(&self.path, e))
     }
 
     fn publish(self: Box<Self>) -> Result<(), Failure> {
