@@ -3,6 +3,7 @@
 mod documents;
 mod engine;
 mod jobs;
+mod manual;
 mod records;
 mod schema;
 mod script;
