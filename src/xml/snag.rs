@@ -1,6 +1,6 @@
 //! Faults of syntax: what was expected, and where.
 
-use super::chars::name_chars;
+use super::chars::{is_name_start_char, name_chars};
 use crate::message::{Message, shown};
 
 /// Where a parse stopped. It may only mean that the window ended there, so it costs nothing to
@@ -20,11 +20,20 @@ impl Snag {
         Snag { at, expected }
     }
 
-    /// The snag of a name at `at` that is missing or no qualified name.
+    /// The snag of a name at `at` that is missing or no qualified name. It is at the first
+    /// fault, since the window may end before a later one.
     #[cold]
     pub fn name(text: &str, at: usize, expected: &'static str) -> Self {
         let name = &text[at..at + name_chars(&text[at..])];
-        match name.rfind(':') {
+        let starts_well = |part: &str| part.starts_with(|c| c != ':' && is_name_start_char(c));
+        let colon = match name.split_once(':') {
+            Some((prefix, _)) if !prefix.is_empty() && !starts_well(prefix) => None,
+            Some((prefix, local)) if !prefix.is_empty() && starts_well(local) => {
+                local.find(':').map(|second| prefix.len() + 1 + second)
+            }
+            parts => parts.map(|(prefix, _)| prefix.len()),
+        };
+        match colon {
             Some(colon) => {
                 Snag::new(at + colon, "a name with at most one colon, between a prefix and a letter")
             }

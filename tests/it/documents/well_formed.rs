@@ -36,6 +36,21 @@ fn legal_documents_pass() {
 }
 
 #[test]
+fn a_long_name_is_faulted_at_its_first_flaw_wherever_the_input_is_cut() {
+    let long = "n".repeat(200);
+    for (start, flaw) in [("2", 0), (":", 0), ("a:2", 1), ("a::", 1), ("a:b:", 3)] {
+        for head in ["<", "<r "] {
+            let outcome = judge(format!("{head}{start}{long}:{long}='1'/>").as_bytes());
+            assert_eq!(
+                outcome.messages[0].position.unwrap().column,
+                (head.len() + flaw + 1) as u64,
+                "{start}"
+            );
+        }
+    }
+}
+
+#[test]
 fn each_fault_has_its_id_its_place_and_its_cause() {
     type Case = (&'static [u8], &'static str, (u64, u64), &'static str);
     let cases: &[Case] = &[
