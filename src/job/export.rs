@@ -6,12 +6,12 @@ use std::path::{Component, Path, PathBuf};
 
 use toml::{Table, Value};
 
-use super::file::{JobFile, Section, escaped, is_path, is_reference, keyed, stem};
+use super::file::{JobFile, Secrets, Section, escaped, is_path, is_reference, keyed, stem};
 use super::sequence::{Lineage, SequenceKeys};
 use super::stages::TypeKey;
 use super::{ParamOptions, faulty};
 use crate::engine::{Validator, ValidatorOptions};
-use crate::log::{Handler, Project};
+use crate::log::{Handler, Project, typed};
 use crate::rows::Failure;
 
 const PASSWORD_VARIABLE: &str = "${env:XMLGATE_SMTP_PASSWORD}";
@@ -45,8 +45,9 @@ pub fn export(path: &Path, params: &ParamOptions, folder: &Path) -> Result<PathB
 struct Export {
     files: BTreeMap<PathBuf, Vec<u8>>,
     jobs: Vec<JobCopy>,
-    /// The parameters that any of the jobs makes a password from.
-    secrets: BTreeSet<String>,
+    secrets: Secrets,
+    /// The text of all the scripts.
+    scripts: String,
 }
 
 /// One job file on its way.
@@ -67,6 +68,7 @@ impl Export {
     ) -> Result<(), String> {
         let lineage = lineage.with(path)?;
         let file = JobFile::open(path, given)?;
+        self.secrets.add(&file);
         let mut top = file.top()?;
         let mut table: Table = toml::from_str(&file.source.text).map_err(|e| e.message().to_owned())?;
         if let Some(handler) = table.get_mut("handler") {
@@ -113,7 +115,8 @@ impl Export {
         let own_keys = path_keys(&section.take::<TypeKey>(&file.params)?.kind.keys());
         for key in own_keys.difference(&schema_keys) {
             if let Some(script) = stage.get_mut(key) {
-                self.copy_named(file, place, script)?;
+                let original = self.copy_named(file, place, script)?;
+                self.scripts += &typed::read_lossy(&original)?;
             }
         }
         let mut options: ValidatorOptions = section.take(&file.params)?;
@@ -140,12 +143,9 @@ impl Export {
         if let Some(certificates) = alert.get_mut("ca-file") {
             self.copy_named(file, place, certificates)?;
         }
-        if let Some(password) = alert.get_mut("password") {
-            let text = password.as_str().unwrap_or_default();
-            file.params.collect_names(text, &mut self.secrets);
-            if !is_reference(text) {
-                *password = PASSWORD_VARIABLE.into();
-            }
+        if let Some(password) = alert.get_mut("password").filter(|it| !it.as_str().is_some_and(is_reference))
+        {
+            *password = PASSWORD_VARIABLE.into();
         }
         Ok(())
     }
@@ -167,7 +167,11 @@ impl Export {
     /// Writes each job with the values of the parameters that it uses, wherever they came from, but for secrets.
     fn settle_params(&mut self) -> Result<(), String> {
         for JobCopy { file, place, mut table } in std::mem::take(&mut self.jobs) {
-            let mut names: BTreeSet<_> = file.own_params.iter().cloned().collect();
+            let mut names = BTreeSet::new();
+            let known = file.params.given.keys().chain(file.params.defaults.keys());
+            for name in known.filter(|name| file.own_params.contains(name) || self.is_in_a_script(name)) {
+                file.params.collect_names(&format!("${{{name}}}"), &mut names);
+            }
             let mut values: Vec<&Value> = table.values().collect();
             while let Some(value) = values.pop() {
                 match value {
@@ -177,11 +181,16 @@ impl Export {
                     _ => {}
                 }
             }
+            // What a sequence passes on has the password filled in already.
+            let holders = self.secrets.holders();
             let value_of = |name: &String| {
-                let given = file.params.given.get(name).map(|value| escaped(value));
+                let given = file.params.given.get(name).filter(|_| !holders.contains(name.as_str()));
+                let given = given.map(|value| escaped(value));
                 Some((name.clone(), given.or_else(|| file.params.defaults.get(name).cloned())?.into()))
             };
-            let params: Table = names.difference(&self.secrets).filter_map(value_of).collect();
+            let secrets = self.secrets.parts();
+            let params: Table =
+                names.iter().filter(|name| !secrets.contains(name.as_str())).filter_map(value_of).collect();
             table.remove("params");
             if !params.is_empty() {
                 table.insert("params".into(), params.into());
@@ -189,6 +198,11 @@ impl Export {
             self.put(place, toml::to_string(&table).map_err(|e| e.to_string())?.into())?;
         }
         Ok(())
+    }
+
+    /// As the argument of a `getVariable` would be.
+    fn is_in_a_script(&self, name: &str) -> bool {
+        ['"', '\'', '`'].iter().any(|quote| self.scripts.contains(&format!("{quote}{name}{quote}")))
     }
 
     fn put(&mut self, place: PathBuf, content: Vec<u8>) -> Result<(), String> {

@@ -1,17 +1,17 @@
 //! A job from its file to its end.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 #[cfg(feature = "mail")]
 use super::alert::Alert;
-use super::file::JobFile;
+use super::file::{JobFile, Secrets};
 use super::sequence::{Lineage, Sequence};
 use super::{JobOptions, ParamOptions, faulty, stages};
 use crate::log::{Counts, JobLog, Level, LogOptions, RunName, RunRecord};
 use crate::message::Message;
 use crate::rows::{Failure, Stop};
-use crate::stage::{Plan, Summary, Watcher};
+use crate::stage::{Kind, Plan, Summary, Watcher};
 
 /// A job file or a sequence, loaded for one run.
 ///
@@ -65,7 +65,25 @@ impl Job {
     /// Reads the job file, and fills in its parameters.
     pub fn load(path: &Path, options: &JobOptions) -> Result<Job, Failure> {
         let given = options.params.given().map_err(faulty)?;
-        Job::load_within(path, options, given, &Lineage::default()).map_err(faulty)
+        let mut secrets = Secrets::default();
+        let mut job =
+            Job::load_within(path, options, given, &Lineage::default(), &mut secrets).map_err(faulty)?;
+        job.withhold(&secrets.holders());
+        Ok(job)
+    }
+
+    /// Keeps these parameters from every script, which could put them in a row or in the log.
+    fn withhold(&mut self, names: &BTreeSet<&str>) {
+        match &mut self.work {
+            Work::Sequence(sequence) => sequence.loaded_jobs().for_each(|job| job.withhold(names)),
+            Work::Stages(plan) => {
+                for stage in &mut plan.stages {
+                    if let Kind::Script(_, variables) = &mut stage.kind {
+                        variables.retain(|name, _| !names.contains(&**name));
+                    }
+                }
+            }
+        }
     }
 
     pub(super) fn load_within(
@@ -73,9 +91,11 @@ impl Job {
         options: &JobOptions,
         given: BTreeMap<String, String>,
         lineage: &Lineage,
+        secrets: &mut Secrets,
     ) -> Result<Job, String> {
         let lineage = lineage.with(path)?;
         let file = JobFile::open(path, given)?;
+        secrets.add(&file);
         let mut top = file.top()?;
         let mut log = options.log.clone().over(top.take(&file.params)?);
         let log_path = log.log.get_or_insert_with(|| stages::default_log(&file));
@@ -86,7 +106,7 @@ impl Job {
             return Err(alert.fault("this build cannot send mail; build it with the cargo feature `mail`"));
         }
         let work = if top.has("jobs") {
-            Work::Sequence(Sequence::load(&file, top, options, &lineage)?)
+            Work::Sequence(Sequence::load(&file, top, options, &lineage, secrets)?)
         } else {
             Work::Stages(stages::plan(&file, top, options, log_path)?.into())
         };

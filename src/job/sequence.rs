@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::file::{JobFile, Section, stem};
+use super::file::{JobFile, Secrets, Section, stem};
 use super::run::{Unwatched, tell};
 use super::{Job, JobOptions, JobRun, faulty};
 use crate::log::{Halt, JobLog, Level, RunName, Status};
@@ -49,6 +49,7 @@ impl Sequence {
         mut top: Section,
         options: &JobOptions,
         lineage: &Lineage,
+        secrets: &mut Secrets,
     ) -> Result<Self, String> {
         let SequenceKeys { jobs, max_failed } = top.take(&file.params)?;
         if jobs.is_empty() || top.has("stage") || top.has("input") {
@@ -59,10 +60,14 @@ impl Sequence {
         top.finish()?;
         let given = file.params_to_pass_on()?;
         let load = |path: PathBuf| {
-            let job = Job::load_within(&path, options, given.clone(), lineage);
+            let job = Job::load_within(&path, options, given.clone(), lineage, secrets);
             (path, job.map_err(faulty))
         };
         Ok(Sequence { jobs: jobs.into_iter().map(load).collect(), max_failed })
+    }
+
+    pub fn loaded_jobs(&mut self) -> impl Iterator<Item = &mut Job> {
+        self.jobs.iter_mut().filter_map(|(_, job)| job.as_mut().ok())
     }
 
     /// The faults of all the jobs together.

@@ -2,6 +2,7 @@
 
 pub(super) mod paramfile;
 mod params;
+mod secrets;
 mod section;
 
 use std::collections::BTreeMap;
@@ -9,6 +10,7 @@ use std::path::Path;
 
 use clap::builder::NonEmptyStringValueParser;
 pub(super) use params::{Params, escaped, is_reference};
+pub(super) use secrets::Secrets;
 pub(super) use section::{Section, Source, is_path, keyed};
 
 use crate::log::{Project, RunName};

@@ -43,12 +43,8 @@ impl Params {
     pub fn collect_names(&self, text: &str, names: &mut BTreeSet<String>) {
         let mut waiting = vec![text];
         while let Some(text) = waiting.pop() {
-            for piece in pieces(text).unwrap_or_default() {
-                if let Piece::Name(name) = piece
-                    && names.insert(name.into())
-                {
-                    waiting.extend(self.defaults.get(name).map(String::as_str));
-                }
+            for name in names_in(text).filter(|&name| names.insert(name.into())) {
+                waiting.extend(self.defaults.get(name).map(String::as_str));
             }
         }
     }
@@ -125,6 +121,12 @@ fn pieces(mut text: &str) -> Result<Vec<Piece<'_>>, String> {
     }
     pieces.push(Piece::Text(text));
     Ok(pieces)
+}
+
+/// The names that `text` itself refers to.
+pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
+    let pieces = pieces(text).unwrap_or_default().into_iter();
+    pieces.filter_map(|piece| if let Piece::Name(name) = piece { Some(name) } else { None })
 }
 
 /// Whether `text` is one reference and nothing else.

@@ -3,6 +3,8 @@
 #[cfg(feature = "script")]
 mod helpers;
 #[cfg(feature = "script")]
+mod jobs;
+#[cfg(feature = "script")]
 mod limits;
 #[cfg(feature = "script")]
 mod rules;
