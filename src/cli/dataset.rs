@@ -280,10 +280,13 @@ impl Orphans {
             ));
         }
         let deleted = orphans.iter().filter(|orphan| orphan.deleted).count();
-        _ = console
-            .out
-            .flush()
-            .and_then(|()| writeln!(io::stderr(), "{} orphan(s), {deleted} deleted", orphans.len()));
+        let scope = if configuration.is_none() {
+            "; without --config or APT_CONFIG_FILE, only *.ds.parts folders were searched"
+        } else {
+            ""
+        };
+        _ = console.out.flush();
+        _ = writeln!(io::stderr(), "{} orphan(s), {deleted} deleted{scope}", orphans.len());
         Ok(())
     }
 }

@@ -1,5 +1,7 @@
 //! The integration tests: one binary, with a module for each topic.
 
+#[cfg(all(unix, feature = "parquet"))]
+mod datasets;
 mod documents;
 mod engine;
 mod jobs;

@@ -50,7 +50,7 @@ impl Site {
 
     pub fn command(&self, words: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_xmlgate"));
-        command.current_dir(self.0.path()).args(words.split_whitespace());
+        command.current_dir(self.0.path()).env_remove("APT_CONFIG_FILE").args(words.split_whitespace());
         command
     }
 

@@ -1,5 +1,6 @@
 //! DataStage's parallel configuration file: nodes, their pools and their disks.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -8,7 +9,8 @@ use super::{Result, fault};
 use crate::log::typed;
 use crate::message::shown;
 
-const QUOTES: [char; 6] = ['"', '“', '”', '„', '‘', '’'];
+/// Any quote of a kind closes any other, since a word processor turns them as it sees fit.
+const QUOTES: [&[char]; 2] = [&['"', '“', '”', '„', '″'], &['\'', '‘', '’']];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Configuration {
@@ -51,7 +53,7 @@ impl Configuration {
 
     pub fn load(path: &Path) -> Result<Configuration> {
         let wrong = |text| fault("dataset.configuration", text);
-        let text = typed::read_lossy(path).map_err(wrong)?;
+        let text = typed::read_lossy(path).map_err(wrong)?.replace("\r\n", "\n").replace('\r', "\n");
         let file = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let nodes =
             tokens(&text).and_then(|tokens| Parser { tokens: &tokens, folder: file.parent(), at: 0 }.nodes());
@@ -116,26 +118,37 @@ fn tokens(mut rest: &str) -> Parsed<Vec<Token<'_>>> {
         let length = if first.is_whitespace() {
             first.len_utf8()
         } else if rest.starts_with("//") {
-            rest.find(['\n', '\r']).unwrap_or(rest.len())
+            rest.find('\n').unwrap_or(rest.len())
         } else if let Some(comment) = rest.strip_prefix("/*") {
             comment.find("*/").ok_or((line, "this comment has no */".to_owned()))? + "/**/".len()
-        } else if let Some(quoted) = rest.strip_prefix(QUOTES) {
-            let end = quoted
-                .find(|c| QUOTES.contains(&c) || c == '\n')
-                .filter(|&end| !quoted[end..].starts_with('\n'));
-            let end = end.ok_or((line, "a quote is not closed on this line".to_owned()))?;
-            token(&quoted[..end], true);
-            rest.len() - quoted[end..].strip_prefix(QUOTES).unwrap_or_default().len()
+        } else if let Some(&quotes) = QUOTES.iter().find(|quotes| quotes.contains(&first)) {
+            let quoted = &rest[first.len_utf8()..];
+            let (text, after) =
+                quoted.split_at(quoted.find(|c| quotes.contains(&c) || c == '\n').unwrap_or(quoted.len()));
+            let after =
+                after.strip_prefix(quotes).ok_or((line, "a quote is not closed on this line".to_owned()))?;
+            token(text, true);
+            rest.len() - after.len()
         } else {
-            let ends = |c: char| c.is_whitespace() || QUOTES.contains(&c) || c == '{' || c == '}';
-            let length = rest.find(ends).unwrap_or(rest.len()).max(first.len_utf8());
-            token(&rest[..length], false);
-            length
+            let word = bare_word(rest);
+            token(word, false);
+            word.len()
         };
         line += rest[..length].matches('\n').count();
         rest = &rest[length..];
     }
     Ok(tokens)
+}
+
+/// A brace, or the word that `text` starts with. In a path, `//` starts no comment.
+fn bare_word(text: &str) -> &str {
+    let mut is_path = false;
+    let mut ends = text.char_indices().filter(|&(at, c)| {
+        let is_comment = text[at..].starts_with("/*") || (!is_path && text[at..].starts_with("//"));
+        is_path |= c == '/';
+        is_comment || c.is_whitespace() || QUOTES[0].contains(&c) || c == '{' || c == '}'
+    });
+    &text[..ends.next().map_or(text.len(), |(at, _)| at.max(1))]
 }
 
 struct Parser<'a> {
@@ -186,10 +199,10 @@ impl Parser<'_> {
 
     fn nodes(mut self) -> Parsed<Vec<Node>> {
         self.expect("{", "'{'")?;
-        let mut nodes: Vec<Node> = Vec::new();
+        let (mut nodes, mut names) = (Vec::new(), HashSet::new());
         while self.eat(&["node"]) {
             let (line, node) = (self.line(), self.node()?);
-            if nodes.iter().any(|earlier| earlier.name == node.name) {
+            if !names.insert(node.name.clone()) {
                 return Err((line, format!("there is a node {} already", shown(&node.name))));
             }
             if is_default(&node.pools) && !node.disks.iter().any(|disk| is_default(&disk.pools)) {
@@ -259,8 +272,13 @@ impl Parser<'_> {
             }
             self.expect("}", "pools or '}'")?;
         }
-        let path = self.folder.unwrap_or(Path::new("")).join(path);
-        list.into_iter().for_each(|list| list.push(Disk { path: path.clone(), pools: pools.clone(), line }));
+        match list {
+            Some(_) if path.is_empty() => return Err((line, "a disk's path is empty".to_owned())),
+            Some(list) => {
+                list.push(Disk { path: self.folder.unwrap_or(Path::new("")).join(path), pools, line })
+            }
+            None => {}
+        }
         Ok(())
     }
 }

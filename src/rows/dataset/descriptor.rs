@@ -1,5 +1,6 @@
 //! The descriptor: what a data set holds, and in which files. It is JSON, and holds no rows.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Configuration, Result, fault, not_written};
+use crate::message::shown;
 
 const FORMAT: &str = "xmlgate-dataset";
 const VERSION: u64 = 1;
@@ -63,6 +65,31 @@ impl Column {
         let column =
             |field: &Arc<Field>| Column { name: field.name().clone(), ty: field.data_type().to_string() };
         schema.fields().iter().map(column).collect()
+    }
+
+    pub(super) fn describes(&self, field: &Field) -> bool {
+        let is_parsed_so = || self.field().is_ok_and(|own| own.data_type() == field.data_type());
+        self.name == *field.name() && (self.ty == field.data_type().to_string() || is_parsed_so())
+    }
+
+    pub(super) fn field(&self) -> Result<Field> {
+        let unknown = |_| {
+            let text = format!("the column {} has an unknown type, {}", shown(&self.name), shown(&self.ty));
+            fault("dataset.descriptor", text)
+        };
+        Ok(Field::new(&self.name, self.ty.parse().map_err(unknown)?, true))
+    }
+}
+
+impl Segment {
+    fn flaw(&self) -> Option<&'static str> {
+        let listed: BTreeSet<_> = self.files.iter().map(|file| file.partition).collect();
+        if self.partitions == 0 || !listed.into_iter().eq(0..self.partitions) {
+            return Some("does not list each partition");
+        }
+        // It names a folder.
+        let is_hex = !self.id.is_empty() && self.id.bytes().all(|byte| byte.is_ascii_hexdigit());
+        (!is_hex).then_some("has an id that is not hexadecimal")
     }
 }
 
@@ -118,16 +145,11 @@ impl Descriptor {
             ));
         }
         let descriptor: Descriptor = serde_json::from_str(text).map_err(damaged)?;
-        let has_each_partition = |segment: &Segment| {
-            let listed: std::collections::BTreeSet<_> =
-                segment.files.iter().map(|file| file.partition).collect();
-            segment.partitions > 0 && listed.into_iter().eq(0..segment.partitions)
-        };
-        match descriptor.segments.iter().find(|segment| !has_each_partition(segment)) {
-            Some(segment) => Err(format!(
-                "has a damaged descriptor: segment {} does not list each partition",
-                segment.number
-            )),
+        match descriptor.segments.iter().find_map(|segment| Some((segment.number, segment.flaw()?))) {
+            Some((number, flaw)) => Err(format!("has a damaged descriptor: segment {number} {flaw}")),
+            None if descriptor.columns.is_empty() => {
+                Err("has a damaged descriptor: it has no columns".into())
+            }
             None => Ok(descriptor),
         }
     }
@@ -159,13 +181,11 @@ impl Descriptor {
         self.files().fold(0, |rows, (_, file)| rows.saturating_add(file.rows))
     }
 
-    /// The columns, for a data set that has no file to take them from.
+    pub(super) fn next_number(&self) -> usize {
+        self.segments.iter().map(|segment| segment.number.saturating_add(1)).max().unwrap_or(0)
+    }
+
     pub(super) fn schema(&self) -> Result<SchemaRef> {
-        let field = |column: &Column| Ok(Field::new(&column.name, column.ty.parse()?, true));
-        let fields =
-            self.columns.iter().map(field).collect::<std::result::Result<Vec<_>, arrow_schema::ArrowError>>();
-        Ok(Arc::new(Schema::new(
-            fields.map_err(|e| fault("dataset.descriptor", format!("a column has an unknown type: {e}")))?,
-        )))
+        Ok(Arc::new(Schema::new(self.columns.iter().map(Column::field).collect::<Result<Vec<_>>>()?)))
     }
 }

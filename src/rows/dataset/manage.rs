@@ -5,10 +5,10 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::reader::damaged;
-use super::segment_file::{Ours, measure};
-use super::{DatasetOptions, Descriptor, Result, Segment, SegmentFile, Writer, fault, not_written};
+use super::segment_file::{Name, Ours, measure};
+use super::{Descriptor, Result, Segment, SegmentFile, documents_folder, fault, not_written};
 use crate::message::Message;
-use crate::rows::IfExists;
+use crate::rows::target::remove_written;
 
 /// A descriptor, and where it stands.
 pub struct Dataset {
@@ -56,17 +56,6 @@ impl Dataset {
         self.descriptor.files().filter_map(|(_, file)| self.verify(file).err()).map(|fault| *fault).collect()
     }
 
-    /// Writes the rows to another data set, laid out by `options`.
-    pub fn copy(&self, to: &Path, options: &DatasetOptions, if_exists: IfExists) -> Result<()> {
-        if to.canonicalize().is_ok_and(|to| to == self.path) {
-            return Err(fault("dataset.exists", format!("cannot copy {} onto itself", to.display())));
-        }
-        let batches = self.batches(None)?;
-        let mut writer = Writer::create(to, &batches.schema(), options, if_exists)?;
-        batches.into_iter().try_for_each(|batch| writer.write(&batch?))?;
-        writer.publish()
-    }
-
     /// Removes all rows, and keeps the columns.
     pub fn truncate(path: &Path) -> Result<Removal> {
         let (_lock, dataset) = Dataset::open_locked(path)?;
@@ -93,6 +82,13 @@ impl Dataset {
         for (segment, file) in self.descriptor.files() {
             let path = self.locate(file);
             if self.owns(segment, &path) {
+                // The rows name their documents by the name that the descriptor had then.
+                let first_path =
+                    self.path.with_file_name(Name::of(&path).map(|it| it.descriptor).unwrap_or_default());
+                let documents = documents_folder(&first_path, &segment.id);
+                remove_written(&documents).map_err(|e| not_removed(&documents, e))?;
+                _ = std::fs::remove_dir(documents.with_file_name(""));
+
                 std::fs::remove_file(&path).map_err(|e| not_removed(&path, e))?;
                 removal.removed += 1;
             } else if !path.symlink_metadata().is_err_and(|e| e.kind() == ErrorKind::NotFound) {
@@ -109,9 +105,10 @@ impl Dataset {
     fn owns(&self, segment: &Segment, path: &Path) -> bool {
         Ours::open(path).is_some_and(|ours| {
             let mark = ours.mark;
-            let original_lists_it = || {
-                Dataset::open(&mark.descriptor)
-                    .is_ok_and(|original| original.path != self.path && original.lists(path))
+            let original_lists_it = || match Dataset::open(&mark.descriptor) {
+                Ok(original) => original.path != self.path && original.lists(path),
+                // One that cannot be read may do so.
+                Err(_) => mark.descriptor.try_exists().unwrap_or(true),
             };
             mark.segment == segment.id && !original_lists_it()
         })

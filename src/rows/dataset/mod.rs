@@ -4,7 +4,9 @@
 //! happens to a writer, the descriptor names a whole data set: the old one or the new.
 
 mod configuration;
+mod copy;
 mod descriptor;
+mod destination;
 mod dump;
 mod manage;
 mod orphans;
@@ -14,21 +16,22 @@ mod segment_file;
 mod table;
 mod writer;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use configuration::Configuration;
 pub use descriptor::{Column, Descriptor, Segment, SegmentFile};
+pub(super) use destination::Destination;
 pub use dump::DumpOptions;
 pub use manage::{Dataset, Removal};
 pub use orphans::{Keep, Orphan, orphans};
 pub use reader::Batches;
 pub(super) use table::{reader, writer};
-pub(super) use writer::Writer;
+use writer::Writer;
 
 use super::{DatasetOptions, Failure, FailureKind};
 use crate::message::Message;
 
-/// What goes wrong with a data set is told as a message, with an ID that starts with `dataset.`.
+/// What goes wrong with a data set is told as a message.
 pub type Result<T> = std::result::Result<T, Box<Message>>;
 
 /// Whether a file is named like a descriptor.
@@ -40,6 +43,12 @@ pub fn is_descriptor(path: &Path) -> bool {
 pub fn failure(fault: Box<Message>) -> Failure {
     let is_io = matches!(&*fault.id, "dataset.segment" | "dataset.not-written");
     Failure::new(if is_io { FailureKind::Io } else { FailureKind::Setup }, *fault)
+}
+
+/// Where a segment keeps the documents that fit in no cell. Each has its own folder, so that a new
+/// one can be put in place before its descriptor, and harms no other.
+pub(super) fn documents_folder(descriptor: &Path, segment_id: &str) -> PathBuf {
+    super::target::beside(descriptor).join(segment_id)
 }
 
 fn column_index(schema: &arrow_schema::Schema, name: &str) -> Result<usize> {

@@ -1,6 +1,7 @@
 //! Segment files that no descriptor lists.
 
 use std::collections::{BTreeSet, HashSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -49,20 +50,22 @@ pub fn orphans(
 ) -> Result<Vec<Orphan>> {
     let mut disks: BTreeSet<_> =
         configuration.map(Configuration::disks).transpose()?.into_iter().flatten().collect();
-    let mut listed = HashSet::new();
+    let mut listed = Listed::default();
     // A folder that cannot be searched may hold the very descriptor, so that is an error.
     let unreadable = |e: &dyn std::fmt::Display| {
         fault("dataset.descriptor", format!("cannot search for descriptors: {e}"))
     };
     for entry in search.iter().flat_map(walkdir::WalkDir::new) {
         let path = entry.map_err(|e| unreadable(&e))?.into_path();
-        if is_descriptor(&path.with_extension(""))
-            && path == own_folder(&path.with_extension(""))
-            && path.is_dir()
-        {
+        let stem = path.with_extension("");
+        let is_own_folder = is_descriptor(&stem) && path == own_folder(&stem) && path.is_dir();
+        if is_own_folder {
             disks.insert(path.canonicalize().map_err(|e| unreadable(&e))?);
-        } else if is_descriptor(&path) && path.is_file() {
-            listed.extend(files_of(&path)?);
+        }
+        // The search may start at such a folder, and then does not come by its descriptor.
+        let descriptor = if is_own_folder { stem } else { path };
+        if is_descriptor(&descriptor) && descriptor.is_file() {
+            listed.add(&descriptor)?;
         }
     }
     let mut found = Vec::new();
@@ -77,16 +80,32 @@ pub fn orphans(
     Ok(found)
 }
 
-/// A descriptor of ours that cannot be read is an error, or its files would seem to be orphans.
-fn files_of(descriptor: &Path) -> Result<Vec<PathBuf>> {
-    match Dataset::open(descriptor) {
-        Ok(dataset) => Ok(dataset
-            .descriptor
-            .files()
-            .filter_map(|(_, file)| dataset.locate(file).canonicalize().ok())
-            .collect()),
-        Err(fault) if fault.id == "dataset.foreign" => Ok(Vec::new()),
-        Err(fault) => Err(fault),
+/// The files that descriptors refer to.
+#[derive(Default)]
+struct Listed {
+    paths: HashSet<PathBuf>,
+    /// Of those that are not where they should be, as when a descriptor was moved without them.
+    names: HashSet<OsString>,
+}
+
+impl Listed {
+    /// A descriptor of ours that cannot be read is an error, or its files would seem to be orphans.
+    fn add(&mut self, descriptor: &Path) -> Result<()> {
+        let dataset = match Dataset::open(descriptor) {
+            Err(fault) if fault.id == "dataset.foreign" => return Ok(()),
+            opened => opened?,
+        };
+        for (_, file) in dataset.descriptor.files() {
+            match dataset.locate(file).canonicalize() {
+                Ok(path) => _ = self.paths.insert(path),
+                Err(_) => self.names.extend(file.path.file_name().map(OsString::from)),
+            }
+        }
+        Ok(())
+    }
+
+    fn contains(&self, path: &Path) -> bool {
+        self.paths.contains(path) || path.file_name().is_some_and(|name| self.names.contains(name))
     }
 }
 

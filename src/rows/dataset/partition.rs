@@ -21,6 +21,8 @@ pub struct Unlisted {
     pub entry: SegmentFile,
     pub is_kept: bool,
     file: File,
+    /// Of its name.
+    tail: String,
 }
 
 impl Drop for Unlisted {
@@ -43,37 +45,42 @@ pub struct Partition {
 
 impl Partition {
     /// Writes the batches as they come. There is one file even without rows, since it has the columns.
-    pub fn write(&self, batches: &Receiver<RecordBatch>) -> Result<Vec<Unlisted>> {
-        let (mut batches, mut files) = (batches.iter().peekable(), Vec::new());
-        while files.is_empty() || batches.peek().is_some() {
-            let number = files.len();
-            let name = Name::new(
-                &self.descriptor,
-                self.segment,
-                self.number,
-                number,
-                number * self.of + self.number,
-            );
-            let path = self.disks[(self.segment + number) % self.disks.len()].join(name.to_string());
-            files.push(self.write_file(path.clone(), name, &mut batches).map_err(|e| not_written(&path, e))?);
+    pub fn write(&self, first: Unlisted, batches: &Receiver<RecordBatch>) -> Result<Vec<Unlisted>> {
+        let (mut batches, mut files, mut file) = (batches.iter().peekable(), Vec::new(), first);
+        loop {
+            self.fill(&mut file, &mut batches).map_err(|e| not_written(&file.entry.path, e))?;
+            files.push(file);
+            if batches.peek().is_none() {
+                return Ok(files);
+            }
+            file = self.create_file(files.len())?;
         }
-        Ok(files)
     }
 
-    fn write_file(
-        &self,
-        path: PathBuf,
-        name: Name,
-        batches: &mut impl Iterator<Item = RecordBatch>,
-    ) -> io::Result<Unlisted> {
-        let file = File::options().read(true).write(true).create_new(true).open(&path)?;
+    pub fn create_file(&self, number: usize) -> Result<Unlisted> {
+        let index = number * self.of + self.number;
+        let name = Name::new(&self.descriptor, self.segment, self.number, number, index);
+        let turn = self.segment % self.disks.len() + number;
+        let path = self.disks[turn % self.disks.len()].join(name.to_string());
+        let file = File::options().read(true).write(true).create_new(true).open(&path);
+        let file = file.map_err(|e| not_written(&path, e))?;
         let entry = SegmentFile { partition: self.number, path, rows: 0, bytes: 0, crc32: String::new() };
-        let mut unlisted = Unlisted { entry, is_kept: false, file };
-        let Unlisted { entry, file, .. } = &mut unlisted;
+        Ok(Unlisted { entry, is_kept: false, file, tail: name.tail })
+    }
+
+    fn fill(
+        &self,
+        unlisted: &mut Unlisted,
+        batches: &mut impl Iterator<Item = RecordBatch>,
+    ) -> io::Result<()> {
+        let Unlisted { entry, file, tail, .. } = unlisted;
         file.lock()?;
         let mut writer = file_writer(&*file, self.schema.clone())?;
-        let mark =
-            Mark { descriptor: self.descriptor.clone(), segment: self.segment_id.clone(), tail: name.tail };
+        let mark = Mark {
+            descriptor: self.descriptor.clone(),
+            segment: self.segment_id.clone(),
+            tail: tail.clone(),
+        };
         writer.write_all(mark.line()?.as_bytes())?;
         writer.sync()?;
         while writer.bytes_written() < FILE_SIZE
@@ -86,6 +93,6 @@ impl Partition {
         file.sync_all()?;
         file.rewind()?;
         (entry.bytes, entry.crc32) = measure(file)?;
-        Ok(unlisted)
+        Ok(())
     }
 }

@@ -1,14 +1,16 @@
 //! Reading a data set's rows, in the order in which they were written if they were dealt out in turn.
 
 use std::fs::File;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use arrow_array::{RecordBatch, RecordBatchReader};
-use arrow_schema::SchemaRef;
+use arrow_schema::{Field, Schema, SchemaRef};
 use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
 
 use super::manage::Dataset;
 use super::{Column, Result, SegmentFile, fault};
+use crate::rows::table::arrow::common;
+use crate::rows::table::batcher::fitted;
 use crate::rows::table::parquet::batches;
 
 /// The batches of some files, one file after another.
@@ -21,7 +23,6 @@ struct Lane {
 
 /// A data set's rows.
 pub struct Batches {
-    columns: Vec<Column>,
     schema: SchemaRef,
     /// Last first. Each is read from its lanes in turn, a row from each.
     groups: Vec<Vec<Lane>>,
@@ -34,11 +35,7 @@ impl Dataset {
         let wanted: Vec<_> =
             self.descriptor.files().map(|(_, file)| file).filter(|file| is_wanted(&file.partition)).collect();
         wanted.iter().try_for_each(|file| self.verify(file))?;
-        let columns = self.descriptor.columns.clone();
-        let schema = match wanted.first() {
-            Some(first) => open(&self.locate(first), first, &columns)?.schema(),
-            None => self.descriptor.schema()?,
-        };
+        let schema = self.schema(wanted.last().copied())?;
         let mut groups = Vec::new();
         for segment in self.descriptor.segments.iter().rev() {
             let lanes = (0..segment.partitions).filter(is_wanted).map(|partition| {
@@ -51,41 +48,64 @@ impl Dataset {
                 Some(_) => groups.extend(lanes.rev().map(|lane| vec![lane])),
             }
         }
-        Ok(Batches { columns, schema, groups })
+        Ok(Batches { schema, groups })
+    }
+
+    /// The descriptor's columns. A file knows more of them than their types, such as that a text is JSON.
+    fn schema(&self, file: Option<&SegmentFile>) -> Result<SchemaRef> {
+        let found =
+            file.map(|file| open(&self.locate(file), file)).transpose()?.map(|reader| reader.schema());
+        let field = |column: &Column| {
+            let own = found.iter().flat_map(|found| found.fields()).find(|field| column.describes(field));
+            own.map_or_else(|| column.field(), |field| Ok(Field::clone(field)))
+        };
+        Ok(Schema::new(self.descriptor.columns.iter().map(field).collect::<Result<Vec<_>>>()?).into())
     }
 }
 
-pub(super) fn damaged(path: &std::path::Path, why: impl std::fmt::Display) -> Box<crate::message::Message> {
+pub(super) fn damaged(path: &Path, why: impl std::fmt::Display) -> Box<crate::message::Message> {
     fault("dataset.segment", format!("the segment file {} {why}", path.display()))
 }
 
-fn open(path: &std::path::Path, entry: &SegmentFile, columns: &[Column]) -> Result<ParquetRecordBatchReader> {
+fn open(path: &Path, entry: &SegmentFile) -> Result<ParquetRecordBatchReader> {
     let file = File::open(path).map_err(|e| damaged(path, format!("cannot be read: {e}")))?;
     let (reader, rows) = batches(file).map_err(|e| damaged(path, format!("is damaged: {e}")))?;
-    let schema = reader.schema();
-    if rows != entry.rows
-        || !schema.fields().iter().map(|field| field.name()).eq(columns.iter().map(|column| &column.name))
-    {
-        return Err(damaged(path, "does not have the rows and columns that the descriptor lists"));
+    if rows != entry.rows {
+        return Err(damaged(path, format!("has {rows} row(s), but the descriptor lists {}", entry.rows)));
     }
     Ok(reader)
 }
 
+/// A segment of rejects may have fewer or narrower columns than the data set has come to have.
+fn widened(path: &Path, batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
+    let fits = |own: &arrow_schema::FieldRef| {
+        let holds_it = |field: &Field| common(own.data_type(), field.data_type()) == *field.data_type();
+        schema.field_with_name(own.name()).is_ok_and(holds_it)
+    };
+    if batch.schema_ref() == schema {
+        return Ok(batch.clone());
+    }
+    let fitting = batch.schema_ref().fields().iter().all(fits).then(|| fitted(batch, schema).ok());
+    fitting.flatten().ok_or_else(|| damaged(path, "does not have the columns that the descriptor lists"))
+}
+
 impl Lane {
     /// How many rows are at hand; 0 at the end.
-    fn fill(&mut self, columns: &[Column]) -> Result<usize> {
+    fn fill(&mut self, schema: &SchemaRef) -> Result<usize> {
         loop {
             if let Some(rows @ 1..) = self.rest.as_ref().map(RecordBatch::num_rows) {
                 return Ok(rows);
             }
-            match self.reader.as_mut().and_then(|(path, reader)| Some((path, reader.next()?))) {
-                Some((path, batch)) => {
-                    self.rest = Some(batch.map_err(|e| damaged(path, format!("is damaged: {e}")))?)
-                }
-                None => match self.files.next() {
-                    Some((path, entry)) => self.reader = Some((path.clone(), open(&path, &entry, columns)?)),
-                    None => return Ok(0),
-                },
+            if let Some((path, reader)) = &mut self.reader
+                && let Some(batch) = reader.next()
+            {
+                let batch = batch.map_err(|e| damaged(path, format!("is damaged: {e}")))?;
+                self.rest = Some(widened(path, &batch, schema)?);
+            } else if let Some((path, entry)) = self.files.next() {
+                self.reader = Some((path.clone(), open(&path, &entry)?));
+            } else {
+                self.reader = None;
+                return Ok(0);
             }
         }
     }
@@ -104,8 +124,7 @@ impl Batches {
 
     fn next_batch(&mut self) -> Result<Option<RecordBatch>> {
         while let Some(lanes) = self.groups.last_mut() {
-            let at_hand =
-                lanes.iter_mut().map(|lane| lane.fill(&self.columns)).collect::<Result<Vec<_>>>()?;
+            let at_hand = lanes.iter_mut().map(|lane| lane.fill(&self.schema)).collect::<Result<Vec<_>>>()?;
             let Some(&rows) = at_hand.iter().filter(|&&rows| rows > 0).min() else {
                 self.groups.pop();
                 continue;

@@ -3,13 +3,15 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use arrow_schema::{DataType, Field, Schema, SchemaRef};
+use arrow_array::RecordBatch;
+use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 
-use super::{Dataset, DatasetOptions, Descriptor, Result, Writer, fault};
+use super::{Dataset, Destination, Result, Writer, fault};
 use crate::message::Message;
+use crate::rows::Content;
 use crate::rows::table::batcher::{Batcher, fitted};
-use crate::rows::table::{Cell, ReadOptions, TableReader, TableWriter, arrow, parquet};
-use crate::rows::{Content, IfExists, TargetOptions};
+use crate::rows::table::parquet::{self, Parts};
+use crate::rows::table::{Cell, ReadOptions, TableReader, TableWriter, arrow};
 
 pub fn reader(content: &Content, options: &ReadOptions) -> Result<Box<dyn TableReader>> {
     let Content::File(path) = content else {
@@ -23,13 +25,9 @@ pub fn reader(content: &Content, options: &ReadOptions) -> Result<Box<dyn TableR
 }
 
 /// Unlike the other writers it writes in place, so its `finish` is what publishes the rows.
-pub fn writer(TargetOptions { path, if_exists, dataset, .. }: TargetOptions) -> Box<dyn TableWriter> {
-    let earlier = Descriptor::read(path)
-        .and_then(|found| found.schema())
-        .ok()
-        .filter(|_| if_exists == IfExists::Append);
-    let (path, options) = (path.to_owned(), dataset.clone());
-    Box::new(RowWriter { path, options, if_exists, earlier, batcher: Batcher::default(), writer: None })
+pub fn writer(to: Destination, scratch: &Path) -> Box<dyn TableWriter> {
+    let (earlier, later) = (to.earlier_columns(), Parts::new(scratch));
+    Box::new(RowWriter { to, earlier, batcher: Batcher::default(), writer: None, later })
 }
 
 fn as_io(fault: Box<Message>) -> io::Error {
@@ -37,52 +35,55 @@ fn as_io(fault: Box<Message>) -> io::Error {
 }
 
 struct RowWriter {
-    path: PathBuf,
-    options: DatasetOptions,
-    if_exists: IfExists,
+    to: Destination,
     /// The columns of the data set that is appended to.
     earlier: Option<SchemaRef>,
     batcher: Batcher,
-    writer: Option<(Writer, SchemaRef)>,
+    /// Has the columns of the first rows.
+    writer: Option<Writer>,
+    /// The rows from the first that needed other columns. If there are any, all are written again at the end.
+    later: Parts,
 }
 
 impl RowWriter {
-    /// The rows' columns. One that has had only nulls, or only narrower numbers, takes the type that it has already.
-    fn schema(&self) -> SchemaRef {
-        let settled = |(seen, field): (&Field, &std::sync::Arc<Field>)| {
-            let (seen, earlier) = (
-                seen.data_type(),
-                self.earlier.as_ref().and_then(|it| it.field_with_name(field.name()).ok()),
-            );
-            let holds = |old: &&DataType| {
-                *seen == DataType::Null || (old.is_numeric() && arrow::common(old, seen) == **old)
-            };
-            let kind = earlier.map(Field::data_type).filter(holds).unwrap_or(field.data_type());
-            Field::clone(field).with_data_type(kind.clone()).with_nullable(true)
-        };
+    /// The rows' columns, in the order and as far as possible with the types that the data set has.
+    /// Until the last row, one that it has may yet turn up.
+    fn schema(&self, has_all_rows: bool) -> SchemaRef {
         let own = self.batcher.schema();
-        Schema::new(self.batcher.fields.iter().zip(own.fields()).map(settled).collect::<Vec<_>>()).into()
+        let earlier = self.earlier.as_ref().map_or(&[][..], |earlier| earlier.fields());
+        let settled = |old: &FieldRef| {
+            let Ok(at) = own.index_of(old.name()) else {
+                return (!has_all_rows).then(|| Field::clone(old));
+            };
+            let (seen, had) = (self.batcher.fields[at].data_type(), old.data_type());
+            let fits = *seen == DataType::Null || (had.is_numeric() && arrow::common(had, seen) == *had);
+            Some(own.field(at).clone().with_data_type(if fits { had } else { seen }.clone()))
+        };
+        let is_new = |field: &&FieldRef| !earlier.iter().any(|old| old.name() == field.name());
+        let new = own.fields().iter().filter(is_new).map(|field| Field::clone(field));
+        let fields = earlier.iter().filter_map(settled).chain(new).map(|field| field.with_nullable(true));
+        Schema::new(fields.collect::<Vec<_>>()).into()
     }
 
-    /// Writes the waiting rows. If they need wider columns, the rows before them are written again.
-    fn flush(&mut self) -> io::Result<()> {
-        let schema = self.schema();
-        let writer = match self.writer.take() {
-            Some((writer, had)) if had == schema => writer,
-            outgrown => {
-                let mut writer =
-                    Writer::create(&self.path, &schema, &self.options, self.if_exists).map_err(as_io)?;
-                if let Some((mut outgrown, _)) = outgrown {
-                    for batch in outgrown.written().map_err(as_io)? {
-                        writer.write(&fitted(&batch.map_err(as_io)?, &schema)?).map_err(as_io)?;
-                    }
-                }
-                writer
-            }
-        };
-        let batch = self.batcher.take(&schema)?;
-        let (writer, _) = self.writer.insert((writer, schema));
-        writer.write(&batch).map_err(as_io)
+    /// Writes the waiting rows, and returns the writer of the first ones.
+    fn flush(&mut self, schema: &SchemaRef) -> io::Result<Writer> {
+        let batch = fitted(&self.batcher.take(&self.batcher.schema())?, schema)?;
+        let mut writer =
+            self.writer.take().map_or_else(|| Writer::create(&self.to, schema), Ok).map_err(as_io)?;
+        if self.later.is_empty() && writer.schema() == schema {
+            writer.write(&batch).map_err(as_io)?;
+        } else {
+            self.later.write(&batch)?;
+        }
+        Ok(writer)
+    }
+
+    fn write_again(&mut self, mut outgrown: Writer, schema: &SchemaRef) -> io::Result<Writer> {
+        let mut writer = Writer::create(&self.to, schema).map_err(as_io)?;
+        let mut write = |batch: RecordBatch| writer.write(&fitted(&batch, schema)?).map_err(as_io);
+        outgrown.written().map_err(as_io)?.try_for_each(|batch| write(batch.map_err(as_io)?))?;
+        self.later.read(write)?;
+        Ok(writer)
     }
 }
 
@@ -93,17 +94,31 @@ impl TableWriter for RowWriter {
     }
 
     fn write(&mut self, cells: &[Cell]) -> io::Result<()> {
-        if self.batcher.push(cells) { self.flush() } else { Ok(()) }
+        if self.batcher.push(cells) {
+            self.writer = Some(self.flush(&self.schema(false))?);
+        }
+        Ok(())
     }
 
     fn finish(mut self: Box<Self>, _: Option<&Path>) -> io::Result<PathBuf> {
+        // Another run may have created the data set meanwhile.
+        self.earlier = self.to.earlier_columns();
+        if !self.batcher.has_rows {
+            if self.earlier.is_some() {
+                return Ok(self.to.path);
+            }
+            // Without a row, nobody knows which columns the stages would have added.
+            self.to.options.partition_by = None;
+        }
         if self.batcher.fields.is_empty() {
             self.batcher.place(crate::rows::row::SOURCE, 0, None, false);
         }
-        if self.batcher.has_rows || self.earlier.is_none() {
-            self.flush()?;
-            self.writer.take().map(|(writer, _)| writer.publish()).transpose().map_err(as_io)?;
+        let schema = self.schema(true);
+        let mut writer = self.flush(&schema)?;
+        if !self.later.is_empty() {
+            writer = self.write_again(writer, &schema)?;
         }
-        Ok(self.path)
+        writer.publish().map_err(as_io)?;
+        Ok(self.to.path)
     }
 }

@@ -13,10 +13,8 @@ use super::manage::{Dataset, lock, own_folder, settled_path};
 use super::partition::{Partition, Unlisted};
 use super::segment_file::{Name, Ours};
 use super::{
-    Batches, Column, Configuration, DatasetOptions, Descriptor, Result, Segment, column_index, fault,
-    not_written,
+    Batches, Column, Configuration, Descriptor, Destination, Result, Segment, column_index, not_written,
 };
-use crate::rows::IfExists;
 
 /// Without a configuration.
 const DEFAULT_PARTITIONS: usize = 2;
@@ -24,8 +22,9 @@ const DEFAULT_PARTITIONS: usize = 2;
 /// Writes one segment. Until [`Self::publish`] the data set is as it was, and dropping the writer
 /// removes what it wrote.
 pub struct Writer {
+    to: Destination,
+    /// The descriptor's, settled.
     path: PathBuf,
-    if_exists: IfExists,
     schema: SchemaRef,
     configuration: Option<Configuration>,
     segment: Segment,
@@ -38,29 +37,18 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// What can be checked before the columns are known, and without writing anything.
-    pub fn check(path: &Path, options: &DatasetOptions, if_exists: IfExists) -> Result<()> {
-        Configuration::find(options.config.as_deref())?
-            .as_ref()
-            .map(Configuration::partitions)
-            .transpose()?;
-        existing(path, if_exists).map(drop)
-    }
-
-    pub fn create(
-        path: &Path,
-        schema: &Schema,
-        options: &DatasetOptions,
-        if_exists: IfExists,
-    ) -> Result<Writer> {
+    pub fn create(to: &Destination, schema: &Schema) -> Result<Writer> {
+        let Destination { path, options, .. } = to;
         // An append must not fail on a null that the first run happened not to have.
         let fields: Vec<_> =
             schema.fields().iter().map(|field| (**field).clone().with_nullable(true)).collect();
         let schema = SchemaRef::new(Schema::new(fields));
-        let key = options.partition_by.as_deref().map(|name| column_index(&schema, name)).transpose()?;
+        let partition_by =
+            options.partition_by.clone().filter(|name| !to.takes_rejects || schema.index_of(name).is_ok());
+        let key = partition_by.as_deref().map(|name| column_index(&schema, name)).transpose()?;
         let configuration = Configuration::find(options.config.as_deref())?;
         let disks = configuration.as_ref().map(Configuration::partitions).transpose()?;
-        let number = next_descriptor(path, existing(path, if_exists)?.as_ref(), &schema, if_exists)?.1;
+        let number = to.next_descriptor(to.existing()?.as_ref(), &schema)?.next_number();
 
         let create = |folder: &Path| std::fs::create_dir_all(folder).map_err(|e| not_written(folder, e));
         create(path.parent().unwrap_or(Path::new("")))?;
@@ -73,17 +61,31 @@ impl Writer {
 
         let segment = Segment {
             number,
-            id: format!("{:032x}", fastrand::u128(..)),
+            id: to.segment_id.clone(),
             created: jiff::Timestamp::now(),
             partitions: disks.len(),
-            partition_by: options.partition_by.clone(),
+            partition_by,
             files: Vec::new(),
         };
         let (senders, threads, files) = Default::default();
-        let mut writer =
-            Writer { path, if_exists, schema, configuration, segment, key, rows: 0, senders, threads, files };
+        let mut writer = Writer {
+            to: to.clone(),
+            path,
+            schema,
+            configuration,
+            segment,
+            key,
+            rows: 0,
+            senders,
+            threads,
+            files,
+        };
         disks.into_iter().try_for_each(|disks| writer.start_partition(disks))?;
         Ok(writer)
+    }
+
+    pub fn schema(&self) -> &SchemaRef {
+        &self.schema
     }
 
     fn start_partition(&mut self, disks: Vec<PathBuf>) -> Result<()> {
@@ -97,7 +99,9 @@ impl Writer {
             schema: self.schema.clone(),
         };
         let (sender, batches) = crossbeam_channel::bounded(2);
-        let thread = std::thread::Builder::new().spawn(move || partition.write(&batches));
+        // Made here, so that the folder is never empty once the writer exists.
+        let first = partition.create_file(0)?;
+        let thread = std::thread::Builder::new().spawn(move || partition.write(first, &batches));
         self.threads.push(thread.map_err(|e| not_written(&self.path, e))?);
         self.senders.push(sender);
         Ok(())
@@ -161,9 +165,9 @@ impl Writer {
     pub fn publish(mut self) -> Result<()> {
         self.finish()?;
         let _lock = lock(&self.path)?;
-        let old = existing(&self.path, self.if_exists)?;
-        let (mut descriptor, number) =
-            next_descriptor(&self.path, old.as_ref(), &self.schema, self.if_exists)?;
+        let old = self.to.existing()?;
+        let mut descriptor = self.to.next_descriptor(old.as_ref(), &self.schema)?;
+        let number = descriptor.next_number();
         let mut segment = Segment { number, ..self.segment.clone() };
         for file in &mut self.files {
             settle(&mut file.entry.path, number).map_err(|e| not_written(&file.entry.path, e))?;
@@ -185,7 +189,7 @@ impl Writer {
                 .is_ok_and(|now| now.files().any(|(s, _)| s.id == self.segment.id));
         self.files.iter_mut().for_each(|file| file.is_kept = is_listed);
         written?;
-        if let Some(old) = old.filter(|_| self.if_exists != IfExists::Append) {
+        if let Some(old) = old.filter(|old| !self.to.keeps(old)) {
             // The new data set stands. A file of the old one that will not go is an orphan, not a failure.
             _ = Dataset { path: self.path.clone(), descriptor: old }.remove_files();
         }
@@ -200,49 +204,6 @@ impl Drop for Writer {
         // Goes only if it is empty.
         _ = std::fs::remove_dir(own_folder(&self.path));
     }
-}
-
-/// The descriptor at `path`, if there is one and `if_exists` lets us write there.
-fn existing(path: &Path, if_exists: IfExists) -> Result<Option<Descriptor>> {
-    if path.metadata().map_or(true, |found| found.is_file() && found.len() == 0) {
-        return Ok(None);
-    }
-    let descriptor = Descriptor::read(path)?;
-    if if_exists == IfExists::Fail && descriptor.rows() > 0 {
-        let text =
-            format!("the data set {} is not empty: pass --if-exists overwrite or append", path.display());
-        return Err(fault("dataset.exists", text));
-    }
-    Ok(Some(descriptor))
-}
-
-/// The descriptor that a new segment goes into, and the segment's number.
-fn next_descriptor(
-    path: &Path,
-    old: Option<&Descriptor>,
-    schema: &Schema,
-    if_exists: IfExists,
-) -> Result<(Descriptor, usize)> {
-    let columns = Column::all_of(schema);
-    let Some(old) = old.filter(|_| if_exists == IfExists::Append) else {
-        return Ok((Descriptor::new(columns), 0));
-    };
-    let is_same = |(old, new): (&Column, &arrow_schema::FieldRef)| {
-        old.name == *new.name()
-            && (old.ty == new.data_type().to_string()
-                || old.ty.parse().ok().as_ref() == Some(new.data_type()))
-    };
-    if old.columns.len() != columns.len() || !old.columns.iter().zip(schema.fields()).all(is_same) {
-        let list = |columns: &[Column]| {
-            columns.iter().map(|c| format!("{} {}", c.name, c.ty)).collect::<Vec<_>>().join(", ")
-        };
-        let (path, has, new) = (path.display(), list(&old.columns), list(&columns));
-        return Err(fault(
-            "dataset.columns",
-            format!("an append needs the same columns: {path} has {has}, but the rows have {new}"),
-        ));
-    }
-    Ok((old.clone(), old.segments.iter().map(|segment| segment.number.saturating_add(1)).max().unwrap_or(0)))
 }
 
 /// Gives a file the number that its segment has got in the end, and makes its name last.

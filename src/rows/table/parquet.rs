@@ -83,44 +83,69 @@ pub fn write_batch<W: io::Write + Send>(out: &mut ArrowWriter<W>, batch: &Record
     Ok(())
 }
 
-pub(super) fn writer(scratch: &Path) -> Box<dyn TableWriter> {
-    Box::new(Writer { scratch: scratch.into(), ..Writer::default() })
+/// Batches in scratch files. A file has one schema, so when a batch has another, a new part begins.
+pub struct Parts {
+    scratch: PathBuf,
+    paths: Vec<PathBuf>,
+    open: Option<(ArrowWriter<File>, SchemaRef)>,
 }
 
-/// A file has one schema. When a row needs another, a new part begins, and the parts are joined at the end.
-#[derive(Default)]
+impl Parts {
+    pub fn new(scratch: &Path) -> Parts {
+        Parts { scratch: scratch.into(), paths: Vec::new(), open: None }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.paths.is_empty()
+    }
+
+    pub fn write(&mut self, batch: &RecordBatch) -> io::Result<()> {
+        if self.open.as_ref().is_some_and(|(_, had)| had != batch.schema_ref()) {
+            self.close()?;
+        }
+        let (out, _) = match &mut self.open {
+            Some(part) => part,
+            None => {
+                let path = self.scratch.join(format!("part-{}.parquet", self.paths.len()));
+                self.paths.push(path.clone());
+                self.open.insert((file_writer(File::create(path)?, batch.schema())?, batch.schema()))
+            }
+        };
+        write_batch(out, batch)
+    }
+
+    fn close(&mut self) -> io::Result<()> {
+        Ok(self.open.take().map(|(out, _)| out.close()).transpose().map(drop)?)
+    }
+
+    /// Gives all the batches to `take`, in order.
+    pub fn read(&mut self, mut take: impl FnMut(RecordBatch) -> io::Result<()>) -> io::Result<()> {
+        self.close()?;
+        self.paths.iter().try_for_each(|part| {
+            batches(File::open(part)?)?.0.try_for_each(|batch| take(batch.map_err(io::Error::other)?))
+        })
+    }
+}
+
+pub(super) fn writer(scratch: &Path) -> Box<dyn TableWriter> {
+    Box::new(Writer { batcher: Batcher::default(), parts: Parts::new(scratch) })
+}
+
+/// If there is more than one part at the end, they are joined.
 struct Writer {
-    scratch: PathBuf,
     batcher: Batcher,
-    parts: Vec<PathBuf>,
-    part: Option<(ArrowWriter<File>, SchemaRef)>,
+    parts: Parts,
 }
 
 impl Writer {
     fn flush(&mut self) -> io::Result<()> {
-        let schema = self.batcher.schema();
-        if let Some((outgrown, _)) = self.part.take_if(|(_, had)| *had != schema) {
-            outgrown.close()?;
-        }
-        let (out, _) = match &mut self.part {
-            Some(part) => part,
-            None => {
-                let path = self.scratch.join(format!("part-{}.parquet", self.parts.len()));
-                self.parts.push(path.clone());
-                self.part.insert((file_writer(File::create(path)?, schema.clone())?, schema.clone()))
-            }
-        };
-        write_batch(out, &self.batcher.take(&schema)?)
+        self.parts.write(&self.batcher.take(&self.batcher.schema())?)
     }
 
-    fn join(&self) -> io::Result<PathBuf> {
-        let (path, schema) = (self.scratch.join("joined.parquet"), self.batcher.schema());
+    fn join(&mut self) -> io::Result<PathBuf> {
+        let (path, schema) = (self.parts.scratch.join("joined.parquet"), self.batcher.schema());
         let mut joined = file_writer(File::create(&path)?, schema.clone())?;
-        for part in &self.parts {
-            for batch in batches(File::open(part)?)?.0 {
-                write_batch(&mut joined, &fitted(&batch.map_err(io::Error::other)?, &schema)?)?;
-            }
-        }
+        self.parts.read(|batch| write_batch(&mut joined, &fitted(&batch, &schema)?))?;
         joined.close()?;
         Ok(path)
     }
@@ -144,13 +169,13 @@ impl TableWriter for Writer {
         if !self.batcher.fields.is_empty() {
             self.flush()?;
         }
-        self.part.take().map(|(out, _)| out.close()).transpose()?;
-        match (earlier, &self.parts[..]) {
+        self.parts.close()?;
+        match (earlier, &self.parts.paths[..]) {
             (None, [only]) => return Ok(only.clone()),
             (None, _) => {}
             (Some(earlier), _) => {
                 self.batcher.take_in(&batches(File::open(earlier)?)?.0.schema());
-                self.parts.insert(0, earlier.into());
+                self.parts.paths.insert(0, earlier.into());
             }
         }
         self.join()

@@ -124,6 +124,26 @@ impl Folder {
     }
 }
 
+/// Removes the files that were published in `folder`, and the folder if it has no others.
+#[cfg(feature = "parquet")]
+pub(in crate::rows) fn remove_written(folder: &Path) -> io::Result<()> {
+    let listed = own_file(&folder.with_file_name(""), "files", folder);
+    if listed.exists() {
+        untouched(&listed, folder).try_for_each(|(file, _)| remove_with_parents(folder, &file))?;
+        _ = fs::remove_dir(folder);
+        fs::remove_file(listed)?;
+    }
+    Ok(())
+}
+
+/// Removes `file` from `folder`, with the folders between them that this leaves empty.
+fn remove_with_parents(folder: &Path, file: &Path) -> io::Result<()> {
+    fs::remove_file(folder.join(file))?;
+    let mut parents = file.ancestors().skip(1).filter(|parent| !parent.as_os_str().is_empty());
+    _ = parents.try_for_each(|parent| fs::remove_dir(folder.join(parent)));
+    Ok(())
+}
+
 /// Puts `new` in the place of `folder` in one step, so that nobody sees a mix. False if that cannot be done.
 fn swap(new: &Path, folder: &Path, stale: &Path) -> io::Result<bool> {
     let Ok(old) = fs::metadata(folder) else { return fs::rename(new, folder).map(|()| true) };
@@ -146,9 +166,7 @@ fn swap(new: &Path, folder: &Path, stale: &Path) -> io::Result<bool> {
 /// Moves the files of `new` in one by one, and leaves those of other people alone.
 fn merge(new: &Path, folder: &Path, stale: &Path, if_exists: IfExists) -> io::Result<()> {
     for (file, _) in untouched(stale, folder).filter(|(file, _)| !new.join(file).is_file()) {
-        fs::remove_file(folder.join(&file))?;
-        let mut parents = file.ancestors().skip(1).filter(|parent| !parent.as_os_str().is_empty());
-        _ = parents.try_for_each(|parent| fs::remove_dir(folder.join(parent)));
+        remove_with_parents(folder, &file)?;
     }
     // The index goes last, so that it never names a file that is not there.
     let index = new.with_file_name(INDEX);

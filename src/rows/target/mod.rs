@@ -1,5 +1,6 @@
 //! Where rows go. A target writes in a staging folder, and appears under its own name only when published.
 
+mod beside;
 mod disk;
 mod folder;
 mod layout;
@@ -11,9 +12,15 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub(super) use beside::Beside;
+pub(crate) use beside::beside;
 pub use disk::resolved;
+#[cfg(feature = "parquet")]
+pub(super) use folder::remove_written;
 pub(super) use staging::is_temporary;
 
+#[cfg(feature = "parquet")]
+use super::dataset::Destination;
 use super::{Failure, Format, RejectColumns, Rejection, Row};
 
 /// What to do with a target that is not empty.
@@ -72,6 +79,14 @@ pub struct TargetOptions<'a> {
 }
 
 impl TargetOptions<'_> {
+    #[cfg(feature = "parquet")]
+    fn destination(&self) -> Destination {
+        Destination {
+            takes_rejects: self.rejects.is_some(),
+            ..Destination::new(self.path, self.dataset, self.if_exists)
+        }
+    }
+
     /// Refuses a target that is in the way, without writing anything.
     pub fn check(&self) -> Result<(), Failure> {
         let refuse =
@@ -95,8 +110,7 @@ impl TargetOptions<'_> {
             ),
             #[cfg(feature = "parquet")]
             _ if Format::of(self.path) == Format::Dataset => {
-                super::dataset::Writer::check(self.path, self.dataset, self.if_exists)
-                    .map_err(super::dataset::failure)
+                self.destination().check().map_err(super::dataset::failure)
             }
             #[cfg(not(feature = "parquet"))]
             _ if matches!(Format::of(self.path), Format::Parquet | Format::Dataset) => {
@@ -119,9 +133,4 @@ pub fn create_target(options: TargetOptions) -> Result<Box<dyn Target>, Failure>
         format => table::TableTarget::create(format, options).map(|it| Box::new(it) as _),
     };
     created.map_err(|e| Failure::not_written(options.path, e))
-}
-
-/// The folder for the documents that the table at `table` names and does not hold.
-pub(crate) fn beside(table: &Path) -> PathBuf {
-    table.with_added_extension("files")
 }

@@ -4,10 +4,9 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::folder::Folder;
 use super::layout::{Layout, Saved};
 use super::staging::Staging;
-use super::{IfExists, Target, TargetOptions, beside, disk};
+use super::{Beside, IfExists, Target, TargetOptions, beside, disk};
 use crate::rows::content::declared_utf8;
 use crate::rows::table::{self, TableWriter};
 use crate::rows::{Failure, Format, Reading, Rejection, Row};
@@ -25,12 +24,12 @@ pub(super) struct TableTarget {
     if_exists: IfExists,
     layout: Layout,
     writer: Box<dyn TableWriter>,
-    partition_by: Option<String>,
+
     has_rows: bool,
     /// A reject is kept byte for byte. A passed document is there to be loaded, so it becomes UTF-8.
     keeps_bytes: bool,
     largest_cell: usize,
-    beside: Option<Folder>,
+    beside: Beside,
     staging: Staging,
 }
 
@@ -39,16 +38,21 @@ impl TableTarget {
         let real = disk::resolved(options.path);
         let home = real.parent().filter(|_| !disk::is_special(options.path));
         let staging = Staging::create(&home.map_or_else(std::env::temp_dir, PathBuf::from))?;
+        let (writer, documents) = match format {
+            #[cfg(feature = "parquet")]
+            Format::Dataset => {
+                use crate::rows::dataset::{documents_folder, writer};
+                let to = options.destination();
+                let documents = documents_folder(options.path, &to.segment_id);
+                (writer(to, &staging.path), documents)
+            }
+            _ => (table::writer(format, &staging.path, options.rejects.is_some())?, beside(options.path)),
+        };
         Ok(TableTarget {
             path: options.path.into(),
             if_exists: options.if_exists,
             layout: Layout::new(format, options.rejects),
-            writer: match format {
-                #[cfg(feature = "parquet")]
-                Format::Dataset => crate::rows::dataset::writer(options),
-                _ => table::writer(format, &staging.path, options.rejects.is_some())?,
-            },
-            partition_by: options.dataset.partition_by.clone().filter(|_| format == Format::Dataset),
+            writer,
             has_rows: false,
             keeps_bytes: options.rejects.is_some(),
             largest_cell: match (options.rejects, format) {
@@ -56,7 +60,7 @@ impl TableTarget {
                 (_, Format::Csv | Format::Tsv) => SPREADSHEET_CELL,
                 _ => REJECT_CELL,
             },
-            beside: None,
+            beside: Beside::new(options.path, documents, options.if_exists),
             staging,
         })
     }
@@ -70,8 +74,7 @@ impl TableTarget {
         if self.path.starts_with("/dev") {
             return Ok(None);
         }
-        let name = self.beside()?.add(row)?;
-        Ok(Some(Saved::File(Path::new(beside(&self.path).file_name().unwrap_or_default()).join(name))))
+        Ok(Some(Saved::File(self.beside.add(row)?)))
     }
 
     /// The document as text, if a cell can hold it so that every reader gets it back.
@@ -85,38 +88,26 @@ impl TableTarget {
         fits.then(|| if self.keeps_bytes { text } else { declared_utf8(&text).into_owned() })
     }
 
-    fn beside(&mut self) -> io::Result<&mut Folder> {
-        // A table that is new says nothing about files that are there already.
-        let if_exists = if self.if_exists == IfExists::Fail { IfExists::Append } else { self.if_exists };
-        let folder = self.beside.take().map_or_else(|| Folder::create(&beside(&self.path), if_exists), Ok)?;
-        Ok(self.beside.insert(folder))
-    }
-
     fn finish(mut self) -> io::Result<()> {
         if let Some(cells) = self.layout.blank().filter(|_| !self.has_rows) {
             self.writer.declare(&cells)?;
         }
         let real = disk::resolved(&self.path);
         self.staging.lock(&real)?;
-        let is_filled = disk::is_filled(&real);
-        // A data set tells by itself whether it is empty.
-        let is_dataset = Format::of(&self.path) == Format::Dataset;
-        if is_filled && self.if_exists == IfExists::Fail && !is_dataset {
-            return Err(io::Error::other("it was written by someone else while the run went on"));
-        }
-        if self.if_exists == IfExists::Overwrite && beside(&self.path).is_dir() {
-            self.beside()?;
-        }
-        if is_dataset {
-            publish_beside(self.beside, &self.path)?;
+        if Format::of(&self.path) == Format::Dataset {
+            self.beside.publish()?;
             return self.writer.finish(None).map(drop);
+        }
+        let is_filled = disk::is_filled(&real);
+        if is_filled && self.if_exists == IfExists::Fail {
+            return Err(io::Error::other("it was written by someone else while the run went on"));
         }
         let table = self.writer.finish((is_filled && self.if_exists == IfExists::Append).then_some(&real))?;
         let is_special = disk::is_special(&self.path);
         if !is_special {
             disk::sync(&table)?;
         }
-        publish_beside(self.beside, &self.path)?;
+        self.beside.publish()?;
         if is_special {
             return io::copy(&mut File::open(table)?, &mut File::options().write(true).open(&self.path)?)
                 .map(drop);
@@ -129,29 +120,20 @@ impl TableTarget {
     }
 }
 
-fn publish_beside(folder: Option<Folder>, table: &Path) -> io::Result<()> {
-    if let Some(folder) = folder {
-        folder.publish(None)?;
-        _ = fs::remove_dir(beside(table));
+/// A data set says for itself what went wrong.
+fn failure(path: &Path, error: io::Error) -> Failure {
+    #[cfg(feature = "parquet")]
+    if let Some(fault) = error.get_ref().and_then(|inner| inner.downcast_ref::<crate::message::Message>())
+        && fault.id.starts_with("dataset.")
+    {
+        return crate::rows::dataset::failure(fault.clone().into());
     }
-    Ok(())
+    Failure::not_written(path, error)
 }
 
 impl Target for TableTarget {
     fn expect(&mut self, row: &Row) -> Result<(), Failure> {
-        self.layout.expect(row)?;
-        let names: Vec<_> =
-            self.layout.blank().into_iter().flatten().map(|cell| &*cell.column.name).collect();
-        match self.partition_by.as_deref().filter(|name| row.fault.is_none() && !names.contains(name)) {
-            Some(name) => {
-                let text = format!(
-                    "--partition-by: there is no column `{name}` (case counts), only {}",
-                    names.join(", ")
-                );
-                Err(Failure::setup("dataset.columns", text))
-            }
-            None => Ok(()),
-        }
+        self.layout.expect(row)
     }
 
     fn write(&mut self, row: &Row, rejection: Option<&Rejection>) -> Result<(), Failure> {
@@ -159,7 +141,7 @@ impl Target for TableTarget {
         self.has_rows = true;
         let saved = if self.layout.saves(row) { self.save(row) } else { Ok(None) };
         let written = saved.and_then(|saved| self.writer.write(&self.layout.cells(row, rejection, saved)?));
-        written.map_err(|e| Failure::not_written(&self.path, e))
+        written.map_err(|e| failure(&self.path, e))
     }
 
     fn reserve(&mut self) -> Result<(), Failure> {
@@ -168,7 +150,7 @@ impl Target for TableTarget {
 
     fn publish(self: Box<Self>) -> Result<(), Failure> {
         let path = self.path.clone();
-        self.finish().map_err(|e| Failure::not_written(&path, e))
+        self.finish().map_err(|e| failure(&path, e))
     }
 
     fn scratch(&self) -> &Path {
