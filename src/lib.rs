@@ -6,6 +6,8 @@ pub mod limits;
 
 mod json;
 
+pub mod keys;
+
 pub mod xml;
 
 pub mod resolve;

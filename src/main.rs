@@ -1,3 +1,3 @@
 fn main() -> std::process::ExitCode {
-    xmlgate::cli::main()
+    xmlgate::cli::main(std::env::args_os()).into()
 }

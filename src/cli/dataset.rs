@@ -2,7 +2,6 @@
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
 use std::time::Duration;
 
 use crate::message::{Message, visible};
@@ -142,11 +141,11 @@ impl Console {
 }
 
 impl Command {
-    pub fn run(self) -> ExitCode {
+    pub fn run(self) -> u8 {
         let mut console = Console { out: BufWriter::new(io::stdout().lock()), code: 0 };
         self.act(&mut console).unwrap_or_else(|fault| console.fault(*fault));
         _ = console.out.flush();
-        ExitCode::from(console.code)
+        console.code
     }
 
     fn act(self, console: &mut Console) -> dataset::Result<()> {

@@ -14,12 +14,13 @@ mod validate;
 
 use std::ffi::OsString;
 use std::io::Write;
-use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
 use crate::rows::Failure;
 use print::{Format, Printer};
+
+const BAD_FLAGS: u8 = 2;
 
 const EXAMPLES: &str = "Examples:
   xmlgate validate incoming --schema order.xsd
@@ -56,18 +57,26 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// Runs the command that the process's arguments name.
-pub fn main() -> ExitCode {
-    let arguments: Vec<_> = std::env::args_os().map(respelled).collect();
-    let command = match Command::try_parse_from(&arguments) {
-        Ok(command) => command,
-        // To DataStage's schedulers, the usual 2 means a job that finished.
-        Err(error) if error.use_stderr() && arguments.iter().any(|it| it == "--jobstatus") => {
-            _ = error.print();
-            return run::ABORTED.into();
+/// Runs the command that `arguments` name, after the program's own name, and returns the exit code.
+///
+/// It takes over the process's standard streams and signals.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let arguments: Vec<_> = arguments.into_iter().map(respelled).collect();
+    let code = Command::try_parse_from(&arguments).map(execute).unwrap_or_else(|error| {
+        _ = error.print();
+        match error.use_stderr() {
+            false => 0,
+            // To DataStage's schedulers, the usual 2 means a job that finished.
+            true if arguments.iter().any(|it| it == "--jobstatus") => run::ABORTED,
+            true => BAD_FLAGS,
         }
-        Err(error) => error.exit(),
-    };
+    });
+    // Only a Rust program does this by itself at its end.
+    _ = std::io::stdout().flush();
+    code
+}
+
+fn execute(command: Command) -> u8 {
     match command {
         Command::Validate(command) => command.run(),
         Command::Run(command) => command.run(),
@@ -92,14 +101,14 @@ fn respelled(argument: OsString) -> OsString {
     }
 }
 
-fn exit_code(result: Result<(), Failure>) -> ExitCode {
-    result.map_or_else(|failure| Printer::new(Format::Text).failure(&failure).into(), |()| ExitCode::SUCCESS)
+fn exit_code(result: Result<(), Failure>) -> u8 {
+    result.map_or_else(|failure| Printer::new(Format::Text).failure(&failure), |()| 0)
 }
 
-fn print_completions(shell: clap_complete::Shell) -> ExitCode {
+fn print_completions(shell: clap_complete::Shell) -> u8 {
     // The generator panics if it cannot write, as to a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Command::command(), "xmlgate", &mut script);
     _ = std::io::stdout().write_all(&script);
-    ExitCode::SUCCESS
+    0
 }

@@ -1,7 +1,5 @@
 //! `xmlgate replay`.
 
-use std::process::ExitCode;
-
 use super::validate;
 use crate::stage::Plan;
 
@@ -20,7 +18,7 @@ pub struct Command {
 }
 
 impl Command {
-    pub fn run(self) -> ExitCode {
+    pub fn run(self) -> u8 {
         self.validate.run_as("replay", Plan::into_replay)
     }
 }

@@ -1,7 +1,6 @@
 //! `xmlgate run`.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use super::print::{Format, Printer, tell};
 use super::signals;
@@ -42,16 +41,16 @@ pub struct Command {
 }
 
 impl Command {
-    pub fn run(self) -> ExitCode {
+    pub fn run(self) -> u8 {
         let mut printer = Printer::new(self.format);
         let (code, status) =
             self.execute(&mut printer).unwrap_or_else(|it| (printer.failure(&it), Status::Failed));
-        ExitCode::from(match (self.jobstatus, code, status) {
+        match (self.jobstatus, code, status) {
             (false, code, _) => signals::exit_code(code),
             (true, 0, Status::Finished) => FINISHED,
             (true, 0, _) => FINISHED_WITH_WARNINGS,
             (true, ..) => ABORTED,
-        })
+        }
     }
 
     fn execute(&self, printer: &mut Printer) -> Result<(u8, Status), Failure> {

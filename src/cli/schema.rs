@@ -1,7 +1,6 @@
 //! `xmlgate schema check` and `xmlgate schema fetch`.
 
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use super::print::{Format, tell};
 use crate::engine::{Validator, ValidatorOptions};
@@ -55,7 +54,7 @@ pub struct Fetch {
 }
 
 impl Command {
-    pub fn run(self) -> ExitCode {
+    pub fn run(self) -> u8 {
         match self {
             Command::Check(check) => check.run(),
             Command::Fetch(fetch) => fetch.run(),
@@ -64,7 +63,7 @@ impl Command {
 }
 
 impl Check {
-    fn run(mut self) -> ExitCode {
+    fn run(mut self) -> u8 {
         self.options.schema.extend(self.files);
         let loaded = Validator::new(self.options);
         let schema = loaded.as_ref().ok().and_then(Validator::schema);
@@ -86,7 +85,7 @@ impl Check {
                 count(warnings, "warning")
             )),
         }
-        let code = if loaded.is_ok() { ExitCode::SUCCESS } else { BAD_SCHEMA.into() };
+        let code = if loaded.is_ok() { 0 } else { BAD_SCHEMA };
         // Freeing a large schema takes time, and the process is about to end.
         std::mem::forget(loaded);
         code
@@ -95,7 +94,7 @@ impl Check {
 
 impl Fetch {
     #[cfg(feature = "fetch")]
-    fn run(self) -> ExitCode {
+    fn run(self) -> u8 {
         use std::io::Write;
 
         use crate::resolve::fetch::{FetchError, fetch};
@@ -105,7 +104,7 @@ impl Fetch {
             Ok(fetched) => fetched,
             Err(error) => {
                 tell(&format!("error: {error}"));
-                return if matches!(error, FetchError::Source(_)) { BAD_SCHEMA } else { NOT_WRITTEN }.into();
+                return if matches!(error, FetchError::Source(_)) { BAD_SCHEMA } else { NOT_WRITTEN };
             }
         };
         let mut out = std::io::stdout().lock();
@@ -113,13 +112,13 @@ impl Fetch {
         fetched.missing.iter().for_each(|message| tell(&line(message)));
         let saved = count(fetched.files.len(), "file");
         tell(&format!("Saved {saved}. Validate with --catalog {}", fetched.catalog.display()));
-        if fetched.missing.is_empty() { ExitCode::SUCCESS } else { BAD_SCHEMA.into() }
+        if fetched.missing.is_empty() { 0 } else { BAD_SCHEMA }
     }
 
     #[cfg(not(feature = "fetch"))]
-    fn run(self) -> ExitCode {
+    fn run(self) -> u8 {
         tell("error: this build cannot download; build it with the cargo feature `fetch`");
-        BAD_SCHEMA.into()
+        BAD_SCHEMA
     }
 }
 

@@ -1,7 +1,6 @@
 //! `xmlgate validate`.
 
 use std::path::Path;
-use std::process::ExitCode;
 
 use super::print::{Format, Printer};
 use super::signals;
@@ -35,12 +34,12 @@ pub struct Command {
 }
 
 impl Command {
-    pub fn run(self) -> ExitCode {
+    pub fn run(self) -> u8 {
         self.run_as(NAME, Ok)
     }
 
     /// Runs the plan that `adapt` makes of the one that the flags give.
-    pub fn run_as(self, job: &str, adapt: fn(Plan) -> Result<Plan, Failure>) -> ExitCode {
+    pub fn run_as(self, job: &str, adapt: fn(Plan) -> Result<Plan, Failure>) -> u8 {
         let stage = |name: &str, kind| StagePlan { name: name.into(), options: self.stage.clone(), kind };
         let mut stages = vec![stage(NAME, Kind::Validate(self.validate.into()))];
         if self.script.script.is_some() {
@@ -51,13 +50,13 @@ impl Command {
         let open_log = || JobLog::open(&self.log, RunName::new(job), Path::new("."));
         let (plan, log) = match adapt(plan).and_then(|plan| Ok((plan, open_log()?))) {
             Ok(ready) => ready,
-            Err(failure) => return printer.failure(&failure).into(),
+            Err(failure) => return printer.failure(&failure),
         };
         let summary = plan.run(&log, &mut printer, signals::stop());
         printer.summary(&summary);
         match summary.exit_code() {
-            0 if summary.counts.rejected > 0 => HAS_REJECTS.into(),
-            code => signals::exit_code(code).into(),
+            0 if summary.counts.rejected > 0 => HAS_REJECTS,
+            code => signals::exit_code(code),
         }
     }
 }

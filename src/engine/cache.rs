@@ -46,8 +46,13 @@ impl<T> Cache<T> {
         self.lock().stats
     }
 
-    /// The value for `key`, from `make` if there is none or its files have changed.
-    pub fn get(&self, key: &[u8], now: Instant, make: impl FnOnce() -> (T, Stamps)) -> Arc<Watched<T>> {
+    /// The value for `key`, from `make` if there is none or its files have changed. Without a time, they are not looked at.
+    pub fn get(
+        &self,
+        key: &[u8],
+        now: Option<Instant>,
+        make: impl FnOnce() -> (T, Stamps),
+    ) -> Arc<Watched<T>> {
         let ready = {
             let mut inner = self.lock();
             let ready = inner.slots.get(key).and_then(|slot| slot.get().cloned());
@@ -55,7 +60,7 @@ impl<T> Cache<T> {
             ready
         };
         match ready {
-            Some(value) if !value.watch.has_changed(now) => value,
+            Some(value) if !now.is_some_and(|now| value.watch.has_changed(now)) => value,
             stale => self.slot(key, stale.as_ref()).get_or_init(|| Watched::new(make())).clone(),
         }
     }

@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 pub struct Document<'a> {
     pub(super) content: Content<'a>,
     pub(super) base: Option<&'a Path>,
+    pub(super) should_stop: &'a dyn Fn() -> bool,
 }
 
 pub(super) enum Content<'a> {
@@ -27,24 +28,28 @@ pub(super) enum Content<'a> {
 }
 
 impl<'a> Document<'a> {
+    fn new(content: Content<'a>) -> Self {
+        Document { content, base: None, should_stop: &|| false }
+    }
+
     /// Bytes in the encoding that their byte order mark or XML declaration names.
     pub fn bytes(bytes: &'a [u8]) -> Self {
-        Document { content: Content::Bytes(bytes), base: None }
+        Document::new(Content::Bytes(bytes))
     }
 
     /// Text that is decoded already, such as a table's cell. Its encoding declaration is ignored.
     pub fn text(text: &'a str) -> Self {
-        Document { content: Content::Text(text), base: None }
+        Document::new(Content::Text(text))
     }
 
     /// A file that the caller has chosen. Its hints start from its folder, and may reach all under it.
     pub fn path(path: &'a (impl AsRef<Path> + ?Sized)) -> Self {
-        Document { content: Content::Path(path.as_ref()), base: None }
+        Document::new(Content::Path(path.as_ref()))
     }
 
     /// An open file, from its current position.
     pub fn file(file: &'a File) -> Self {
-        Document { content: Content::File(file), base: None }
+        Document::new(Content::File(file))
     }
 
     /// Bytes that can be read only once. After a fatal message the rest is left unread.
@@ -52,12 +57,18 @@ impl<'a> Document<'a> {
     /// While hints count, what has been read is kept (past a few megabytes, in a temporary file),
     /// since a hint on an inner element makes validation start again.
     pub fn stream(stream: &'a mut dyn Read) -> Self {
-        Document { content: Content::Stream(stream), base: None }
+        Document::new(Content::Stream(stream))
     }
 
     /// The path that the document is taken to have: its relative hints start from that file's folder.
     pub fn base(mut self, path: &'a (impl AsRef<Path> + ?Sized)) -> Self {
         self.base = Some(path.as_ref());
+        self
+    }
+
+    /// Asks `should_stop` before each piece is read. If it says so, the document is refused as unreadable.
+    pub fn until(mut self, should_stop: &'a dyn Fn() -> bool) -> Self {
+        self.should_stop = should_stop;
         self
     }
 }

@@ -41,6 +41,8 @@ struct Generation {
 pub(super) struct Finder {
     pub options: ValidatorOptions,
     roots: Arc<Roots>,
+    /// What has been read once is kept, whatever becomes of its files.
+    pub is_frozen: bool,
     current: Mutex<Arc<Watched<Generation>>>,
     choices: Cache<Choice>,
     probes: Cache<Result<Found, Unresolved>>,
@@ -51,16 +53,18 @@ pub(super) struct Finder {
 pub(super) struct Search<'a> {
     finder: &'a Finder,
     generation: Arc<Watched<Generation>>,
-    now: Instant,
+    /// `None` if the finder is frozen.
+    now: Option<Instant>,
 }
 
 impl Finder {
-    pub fn new(options: ValidatorOptions, roots: Roots) -> Result<Finder, SchemaError> {
+    pub fn new(options: ValidatorOptions, roots: Roots, is_frozen: bool) -> Result<Finder, SchemaError> {
         let (sources, stamps) = load_sources(&options);
         let first = Generation { number: 0, sources: Arc::new(sources?) };
         let requests = if options.grammar_cache == 0 { 0 } else { REQUESTS };
         Ok(Finder {
             roots: Arc::new(roots),
+            is_frozen,
             current: Mutex::new(Watched::new((first, stamps))),
             choices: Cache::new(requests),
             probes: Cache::new(requests),
@@ -74,9 +78,9 @@ impl Finder {
     }
 
     pub fn search(&self) -> Search<'_> {
-        let now = Instant::now();
+        let now = (!self.is_frozen).then(Instant::now);
         let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
-        if current.watch.has_changed(now) {
+        if let Some(now) = now.filter(|&now| current.watch.has_changed(now)) {
             let (sources, stamps) = load_sources(&self.options);
             let old = &current.value;
             // A catalog that is half saved, or broken, leaves the last good one in force.

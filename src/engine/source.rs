@@ -11,37 +11,59 @@ use crate::xml::Input;
 /// How much of a stream is kept in memory before the copy moves to a temporary file.
 const IN_MEMORY: usize = 4 << 20;
 
-pub(super) enum Source<'a> {
+pub(super) struct Source<'a> {
+    bytes: Bytes<'a>,
+    should_stop: &'a dyn Fn() -> bool,
+}
+
+pub(super) enum Bytes<'a> {
     Memory { whole: &'a [u8], rest: &'a [u8], is_text: bool },
     Seekable { file: &'a File, start: u64 },
     Stream(Recorded<'a>),
 }
 
-impl<'a> Source<'a> {
+impl<'a> Bytes<'a> {
     pub fn memory(whole: &'a [u8], is_text: bool) -> Self {
-        Source::Memory { whole, rest: whole, is_text }
+        Bytes::Memory { whole, rest: whole, is_text }
     }
 
     /// `stream` is copied for as long as `wanted` holds.
     pub fn stream(stream: &'a mut dyn Read, wanted: &'a Cell<bool>) -> Self {
-        Source::Stream(Recorded { stream, copy: Ok(SpooledTempFile::new(IN_MEMORY)), wanted })
+        Bytes::Stream(Recorded { stream, copy: Ok(SpooledTempFile::new(IN_MEMORY)), wanted })
     }
 
+    pub fn until(self, should_stop: &'a dyn Fn() -> bool) -> Source<'a> {
+        Source { bytes: self, should_stop }
+    }
+}
+
+impl Read for Source<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if (self.should_stop)() {
+            return Err(io::Error::other("the run is stopping"));
+        }
+        match &mut self.bytes {
+            Bytes::Memory { rest, .. } => rest.read(buffer),
+            Bytes::Seekable { file, .. } => file.read(buffer),
+            Bytes::Stream(recorded) => recorded.read(buffer),
+        }
+    }
+}
+
+impl Source<'_> {
     pub fn input(&mut self) -> Input<'_> {
-        match self {
-            Source::Memory { rest, is_text: true, .. } => Input::Text(rest),
-            Source::Memory { rest, .. } => Input::Bytes(rest),
-            Source::Seekable { file, .. } => Input::Bytes(file),
-            Source::Stream(recorded) => Input::Bytes(recorded),
+        match self.bytes {
+            Bytes::Memory { is_text: true, .. } => Input::Text(self),
+            _ => Input::Bytes(self),
         }
     }
 
     pub fn rewind(&mut self) -> io::Result<()> {
-        match self {
-            Source::Memory { whole, rest, .. } => *rest = whole,
-            Source::Seekable { file, start } => drop(file.seek(SeekFrom::Start(*start))?),
-            Source::Stream(Recorded { copy: Ok(copy), .. }) => copy.rewind()?,
-            Source::Stream(Recorded { copy: Err(e), .. }) => {
+        match &mut self.bytes {
+            Bytes::Memory { whole, rest, .. } => *rest = whole,
+            Bytes::Seekable { file, start } => drop(file.seek(SeekFrom::Start(*start))?),
+            Bytes::Stream(Recorded { copy: Ok(copy), .. }) => copy.rewind()?,
+            Bytes::Stream(Recorded { copy: Err(e), .. }) => {
                 return Err(io::Error::other(format!("no copy could be kept in the temporary folder: {e}")));
             }
         }

@@ -11,8 +11,8 @@ use super::choice::Place;
 use super::document::Content;
 use super::finder::{Finder, Plan};
 use super::pass::Judging;
-use super::source::Source;
-use super::{CacheStats, Document, Engine, Outcome, SchemaError, SchemaInfo, ValidatorOptions};
+use super::source::Bytes;
+use super::{Bundle, CacheStats, Document, Engine, Outcome, SchemaError, SchemaInfo, ValidatorOptions};
 use crate::message::{Message, shown};
 use crate::resolve::Roots;
 use crate::xsd::validate::Observer;
@@ -44,7 +44,30 @@ impl Validator {
     /// As [`Self::new`], but hints may reach `folders` in place of the working folder.
     ///
     /// The hints of a document without a path start from the first.
-    pub fn with_reach(mut options: ValidatorOptions, folders: &[PathBuf]) -> Result<Validator, SchemaError> {
+    pub fn with_reach(options: ValidatorOptions, folders: &[PathBuf]) -> Result<Validator, SchemaError> {
+        Validator::build(options, folders, false)
+    }
+
+    /// Unpacks `bundle` into `folder`. Hints may reach only that and the folders in `allow`.
+    ///
+    /// The folder must stay for as long as the validator does, unless it [is self-contained](Self::is_self_contained).
+    pub fn from_bundle(bundle: &Bundle, folder: &Path) -> Result<Validator, SchemaError> {
+        let mut options = bundle.unpack(folder).map_err(|e| {
+            Message::error(
+                "schema.options",
+                format!("cannot unpack the schemas into {}: {e}", folder.display()),
+            )
+        })?;
+        let is_frozen = !options.hints_in_force();
+        options.grammar_cache = options.grammar_cache.max(is_frozen.into());
+        Validator::build(options, &[folder.into()], is_frozen)
+    }
+
+    fn build(
+        mut options: ValidatorOptions,
+        folders: &[PathBuf],
+        is_frozen: bool,
+    ) -> Result<Validator, SchemaError> {
         if let Some(fault) = options.fault() {
             return Err(fault.into());
         }
@@ -54,7 +77,7 @@ impl Validator {
         let here = std::env::current_dir().unwrap_or_default();
         options.rebase(&here);
         let home = folders.first().map_or_else(|| here.clone(), |first| here.join(first));
-        let finder = Finder::new(options, roots)?;
+        let finder = Finder::new(options, roots, is_frozen)?;
         let named = (!finder.options.schema.is_empty()).then(|| compile_named(&finder)).transpose()?;
         Ok(Validator(Arc::new(Shared { finder, home, named })))
     }
@@ -90,13 +113,18 @@ impl Validator {
         self.0.named.as_ref()
     }
 
+    /// Whether it will never look at a schema file again: it is from a bundle, and follows no hints.
+    pub fn is_self_contained(&self) -> bool {
+        self.0.finder.is_frozen
+    }
+
     pub fn cache_stats(&self) -> CacheStats {
         self.0.finder.stats()
     }
 
     /// Copies of the schemas and catalogs that the options name, with options that need only those.
-    pub fn bundle(&self) -> std::io::Result<super::Bundle> {
-        super::Bundle::new(self.options(), self.0.finder.search().sources())
+    pub fn bundle(&self) -> std::io::Result<Bundle> {
+        Bundle::new(self.options(), self.0.finder.search().sources())
     }
 
     fn guarded(&self, document: Document, observer: Option<&mut dyn Observer>) -> Outcome {
@@ -105,7 +133,8 @@ impl Validator {
             .unwrap_or_else(|panic| Outcome::refused(panicked(&*panic)))
     }
 
-    fn judge(&self, Document { content, base }: Document, observer: Option<&mut dyn Observer>) -> Outcome {
+    fn judge(&self, document: Document, observer: Option<&mut dyn Observer>) -> Outcome {
+        let Document { content, base, should_stop } = document;
         let options = self.options();
         let may_rewind = Cell::new(options.hints_in_force() || options.engine == Engine::Libxml);
         let own_path = if let Content::Path(path) = content { Some(path) } else { None };
@@ -118,9 +147,13 @@ impl Validator {
             Judging::new(&self.0.finder, place, &may_rewind, observer.map(|observer| observer as _));
         let opened;
         let mut file = match content {
-            Content::Bytes(bytes) => return judging.judge(Source::memory(bytes, false)),
-            Content::Text(text) => return judging.judge(Source::memory(text.as_bytes(), true)),
-            Content::Stream(stream) => return judging.judge(Source::stream(stream, &may_rewind)),
+            Content::Bytes(bytes) => return judging.judge(Bytes::memory(bytes, false).until(should_stop)),
+            Content::Text(text) => {
+                return judging.judge(Bytes::memory(text.as_bytes(), true).until(should_stop));
+            }
+            Content::Stream(stream) => {
+                return judging.judge(Bytes::stream(stream, &may_rewind).until(should_stop));
+            }
             Content::File(file) => file,
             Content::Path(path) => match File::open(path) {
                 Ok(file) => {
@@ -136,8 +169,8 @@ impl Validator {
             },
         };
         match may_rewind.get().then(|| file.stream_position()) {
-            Some(Ok(start)) => judging.judge(Source::Seekable { file, start }),
-            _ => judging.judge(Source::stream(&mut file, &may_rewind)),
+            Some(Ok(start)) => judging.judge(Bytes::Seekable { file, start }.until(should_stop)),
+            _ => judging.judge(Bytes::stream(&mut file, &may_rewind).until(should_stop)),
         }
     }
 }

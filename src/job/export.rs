@@ -6,11 +6,12 @@ use std::path::{Component, Path, PathBuf};
 
 use toml::{Table, Value};
 
-use super::file::{JobFile, Secrets, Section, escaped, is_path, is_reference, keyed, stem};
+use super::file::{JobFile, Secrets, Section, escaped, is_path, is_reference, stem};
 use super::sequence::{Lineage, SequenceKeys};
 use super::stages::TypeKey;
 use super::{ParamOptions, faulty};
 use crate::engine::{Validator, ValidatorOptions};
+use crate::keys::keyed;
 use crate::log::{Handler, Project, typed};
 use crate::rows::Failure;
 

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::JobOptions;
-use super::file::{JobFile, NameKey, Params, Section, keyed};
+use super::file::{JobFile, NameKey, Params, Section};
+use crate::keys::keyed;
 use crate::message::shown;
 use crate::stage::{Kind, Plan, RunOptions, ScriptOptions, StageOptions, StagePlan, ValidateOptions};
 

@@ -57,7 +57,7 @@ pub struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    pub(super) fn new(run: &'a super::RunName, level: Level, message: &'a Message) -> Entry<'a> {
+    pub fn new(run: &'a super::RunName, level: Level, message: &'a Message) -> Entry<'a> {
         Entry {
             time: format!("{:.3}", jiff::Timestamp::now()).into(),
             run: Cow::Borrowed(&run.id),
@@ -76,6 +76,12 @@ impl<'a> Entry<'a> {
             was: None,
             event: None,
         }
+    }
+
+    /// This entry, about the row at `place`.
+    pub fn at(self, place: Option<Place<'a>>) -> Entry<'a> {
+        let Some(Place { source, row, record }) = place else { return self };
+        Entry { source: Some(source.into()), row, record, ..self }
     }
 }
 

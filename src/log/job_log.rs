@@ -154,11 +154,8 @@ impl JobLog {
         let level = state.handle(&message.id, raised)?;
         let entry = Entry {
             stage: stage.map(Cow::Borrowed),
-            source: place.map(|place| place.source.into()),
-            row: place.and_then(|place| place.row),
-            record: place.and_then(|place| place.record),
             was: (level != raised).then_some(raised),
-            ..Entry::new(&self.name, level, message)
+            ..Entry::new(&self.name, level, message).at(place)
         };
         self.write(&mut state, &entry);
         if let Some(limit) = self.options.max_warnings.filter(|limit| state.record.warnings >= limit.get()) {

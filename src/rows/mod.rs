@@ -22,6 +22,8 @@ pub use failure::{Failure, FailureKind};
 pub use format::Format;
 pub use reject::{Details, Earlier, Finding, RejectColumns, Rejection};
 pub use row::{AddedColumns, Column, Columns, Origin, Row};
+#[cfg(feature = "parquet")]
+pub use source::ArrowColumn;
 pub use source::{InputOptions, Inputs, Source};
 pub use stop::Stop;
 pub use target::{DatasetOptions, IfExists, Target, TargetOptions, create_target, resolved};

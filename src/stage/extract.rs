@@ -59,11 +59,12 @@ impl<'a> Extractor<'a> {
 
     pub fn extract(&mut self, row: &mut Row, parts: &mut Parts) -> Result<Judgement, Failure> {
         let base = row.origin.base.as_deref();
-        let mut surveyed =
-            match row.open(self.reading, |opened| self.survey(opened.into_document(base), None)) {
-                Ok(surveyed) => surveyed?,
-                Err(fault) => return Ok(Outcome::refused(*fault).into()),
-            };
+        let should_stop = || self.reading.stop.is_requested();
+        let survey = |opened: Opened| self.survey(opened.into_document(base).until(&should_stop), None);
+        let mut surveyed = match row.open(self.reading, survey) {
+            Ok(surveyed) => surveyed?,
+            Err(fault) => return Ok(Outcome::refused(*fault).into()),
+        };
         let number = self.options.record.as_ref().map(|_| Value::Null);
         let values: Vec<_> = number.into_iter().chain(surveyed.fields.drain(..).map(Value::from)).collect();
         let is_whole = !self.passes(&surveyed.outcome) || surveyed.outcome.verdict == Verdict::Malformed;

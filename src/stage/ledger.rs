@@ -11,7 +11,7 @@ use super::{Flow, Route, StageSummary, Step, Trip, Watcher};
 use crate::engine::SchemaInfo;
 use crate::log::{Cause, Counts, Halt, JobLog, Level};
 use crate::message::Message;
-use crate::rows::{Failure, FailureKind, Finding, Rejection, Row, Stop};
+use crate::rows::{Failure, FailureKind, Finding, Row, Stop};
 
 /// A script may make up a new ID for each row.
 const MOST_CAUSES: usize = 1000;
@@ -120,10 +120,8 @@ impl<'a> Ledger<'a> {
         match (trip.route(), trip.steps.last()) {
             (Route::Passed, _) => self.targets.pass(&trip.row),
             (Route::Rejected, Some(step)) => {
-                let (stage, findings) = (&self.flow.stages[step.stage].name, &step.reasons());
-                let Step { verdict, omitted, error_count, .. } = *step;
-                let rejection = Rejection { stage, verdict, findings, omitted, error_count };
-                self.targets.reject(step.stage, &trip.row, &rejection)
+                let stage = &self.flow.stages[step.stage].name;
+                step.with_rejection(stage, |why| self.targets.reject(step.stage, &trip.row, why))
             }
             _ => Ok(()),
         }

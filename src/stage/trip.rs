@@ -10,7 +10,7 @@ use super::{Action, Judgement, Mapping};
 use crate::engine::{SchemaInfo, Verdict};
 use crate::log::Level;
 use crate::message::Message;
-use crate::rows::{Finding, Row};
+use crate::rows::{Finding, Rejection, Row};
 
 /// Where a row went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -84,7 +84,8 @@ impl Trip {
 }
 
 impl Step {
-    pub(super) fn new(stage: usize, mapping: &Mapping, judgement: Judgement) -> Step {
+    /// What the stage at this place in the run makes of a judgement.
+    pub fn new(stage: usize, mapping: &Mapping, judgement: Judgement) -> Step {
         let Judgement {
             verdict,
             messages,
@@ -130,6 +131,12 @@ impl Step {
     pub fn findings(&self) -> impl Iterator<Item = (Level, &Message)> {
         let own = self.own_findings.iter().map(|finding| (finding.level, &finding.message));
         own.chain(self.schema_warnings().iter().map(|warning| (self.schema_level, warning)))
+    }
+
+    /// Lets `take` have what a reject target is told about the row.
+    pub fn with_rejection<T>(&self, stage: &str, take: impl FnOnce(&Rejection) -> T) -> T {
+        let Step { verdict, omitted, error_count, .. } = *self;
+        take(&Rejection { stage, verdict, findings: &self.reasons(), omitted, error_count })
     }
 
     /// What a reject carries with it: its own findings, and its schema's warnings if they count against it.

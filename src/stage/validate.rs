@@ -94,8 +94,9 @@ impl Worker for Extractor<'_> {
         if !self.options.is_plain() {
             return self.extract(row, parts);
         }
+        let should_stop = || self.reading.stop.is_requested();
         let outcome = row.open(self.reading, |opened| {
-            self.validator.validate(opened.into_document(row.origin.base.as_deref()))
+            self.validator.validate(opened.into_document(row.origin.base.as_deref()).until(&should_stop))
         });
         Ok(outcome.unwrap_or_else(|fault| Outcome::refused(*fault)).into())
     }

@@ -11,7 +11,7 @@ use std::path::Path;
 use clap::builder::NonEmptyStringValueParser;
 pub(super) use params::{Params, escaped, is_reference};
 pub(super) use secrets::Secrets;
-pub(super) use section::{Section, Source, is_path, keyed};
+pub(super) use section::{Section, Source, is_path};
 
 use crate::log::{Project, RunName};
 

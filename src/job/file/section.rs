@@ -1,19 +1,17 @@
 //! One table of a job file, read into the structs that also declare the command line's flags.
 //!
-//! Each key becomes the flag of its name and goes through that flag's parser. So a key and its flag cannot
-//! drift apart, and a parameter can fill a number without its value ever being read as TOML.
+//! Each key goes through its flag's parser, so a parameter can fill a number without ever being read as TOML.
 
 use std::any::TypeId;
-use std::error::Error as _;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use clap::error::{ContextKind, ErrorKind};
-use clap::{Arg, ArgAction, Args, Command};
+use clap::{Arg, ArgAction, Args};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::Params;
+use crate::keys::{self, Refusal, keyed};
 use crate::log::typed;
 use crate::message::{near_miss, shown};
 
@@ -92,7 +90,7 @@ impl<'s> Section<'s> {
 
     /// Takes the keys that `T` declares. A key that is absent has its flag's default.
     pub fn take<T: Args>(&mut self, params: &Params) -> Result<T, String> {
-        let mut command = keyed::<T>();
+        let command = keyed::<T>();
         let (mut flags, mut starts) = (Vec::new(), Vec::new());
         for arg in command.get_arguments() {
             let key = arg.get_long().unwrap_or_default();
@@ -102,11 +100,9 @@ impl<'s> Section<'s> {
             flags.extend(self.flags(arg, value.get_ref(), params).map_err(fault)?);
             starts.push((key.to_owned(), start));
         }
-        let parsed = command.try_get_matches_from_mut(flags).and_then(|it| T::from_arg_matches(&it));
-        parsed.map_err(|error| {
-            let key = key_in(&error, ContextKind::InvalidArg);
+        keys::parse(command, flags, str::to_owned).map_err(|Refusal { key, text }| {
             let start = starts.iter().find(|(name, _)| *name == key).map_or(self.start, |&(_, start)| start);
-            self.fault_at(start, &refusal(&key, &error))
+            self.fault_at(start, &text)
         })
     }
 
@@ -150,17 +146,9 @@ impl<'s> Section<'s> {
                 }
                 _ => fault,
             })?;
-            if !arg.get_action().takes_values() {
-                flags.extend(switch(&text)?.then(|| format!("--{key}").into()));
-                continue;
-            }
-            let mut flag = OsString::from(format!("--{key}="));
-            if is_path(arg) && !matches!(text.as_str(), "" | "-") {
-                flag.push(self.source.folder().join(text));
-            } else {
-                flag.push(text);
-            }
-            flags.push(flag);
+            let is_file = is_path(arg) && !matches!(text.as_str(), "" | "-");
+            let value = if is_file { self.source.folder().join(text) } else { text.into() };
+            flags.extend(keys::flag(arg, value.as_os_str())?);
         }
         Ok(flags)
     }
@@ -168,18 +156,6 @@ impl<'s> Section<'s> {
     fn fault_at(&self, offset: usize, fault: &str) -> String {
         typed::fault_at(&self.source.path, &self.source.text, offset, fault)
     }
-}
-
-/// A command that has a long flag for each option of `T`, the positional ones too.
-pub fn keyed<T: Args>() -> Command {
-    let command = T::augment_args(Command::new("job").no_binary_name(true).disable_help_flag(true));
-    command.mut_args(|arg| match arg.get_long() {
-        Some(_) => arg,
-        None => {
-            let key = clap::builder::Str::from(arg.get_id().clone());
-            arg.long(key).required(false)
-        }
-    })
 }
 
 pub fn is_path(arg: &Arg) -> bool {
@@ -211,30 +187,5 @@ fn several(value: &DeValue) -> Option<Vec<String>> {
                 .collect()
         }
         single => Some(vec![scalar(single)?]),
-    }
-}
-
-fn switch(text: &str) -> Result<bool, String> {
-    text.to_lowercase().parse().map_err(|_| format!("found `{}`; expected true or false", shown(text)))
-}
-
-/// The key behind the flag that an error names as `--key <VALUE>`.
-fn key_in(error: &clap::Error, context: ContextKind) -> String {
-    let flag = error.get(context).map(ToString::to_string).unwrap_or_default();
-    flag.trim_start_matches('-').split([' ', ',', '=']).next().unwrap_or_default().into()
-}
-
-/// What the flag's parser objects to, in the words of a job file.
-fn refusal(key: &str, error: &clap::Error) -> String {
-    let context = |kind| error.get(kind).map(ToString::to_string).unwrap_or_default();
-    let (found, choices) = (shown(&context(ContextKind::InvalidValue)), context(ContextKind::ValidValue));
-    match (error.kind(), error.source()) {
-        (ErrorKind::MissingRequiredArgument, _) => format!("the key `{key}` is missing"),
-        (ErrorKind::ArgumentConflict, _) => {
-            format!("`{key}` cannot go with `{}`", key_in(error, ContextKind::PriorArg))
-        }
-        (_, Some(reason)) => format!("`{key}` cannot be `{found}`: {reason}"),
-        _ if choices.is_empty() => format!("`{key}` cannot be empty"),
-        _ => format!("`{key}` cannot be `{found}`; expected one of {choices}"),
     }
 }

@@ -21,7 +21,11 @@ pub fn reader(content: &Content, options: &ReadOptions) -> Result<Box<dyn TableR
         ));
     };
     let batches = Dataset::open(path)?.batches(None)?;
-    Ok(parquet::rows_of(batches.schema(), Box::new(batches.map(|batch| batch.map_err(as_io))), options))
+    Ok(parquet::rows_of(
+        batches.schema(),
+        Box::new(batches.map(|batch| batch.map_err(as_io))),
+        options.max_row_size,
+    ))
 }
 
 /// Unlike the other writers it writes in place, so its `finish` is what publishes the rows.

@@ -1,12 +1,16 @@
 //! From the paths that the user gave to rows.
 
 mod archive;
+#[cfg(feature = "parquet")]
+mod arrow_column;
 mod folder;
 mod inputs;
 mod options;
 mod shape;
 mod table_rows;
 
+#[cfg(feature = "parquet")]
+pub use arrow_column::ArrowColumn;
 pub use inputs::Inputs;
 pub use options::InputOptions;
 

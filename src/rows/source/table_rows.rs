@@ -93,10 +93,7 @@ impl TableRows {
                 format!("{}: {}", self.origin.source, no_column(shape, settings)),
             ));
         }
-        row.number = Some(self.number);
-        if let Some(fault) = &mut row.fault {
-            fault.text = format!("row {}: {}", self.number, fault.text);
-        }
+        number_row(&mut row, self.number);
         Ok(Some(row))
     }
 
@@ -105,6 +102,13 @@ impl TableRows {
         let line =
             Line { columns: shape.read.clone(), values: vec![Value::Null; shape.read.len()], fault: None };
         Some(make_row(line, shape, &self.origin, settings))
+    }
+}
+
+pub(super) fn number_row(row: &mut Row, number: u64) {
+    row.number = Some(number);
+    if let Some(fault) = &mut row.fault {
+        fault.text = format!("row {number}: {}", fault.text);
     }
 }
 
@@ -149,7 +153,7 @@ fn earlier(values: &[Value], errors: [usize; 4], details: Option<usize>) -> Earl
     Earlier { count: count.parse().unwrap_or(0), message, fields, codes, details }
 }
 
-fn use_cell(row: &mut Row, at: usize) -> Result<(), Box<Message>> {
+pub(super) fn use_cell(row: &mut Row, at: usize) -> Result<(), Box<Message>> {
     row.content = Content::Cell(at);
     row.values[at].restore_bytes();
     check_filled(&row.values[at], &row.columns[at])

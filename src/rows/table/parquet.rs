@@ -23,12 +23,16 @@ pub type Batches = Box<dyn Iterator<Item = io::Result<RecordBatch>> + Send>;
 
 pub(super) fn reader(file: File, options: &ReadOptions) -> io::Result<Box<dyn TableReader>> {
     let (batches, _) = batches(file)?;
-    Ok(rows_of(batches.schema(), Box::new(batches.map(|batch| batch.map_err(io::Error::other))), options))
+    Ok(rows_of(
+        batches.schema(),
+        Box::new(batches.map(|batch| batch.map_err(io::Error::other))),
+        options.max_row_size,
+    ))
 }
 
-pub fn rows_of(schema: SchemaRef, batches: Batches, options: &ReadOptions) -> Box<dyn TableReader> {
+pub fn rows_of(schema: SchemaRef, batches: Batches, max_row_size: usize) -> Box<dyn TableReader> {
     let (columns, batch) = (arrow::columns(&schema), RecordBatch::new_empty(schema));
-    Box::new(Reader { batches, columns, batch, taken: 0, limit: options.max_row_size })
+    Box::new(Reader { batches, columns, batch, taken: 0, limit: max_row_size })
 }
 
 /// Reads in batches of about [`BATCH_BYTES`], however large the cells are. Also gives the number of rows.
