@@ -1,7 +1,5 @@
 //! The text that writes a default value into a document.
 
-use std::fmt::Write;
-
 use foldhash::HashMap;
 use quick_xml::escape::{escape, partial_escape};
 
@@ -17,8 +15,12 @@ pub struct Edit {
 
 /// Appends ` name="value"`, so that the value reads back as it is.
 pub fn push_attribute(out: &mut String, name: &str, value: &str) {
-    let value = escape(value).replace('\t', "&#9;").replace('\n', "&#10;").replace('\r', "&#13;");
-    let _ = write!(out, " {name}=\"{value}\"");
+    let mut value = escape(value);
+    if value.bytes().any(|byte| byte < b' ') {
+        value = value.replace('\t', "&#9;").replace('\n', "&#10;").replace('\r', "&#13;").into();
+    }
+    out.reserve(name.len() + value.len() + 4);
+    out.extend([" ", name, "=\"", &value, "\""]);
 }
 
 pub fn push_declaration(out: &mut String, prefix: &str, namespace: &str) {

@@ -17,7 +17,7 @@ mod tree;
 pub use excerpt::{Excerpt, excerpt};
 pub use input::{Decoded, Input};
 pub use namespaces::{Binding, BindingId};
-pub use reader::{Ahead, Attribute, Event, Reader, Tag};
+pub use reader::{Ahead, Attribute, Event, Reader, Roster, Tag};
 pub use tree::{Node, NodeId, Tree};
 
 use crate::message::Message;

@@ -15,7 +15,7 @@ pub struct Decoded<'a> {
 
 impl<'a> Decoded<'a> {
     pub fn new(input: Input<'a>) -> Self {
-        Decoded { decoder: Decoder::new(input, Vec::new()), text: String::new(), taken: 0 }
+        Decoded { decoder: Decoder::new(input), text: String::new(), taken: 0 }
     }
 
     /// Writes the rest of the text, in pieces that end with a character.

@@ -1,5 +1,6 @@
 //! Reads a document's bytes a buffer at a time, and decodes them.
 
+use std::cell::Cell;
 use std::io::{ErrorKind, Read};
 
 use super::Input;
@@ -10,21 +11,29 @@ use crate::xml::Fatal;
 /// Small enough that the bytes and their text stay in the processor's cache.
 const BUFFER: usize = 64 << 10;
 
+thread_local! {
+    /// The last decoder's buffer. Clearing a new one would take longer than reading a small document.
+    static SPARE: Cell<Vec<u8>> = const { Cell::new(Vec::new()) };
+}
+
 pub struct Decoder<'a> {
     source: &'a mut dyn Read,
     is_text: bool,
     /// Unknown until the head of the document has been read.
     pub codec: Option<Codec>,
     pub has_mark: bool,
-    pub buffer: Vec<u8>,
+    buffer: Vec<u8>,
     filled: usize,
     at_end: bool,
+    /// Whether `buffer` has bytes that were read ahead.
+    is_ahead: bool,
     /// What stands after the text given out so far. Held back, so that faults come in document order.
     fault: Option<Fatal>,
 }
 
 impl<'a> Decoder<'a> {
-    pub fn new(input: Input<'a>, mut buffer: Vec<u8>) -> Self {
+    pub fn new(input: Input<'a>) -> Self {
+        let mut buffer = SPARE.take();
         let is_text = matches!(input, Input::Text(_));
         let (Input::Bytes(source) | Input::Text(source)) = input;
         buffer.resize(BUFFER, 0);
@@ -36,8 +45,20 @@ impl<'a> Decoder<'a> {
             buffer,
             filled: 0,
             at_end: false,
+            is_ahead: false,
             fault: None,
         }
+    }
+
+    /// Whether all has been given out, and without a fault. It may read ahead to tell.
+    pub fn is_at_end(&mut self) -> bool {
+        // Other decoders hold back a part of a character in their own state.
+        if matches!(self.codec, Some(Codec::Utf8)) && self.filled == 0 && !self.at_end && self.fault.is_none()
+        {
+            self.fault = self.read().err();
+            self.is_ahead = self.filled > 0;
+        }
+        self.at_end && self.fault.is_none()
     }
 
     /// Appends more text to `out`, and returns false if there is none.
@@ -56,7 +77,9 @@ impl<'a> Decoder<'a> {
     }
 
     fn decode_more(&mut self, out: &mut String) -> Result<(), Fatal> {
-        self.read()?;
+        if !std::mem::take(&mut self.is_ahead) {
+            self.read()?;
+        }
         let (mut codec, start) = match self.codec.take() {
             Some(codec) => (codec, 0),
             None => self.detect()?,
@@ -99,5 +122,12 @@ impl<'a> Decoder<'a> {
                 Err(error) => return Err(Message::from_io(error).into()),
             }
         }
+    }
+}
+
+impl Drop for Decoder<'_> {
+    fn drop(&mut self) {
+        // At the end of a thread there is no next decoder.
+        _ = SPARE.try_with(|spare| spare.set(std::mem::take(&mut self.buffer)));
     }
 }

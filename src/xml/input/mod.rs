@@ -9,7 +9,7 @@ mod window;
 use std::io::Read;
 
 pub use decoded::Decoded;
-pub(super) use window::{Window, WindowBuffers};
+pub(super) use window::Window;
 
 /// Where a document comes from.
 pub enum Input<'a> {

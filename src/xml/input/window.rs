@@ -10,12 +10,6 @@ use crate::message::{Message, Position};
 use crate::xml::Fatal;
 use crate::xml::scan::{self, PADDING};
 
-#[derive(Default)]
-pub struct WindowBuffers {
-    text: String,
-    bytes: Vec<u8>,
-}
-
 /// Everything that the reader refers to lives in one string, so that a range of it is all that an
 /// event needs:
 ///
@@ -39,14 +33,14 @@ pub struct Window<'a> {
 }
 
 impl<'a> Window<'a> {
-    pub fn new(input: Input<'a>, WindowBuffers { mut text, bytes }: WindowBuffers) -> Self {
+    pub fn new(input: Input<'a>, mut text: String) -> Self {
         text.clear();
         text.push_str(PADDING);
         let origin = Position { line: 1, column: 1 };
         Window {
             text,
             document: 0..0,
-            decoder: Decoder::new(input, bytes),
+            decoder: Decoder::new(input),
             offset: 0,
             origin,
             counted: Cell::new((0, origin)),
@@ -55,8 +49,9 @@ impl<'a> Window<'a> {
         }
     }
 
-    pub fn take_buffers(&mut self) -> WindowBuffers {
-        WindowBuffers { text: mem::take(&mut self.text), bytes: mem::take(&mut self.decoder.buffer) }
+    /// Whether [`Self::extend`] is sure to find neither text nor a fault.
+    pub fn is_at_end(&mut self) -> bool {
+        !self.holds_return && self.decoder.is_at_end()
     }
 
     /// Forgets the document before `keep`, and all of the names after the first `names` bytes but

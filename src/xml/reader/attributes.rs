@@ -29,12 +29,12 @@ pub struct Attribute<'r> {
 
 /// Where an attribute stands in the window.
 pub(super) struct Written {
-    name: Name,
-    value: Range<usize>,
+    pub name: Name,
+    pub value: Range<usize>,
     /// Whether the value holds references or white space other than spaces.
-    is_raw: bool,
+    pub is_raw: bool,
     /// The index of its namespace's binding.
-    binding: usize,
+    pub binding: usize,
 }
 
 pub(super) struct Listed {
@@ -71,7 +71,8 @@ impl Reader<'_> {
     /// The indexes of the attributes that have a namespace.
     #[inline(always)]
     pub fn prefixed_attributes(&self) -> impl Iterator<Item = usize> {
-        (0..self.attributes.len()).filter(|&index| self.attributes[index].name.local > 0)
+        (self.enrolled.places.len()..self.attributes.len())
+            .filter(|&index| self.attributes[index].name.local > 0)
     }
 
     pub fn attribute_position(&self, index: usize) -> Position {
@@ -83,7 +84,8 @@ impl Reader<'_> {
     pub(super) fn list_attributes(&mut self, mut at: usize) -> Result<Listed, Snag> {
         let text = self.window.text.as_str();
         let bytes = text.as_bytes();
-        let (mut is_plain, mut sketches) = (true, 0u64);
+        // The sketches of the names that came from a roster are not known.
+        let (mut is_plain, mut sketches) = (true, if self.attributes.is_empty() { 0 } else { u64::MAX });
         loop {
             let start = after_space(bytes, at);
             match bytes[start] {

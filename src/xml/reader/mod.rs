@@ -1,13 +1,14 @@
 //! The streaming reader: its state, and what it tells of the current event.
 //!
 //! `content` finds the next event, with `tags`, `attributes`, `text` and `markup` for the parts.
-//! `predict` is the short cut for a caller who knows what comes next.
+//! `predict` and `roster` are the short cuts for a caller who knows what comes next.
 
 mod attributes;
 mod content;
 mod markup;
 mod predict;
 mod refill;
+mod roster;
 mod tags;
 mod text;
 
@@ -18,15 +19,17 @@ use std::rc::Rc;
 
 pub use attributes::Attribute;
 pub use predict::{Ahead, Tag};
+pub use roster::Roster;
 
 use super::dtd::Dtd;
-use super::input::{Window, WindowBuffers};
+use super::input::Window;
 use super::namespaces::{Binding, Namespaces};
 use super::scan::Name;
 use super::{Fatal, Input};
 use crate::limits::Limits;
 use crate::message::{Message, Position};
 use attributes::Written;
+use roster::Enrolled;
 
 /// What the reader has just read. Its methods tell the details.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,6 +86,7 @@ pub struct Reader<'a> {
     event: usize,
     open: Vec<Open>,
     attributes: Vec<Written>,
+    enrolled: Enrolled,
     text: Range<usize>,
     namespaces: Namespaces,
     dtd: Dtd,
@@ -94,9 +98,10 @@ pub struct Reader<'a> {
 
 /// What a finished reader leaves to the next one on its thread, so that a document allocates nothing.
 struct Spare {
-    window: WindowBuffers,
+    window: String,
     open: Vec<Open>,
     attributes: Vec<Written>,
+    enrolled: Enrolled,
     namespaces: Namespaces,
 }
 
@@ -107,9 +112,10 @@ thread_local! {
 impl<'a> Reader<'a> {
     pub fn new(input: Input<'a>, limits: &Limits) -> Self {
         let spare = SPARES.with_borrow_mut(Vec::pop).unwrap_or_else(|| Spare {
-            window: WindowBuffers::default(),
+            window: String::new(),
             open: Vec::new(),
             attributes: Vec::new(),
+            enrolled: Enrolled::default(),
             namespaces: Namespaces::new(),
         });
         Reader {
@@ -120,6 +126,7 @@ impl<'a> Reader<'a> {
             event: 0,
             open: spare.open,
             attributes: spare.attributes,
+            enrolled: spare.enrolled,
             text: 0..0,
             namespaces: spare.namespaces,
             dtd: Dtd::default(),
@@ -277,9 +284,10 @@ impl Drop for Reader<'_> {
         self.open.clear();
         self.attributes.clear();
         let spare = Spare {
-            window: self.window.take_buffers(),
+            window: mem::take(&mut self.window.text),
             open: mem::take(&mut self.open),
             attributes: mem::take(&mut self.attributes),
+            enrolled: mem::take(&mut self.enrolled),
             namespaces: self.namespaces.take(),
         };
         // At the end of a thread there is no next reader.

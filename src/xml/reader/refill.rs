@@ -24,6 +24,10 @@ impl Reader<'_> {
         if self.is_in_entity() {
             return false;
         }
+        if self.window.is_at_end() {
+            self.event = self.at;
+            return false;
+        }
         // The names of open elements move to the front, where end tags are compared with them.
         let moved = self.open.iter().rposition(|open| open.position.is_some()).map_or(0, |level| level + 1);
         let front = self.open[..moved].last().map_or(0, |open| open.name.end());

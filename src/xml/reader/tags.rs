@@ -1,6 +1,6 @@
 //! `[40] STag`, `[42] ETag` and `[44] EmptyElemTag`.
 
-use super::{Due, Open, Reader};
+use super::{Due, Open, Reader, Roster};
 use crate::message::{Message, shown};
 use crate::xml::Fatal;
 use crate::xml::chars::name_chars;
@@ -13,20 +13,24 @@ impl Reader<'_> {
     pub(super) fn start_tag(&mut self) -> Result<(), Fatal> {
         let Some(name) = scan::name(&self.window.text, self.at + 1) else { return self.nameless_start_tag() };
         self.check_name_size(name.length)?;
-        self.named_start_tag(name)?;
+        self.named_start_tag(name, || None)?;
         if name.local > 0 { self.check_prefix() } else { Ok(()) }
     }
 
     /// Reads a start tag whose name is known to be good. The caller answers for its prefix.
     #[inline(always)]
-    pub(super) fn named_start_tag(&mut self, name: Name) -> Result<(), Fatal> {
+    pub(super) fn named_start_tag<'r>(
+        &mut self,
+        name: Name,
+        roster: impl FnOnce() -> Option<&'r Roster>,
+    ) -> Result<(), Fatal> {
         self.attributes.clear();
         if self.bytes()[name.end()] == b'>' && self.dtd.attribute_lists.is_empty() {
             self.enter(name)?;
             self.at = name.end() + 1;
             return Ok(());
         }
-        self.start_tag_with_attributes(name)
+        self.start_tag_with_attributes(name, roster())
     }
 
     #[inline(always)]
@@ -38,8 +42,10 @@ impl Reader<'_> {
     }
 
     #[inline(never)]
-    fn start_tag_with_attributes(&mut self, name: Name) -> Result<(), Fatal> {
-        let listed = match self.list_attributes(name.end()) {
+    fn start_tag_with_attributes(&mut self, name: Name, roster: Option<&Roster>) -> Result<(), Fatal> {
+        self.enrolled.places.clear();
+        let at = roster.map_or(name.end(), |roster| self.take_enrolled(name.end(), roster));
+        let listed = match self.list_attributes(at) {
             Ok(listed) => listed,
             Err(snag) => return self.retry_start_tag(snag),
         };

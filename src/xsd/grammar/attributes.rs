@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
+use crate::xml::Roster;
 use crate::xml::chars::{same_name, sketch};
 use crate::xsd::datatype::SimpleType;
 use crate::xsd::schema::{Attribute, Schema, TypeId};
@@ -23,6 +24,8 @@ pub struct AttributeRule {
 
 pub struct AttributeTable {
     pub rules: Vec<AttributeRule>,
+    /// The rules' names, for the reader.
+    pub roster: Roster,
     pub required: usize,
     pub has_defaults: bool,
     /// Whether an absent attribute's default value refers to an ID.
@@ -57,6 +60,7 @@ impl AttributeTable {
             by_sketch[sketch(rule.local.as_bytes())] = index as u16;
         }
         AttributeTable {
+            roster: Roster::new(rules.iter().map(|rule| rule.namespace.is_empty().then_some(&*rule.local))),
             required: rules.iter().filter(|rule| rule.is_required).count(),
             has_defaults: rules.iter().any(|rule| rule.declaration.value.is_some()),
             has_default_ids: rules

@@ -24,15 +24,22 @@ impl<'g> Pass<'g, '_, '_> {
         let table = self.grammar.attributes(self.frame().child.ty);
         let is_asked = self.work.identity.wants_attributes();
         let (mut required, mut others) = (0, Others::default());
-        for index in 0..reader.attribute_count() {
-            let attribute = reader.attribute(index);
-            let Some(rule) = table.find(attribute.namespace, attribute.local) else {
-                self.check_other_attribute(reader, index, table, &mut others);
-                continue;
-            };
+        let mut check = |pass: &mut Self, index, rule: &AttributeRule, value| {
             required += usize::from(rule.is_required);
-            if !rule.is_plain || is_asked || !rule.datatype.accepts(attribute.value, reader) {
-                self.check_attribute(reader, index, &rule.declaration);
+            if !rule.is_plain || is_asked || !rule.datatype.accepts(value, reader) {
+                pass.check_attribute(reader, index, &rule.declaration);
+            }
+        };
+        let enrolled = reader.enrolled_attributes(&table.roster);
+        let rest = enrolled.len()..reader.attribute_count();
+        for (index, (place, value)) in enrolled.enumerate() {
+            check(self, index, &table.rules[place], value);
+        }
+        for index in rest {
+            let attribute = reader.attribute(index);
+            match table.find(attribute.namespace, attribute.local) {
+                Some(rule) => check(self, index, rule, attribute.value),
+                None => self.check_other_attribute(reader, index, table, &mut others),
             }
         }
         if required < table.required

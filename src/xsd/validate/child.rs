@@ -62,6 +62,7 @@ pub struct Child {
     pub is_contested: bool,
     /// Whether a start tag without attributes is right as it is.
     pub has_plain_start: bool,
+    pub has_default_attributes: bool,
     /// Whether there is no more to its text than that the type accepts it.
     pub has_plain_text: bool,
 }
@@ -88,6 +89,7 @@ impl Child {
             is_watched,
             is_contested: false,
             has_plain_start: true,
+            has_default_attributes: false,
             has_plain_text: true,
         };
         match declared {
@@ -120,6 +122,14 @@ impl Child {
             && !schema[ty].is_abstract
             && attributes.required == 0
             && !attributes.has_default_ids;
-        Child { ty, holds, start, has_plain_start, has_plain_text, ..self }
+        Child {
+            ty,
+            holds,
+            start,
+            has_plain_start,
+            has_plain_text,
+            has_default_attributes: attributes.has_defaults,
+            ..self
+        }
     }
 }

@@ -32,18 +32,21 @@ impl Pass<'_, '_, '_> {
     /// Reads the start tag ahead, and the rest of the element too if it is a leaf.
     #[inline(always)]
     fn take_child(&mut self, reader: &mut Reader<'_>) -> Result<(), Stop> {
-        let work = &mut *self.work;
+        let (grammar, work) = (self.grammar, &mut *self.work);
         let Some(parent) = work.frames.last_mut() else { return Ok(()) };
         let foreseen =
             work.automata.predictions(parent.cursor.state).iter().find(|known| reader.sees(&known.tag));
         let child = match foreseen {
-            Some(known) => match (reader.take(&known.tag)?, known.step.from(parent.cursor.register)) {
-                (true, Some(cursor)) => {
-                    parent.cursor = cursor;
-                    known.step.child
+            Some(known) => {
+                let holds = reader.take(&known.tag, || &grammar.attributes(known.step.child.ty).roster)?;
+                match known.step.from(parent.cursor.register) {
+                    Some(cursor) if holds => {
+                        parent.cursor = cursor;
+                        known.step.child
+                    }
+                    _ => self.find_child(reader)?,
                 }
-                _ => self.find_child(reader)?,
-            },
+            }
             None => {
                 reader.take_unforeseen()?;
                 self.find_child(reader)?

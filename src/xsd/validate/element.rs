@@ -111,8 +111,15 @@ impl Pass<'_, '_, '_> {
         let number = work.labels.count(child.label, work.frames.len() + 1);
         let cursor = Cursor { state: child.start, register: 0 };
         work.frames.push(Frame { child, cursor, number, mark: work.labels.mark(), is_spoilt: false });
-        if child.has_plain_start && reader.attribute_count() == 0 && self.settings.observer.is_none() {
-            return Ok(child.holds);
+        if child.has_plain_start && reader.attribute_count() == 0 {
+            match &mut self.settings.observer {
+                None => return Ok(child.holds),
+                Some(observer) if !child.has_default_attributes => {
+                    observer.start(reader);
+                    return Ok(child.holds);
+                }
+                Some(_) => {}
+            }
         }
         self.start_in_full(reader)?;
         Ok(self.frame().child.holds)
@@ -335,12 +342,11 @@ impl Pass<'_, '_, '_> {
             }
             _ => {}
         }
-        if !child.has_plain_text
-            || child.is_watched
-            || self.settings.observer.is_some()
-            || reader.depth() == 1
-        {
+        if !child.has_plain_text || child.is_watched || reader.depth() == 1 {
             self.end_in_full(reader, text);
+        }
+        if let Some(observer) = &mut self.settings.observer {
+            observer.end(reader);
         }
         self.work.labels.leave(mark);
         self.work.frames.pop();
@@ -357,9 +363,6 @@ impl Pass<'_, '_, '_> {
         }
         if reader.depth() == 1 && self.unchecked_depth == 0 {
             self.check_references();
-        }
-        if let Some(observer) = &mut self.settings.observer {
-            observer.end(reader);
         }
     }
 }

@@ -83,3 +83,26 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn expected_attributes_are_judged_like_any_others() {
+    let shape = SHAPES.iter().find(|shape| shape.name == "attributes").unwrap();
+    let schema = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&schema, shape.schema()).unwrap();
+    let (grammar, good) = (grammar(schema.path()), shape.document(500, 1));
+    let spellings = [
+        "id='1'",
+        "id ='1'",
+        "id= \"x\"",
+        "id='&#49;'",
+        "id=1",
+        "xsi:id='1'",
+        "idd='1'",
+        "i='id='",
+        "quality='1'",
+    ];
+    for (first, second) in spellings.iter().flat_map(|first| spellings.map(|second| (first, second))) {
+        let document = good.replace("</file>", &format!("<record {first} {second}/></file>"));
+        assert_same_both_ways(&grammar, document.as_bytes());
+    }
+}

@@ -5,7 +5,7 @@ mod number;
 mod number_list;
 
 use super::facet::{Facets, WhiteSpace};
-use super::primitive::Form;
+use super::primitive::{Calendar, Form, Moment, boolean};
 use super::{Shape, SimpleType};
 use number::ShortNumber;
 use number_list::count_numbers;
@@ -23,6 +23,9 @@ pub(super) enum Shortcut {
     Literal,
     /// A number with too few digits to break a facet.
     Number(ShortNumber),
+    /// A date, a time or a part of one that no facet narrows.
+    Moment(Calendar),
+    Boolean,
     /// A list of numbers whose values no facet asks for.
     NumberList(Form),
 }
@@ -37,6 +40,8 @@ impl Shortcut {
             Shape::Atomic(Form::String) if !facets.length.is_free() => Shortcut::Size(size),
             Shape::Any | Shape::Atomic(Form::String) => Shortcut::Anything,
             Shape::Atomic(form) if form.is_number() => Shortcut::Number(ShortNumber::new(*form, facets)),
+            Shape::Atomic(Form::Moment(calendar)) if facets.range.is_free() => Shortcut::Moment(*calendar),
+            Shape::Atomic(Form::Boolean) => Shortcut::Boolean,
             Shape::List(item) => match item.shape {
                 Shape::Atomic(form) if form.is_number() && item.facets.admit_every_number(form) => {
                     Shortcut::NumberList(form)
@@ -91,6 +96,8 @@ impl SimpleType {
                 self.facets.enumeration.as_ref().is_some_and(|listed| listed.has_literal(raw))
             }
             Shortcut::Number(number) => number.admits(raw.as_bytes()),
+            Shortcut::Moment(calendar) => is_moment(raw, *calendar),
+            Shortcut::Boolean => boolean(raw).is_some(),
             Shortcut::NumberList(form) => count_numbers(raw.as_bytes(), *form)
                 .is_some_and(|count| self.facets.length.check(count).is_ok()),
         }
@@ -101,6 +108,11 @@ impl SimpleType {
         self.facets.white_space.plainly_keeps(raw)
             && self.facets.patterns.iter().all(|pattern| pattern.matches(raw))
     }
+}
+
+#[inline(never)]
+fn is_moment(raw: &str, calendar: Calendar) -> bool {
+    Moment::parse(raw, calendar).is_some()
 }
 
 #[cfg(test)]
