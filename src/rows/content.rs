@@ -136,12 +136,17 @@ impl Row {
     /// Reads a small file into memory, which is the cheapest way to validate it.
     pub fn load_small(&mut self) {
         let Content::File(path) = &self.content else { return };
-        let loaded = open_regular(path).and_then(|(file, size)| {
+        let loaded = open_regular(path).and_then(|(mut file, size)| {
             if size > SMALL as u64 {
                 return Ok(None);
             }
-            let mut bytes = Vec::with_capacity(size as usize + 1);
-            file.take(SMALL as u64 + 1).read_to_end(&mut bytes)?;
+            // With room for one more byte, a single read shows that the file ends where its size says.
+            let mut bytes = vec![0; size as usize + 1];
+            let length = file.read(&mut bytes)?;
+            bytes.truncate(length);
+            if length as u64 != size {
+                file.take(SMALL as u64 + 1).read_to_end(&mut bytes)?;
+            }
             Ok((bytes.len() <= SMALL).then_some(bytes))
         });
         match loaded {

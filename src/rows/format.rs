@@ -33,7 +33,11 @@ impl Format {
             ("parquet", Format::Parquet),
             ("ds", Format::Dataset),
         ];
-        TABLES.iter().find(|(extension, _)| has_extension(path, extension)).map_or(Format::Xml, |it| it.1)
+        let own = path.extension().unwrap_or_default();
+        TABLES
+            .iter()
+            .find(|(extension, _)| own.eq_ignore_ascii_case(extension))
+            .map_or(Format::Xml, |it| it.1)
     }
 }
 

@@ -31,6 +31,8 @@ pub struct Labels {
     namespaces: Vec<Option<(BindingId, Option<NamespaceId>)>>,
     strangers: Vec<Stranger>,
     by_name: HashMap<(Option<NamespaceId>, String), Label>,
+    /// The last key into that, kept for its buffer.
+    asked: (Option<NamespaceId>, String),
     /// By label, for the innermost open element that has such a child.
     tallies: Vec<Tally>,
     /// The tallies that those of inner elements have replaced.
@@ -47,6 +49,7 @@ impl Labels {
             namespaces,
             strangers: Vec::new(),
             by_name: HashMap::default(),
+            asked: Default::default(),
             tallies,
             replaced: Vec::new(),
         }
@@ -70,13 +73,18 @@ impl Labels {
         if let Some(name) = namespace.and_then(|namespace| schema.names.find_in(namespace, local)) {
             return Self::of_name(name);
         }
-        let mut key = (namespace, [local, " ", &binding.namespace].concat());
-        let is_distinct = self.by_name.contains_key(&key)
-            || (self.strangers.len() < MOST_STRANGERS && key.1.len() <= LONGEST_STRANGER);
+        let key = &mut self.asked;
+        key.0 = namespace;
+        key.1.clear();
+        key.1.extend([local, " ", &binding.namespace]);
+        if let Some(&label) = self.by_name.get(key) {
+            return label;
+        }
+        let is_distinct = self.strangers.len() < MOST_STRANGERS && key.1.len() <= LONGEST_STRANGER;
         if !is_distinct {
             key.1 = String::new();
         }
-        *self.by_name.entry(key).or_insert_with(|| {
+        *self.by_name.entry(key.clone()).or_insert_with(|| {
             self.strangers.push(Stranger { namespace, is_distinct });
             self.tallies.push(Tally::default());
             Label(self.tallies.len() as u32 - 1)
