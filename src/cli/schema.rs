@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::print::{Format, tell};
+use super::print::{Format, count, tell};
 use crate::engine::{Validator, ValidatorOptions};
 use crate::message::{Condition, Message, visible};
 
@@ -125,8 +125,4 @@ impl Fetch {
 fn line(message: &Message) -> String {
     let word = if message.condition == Condition::Warning { "warning" } else { "error" };
     format!("{word}: {}", visible(&message.to_string()))
-}
-
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }

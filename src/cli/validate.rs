@@ -47,8 +47,11 @@ impl Command {
         }
         let plan = Plan { options: self.run, stages, ..Plan::default() };
         let mut printer = Printer::new(self.format);
-        let open_log = || JobLog::open(&self.log, RunName::new(job), Path::new("."));
-        let (plan, log) = match adapt(plan).and_then(|plan| Ok((plan, open_log()?))) {
+        let with_log = |plan: Plan| {
+            self.log.log.as_deref().map_or(Ok(()), |log| plan.check_log(log))?;
+            Ok((plan, JobLog::open(&self.log, RunName::new(job), Path::new("."))?))
+        };
+        let (plan, log) = match adapt(plan).and_then(with_log) {
             Ok(ready) => ready,
             Err(failure) => return printer.failure(&failure),
         };

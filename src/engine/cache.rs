@@ -1,7 +1,6 @@
 //! An LRU shared by threads, of values that are costly to make and that go stale when files change.
 
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
-use std::time::Instant;
 
 use lru::LruCache;
 
@@ -46,11 +45,11 @@ impl<T> Cache<T> {
         self.lock().stats
     }
 
-    /// The value for `key`, from `make` if there is none or its files have changed. Without a time, they are not looked at.
+    /// The value for `key`, from `make` if there is none or it is stale.
     pub fn get(
         &self,
         key: &[u8],
-        now: Option<Instant>,
+        is_stale: impl FnOnce(&Watch) -> bool,
         make: impl FnOnce() -> (T, Stamps),
     ) -> Arc<Watched<T>> {
         let ready = {
@@ -60,7 +59,7 @@ impl<T> Cache<T> {
             ready
         };
         match ready {
-            Some(value) if !now.is_some_and(|now| value.watch.has_changed(now)) => value,
+            Some(value) if !is_stale(&value.watch) => value,
             stale => self.slot(key, stale.as_ref()).get_or_init(|| Watched::new(make())).clone(),
         }
     }

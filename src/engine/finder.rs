@@ -9,7 +9,7 @@ use super::choice::{Chooser, Decision, Note, Place, Recipe, Request};
 use super::compiled::Compiled;
 use super::hints::Hint;
 use super::{CacheStats, SchemaError, ValidatorOptions};
-use crate::resolve::{Found, Resolver, Roots, Sources, Stamps, Unresolved};
+use crate::resolve::{Found, Resolver, Roots, Sources, Stamps, Unresolved, Watch};
 
 /// How many different requests are remembered. Each is a few paths.
 const REQUESTS: usize = 1024;
@@ -53,8 +53,7 @@ pub(super) struct Finder {
 pub(super) struct Search<'a> {
     finder: &'a Finder,
     generation: Arc<Watched<Generation>>,
-    /// `None` if the finder is frozen.
-    now: Option<Instant>,
+    now: Instant,
 }
 
 impl Finder {
@@ -78,9 +77,9 @@ impl Finder {
     }
 
     pub fn search(&self) -> Search<'_> {
-        let now = (!self.is_frozen).then(Instant::now);
+        let now = Instant::now();
         let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(now) = now.filter(|&now| current.watch.has_changed(now)) {
+        if self.is_stale(&current.watch, now) {
             let (sources, stamps) = load_sources(&self.options);
             let old = &current.value;
             // A catalog that is half saved, or broken, leaves the last good one in force.
@@ -94,6 +93,11 @@ impl Finder {
             current.watch.charge(now.elapsed() * REST);
         }
         Search { finder: self, generation: current.clone(), now }
+    }
+
+    /// A named schema that is gone, as a temporary file soon is, leaves what was loaded in force.
+    fn is_stale(&self, watch: &Watch, now: Instant) -> bool {
+        !self.is_frozen && watch.has_changed(now) && self.options.schema.iter().all(|file| file.exists())
     }
 }
 
@@ -135,9 +139,11 @@ impl Search<'_> {
     }
 
     pub fn grammar(&self, recipe: &Recipe, key: &[u8]) -> Arc<Watched<Compiled>> {
-        self.finder.grammars.get(key, self.now, || {
-            Compiled::new(&recipe.files, self.resolver(recipe.own_folder.clone()), &self.finder.options)
-        })
+        self.finder.grammars.get(
+            key,
+            |watch| self.finder.is_stale(watch, self.now),
+            || Compiled::new(&recipe.files, self.resolver(recipe.own_folder.clone()), &self.finder.options),
+        )
     }
 
     fn resolver(&self, own_folder: Option<PathBuf>) -> Resolver {
@@ -192,7 +198,7 @@ impl Search<'_> {
         if key.as_bytes().len() > LONGEST_KEY {
             Watched::new(make())
         } else {
-            cache.get(key.as_bytes(), self.now, make)
+            cache.get(key.as_bytes(), |watch| self.finder.is_stale(watch, self.now), make)
         }
     }
 }

@@ -63,6 +63,12 @@ impl Validator {
         Validator::build(options, &[folder.into()], is_frozen)
     }
 
+    /// As [`Self::with_reach`], but blind to changes in the files that it has loaded, so that all the rows
+    /// of a run are judged by the schema that its log names.
+    pub(crate) fn for_run(options: ValidatorOptions, folders: &[PathBuf]) -> Result<Validator, SchemaError> {
+        Validator::build(options, folders, true)
+    }
+
     fn build(
         mut options: ValidatorOptions,
         folders: &[PathBuf],

@@ -108,7 +108,9 @@ impl Job {
         let work = if top.has("jobs") {
             Work::Sequence(Sequence::load(&file, top, options, &lineage, secrets)?)
         } else {
-            Work::Stages(stages::plan(&file, top, options, log_path)?.into())
+            let plan = stages::plan(&file, top, options, log_path)?;
+            plan.check_log(log_path).map_err(|failure| failure.messages[0].text.clone())?;
+            Work::Stages(plan.into())
         };
         Ok(Job {
             name: file.name.clone(),

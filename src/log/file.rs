@@ -32,7 +32,7 @@ impl Appender {
     }
 
     pub fn append(&mut self, entry: &Entry) -> io::Result<()> {
-        serde_json::to_writer(&mut self.batch, entry)?;
+        crate::json::write(&mut self.batch, entry)?;
         self.batch.push(b'\n');
         if self.batch.len() >= BATCH_SIZE || self.written_at.elapsed() >= BATCH_TIME {
             self.flush()?;

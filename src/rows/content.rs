@@ -6,14 +6,14 @@ use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use flate2::read::MultiGzDecoder;
 use tempfile::TempPath;
 use zip::read::{OwnedZipFileEntry, ZipReadOptions};
 
+use super::guarded::{Expansion, Unshrunk, gunzipped, open_regular, stopped};
 use super::pipe::Pipe;
 use super::{Failure, Row, Stop, Value};
 use crate::engine::Document;
-use crate::limits::{Limits, exceeded};
+use crate::limits::Limits;
 use crate::message::Message;
 use crate::xml::Input;
 
@@ -205,6 +205,7 @@ impl Content {
         Ok(match self {
             Content::Gzip(path) => gunzipped(&path, reading).map(boxed),
             Content::Pipe(path) => Pipe::open(path, &reading.stop).map(boxed),
+            Content::File(path) => open_regular(&path).map(|(file, owed)| boxed(Unshrunk { file, owed })),
             other => other.into_file(reading)?.map(boxed),
         })
     }
@@ -273,70 +274,6 @@ fn open_cell<'a>(value: &'a Value, column: &str) -> Result<Opened<'a>, Box<Messa
             Err(Message::fatal("row.not-text", text).into())
         }
     }
-}
-
-/// Opens a file and gives its size. What was a regular file when it was found may since have been
-/// swapped for a link or a FIFO.
-pub(super) fn open_regular(path: &Path) -> io::Result<(File, u64)> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    {
-        use rustix::fs::OFlags;
-        let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits().cast_signed();
-        std::os::unix::fs::OpenOptionsExt::custom_flags(&mut options, flags);
-    }
-    let file = options.read(true).open(path)?;
-    let metadata = file.metadata()?;
-    if metadata.is_file() {
-        Ok((file, metadata.len()))
-    } else {
-        Err(io::Error::other("it is not a regular file"))
-    }
-}
-
-fn gunzipped(path: &Path, reading: &Reading) -> io::Result<Expansion<MultiGzDecoder<File>>> {
-    let (file, size) = open_regular(path)?;
-    Ok(Expansion::new(MultiGzDecoder::new(file), size, reading))
-}
-
-/// Unpacked bytes, up to the limit on their ratio to the packed ones.
-struct Expansion<R> {
-    unpacked: R,
-    room: u64,
-    ratio: usize,
-    stop: Stop,
-}
-
-impl<R> Expansion<R> {
-    fn new(unpacked: R, packed_size: u64, reading: &Reading) -> Self {
-        let ratio = reading.limits.max_archive_expansion;
-        Expansion {
-            unpacked,
-            room: packed_size.saturating_mul(ratio as u64),
-            ratio,
-            stop: reading.stop.clone(),
-        }
-    }
-
-    fn too_much(&self) -> io::Error {
-        let what = "the ratio of unpacked to packed size";
-        io::Error::other(exceeded("limit.archive-expansion", what, self.ratio, "max-archive-expansion"))
-    }
-}
-
-impl<R: Read> Read for Expansion<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.stop.is_requested() {
-            return Err(stopped());
-        }
-        let length = self.unpacked.read(buffer)?;
-        self.room = self.room.checked_sub(length as u64).ok_or_else(|| self.too_much())?;
-        Ok(length)
-    }
-}
-
-pub(super) fn stopped() -> io::Error {
-    io::Error::other("the run is stopping")
 }
 
 pub(super) fn unreadable(error: io::Error) -> Box<Message> {

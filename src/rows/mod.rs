@@ -8,6 +8,7 @@ mod content;
 pub mod dataset;
 mod failure;
 mod format;
+mod guarded;
 mod pipe;
 mod reject;
 mod row;

@@ -48,7 +48,7 @@ impl Read for Pipe {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         while self.chunk.position() == self.chunk.get_ref().len() as u64 {
             if self.stop.is_requested() {
-                return Err(super::content::stopped());
+                return Err(super::guarded::stopped());
             }
             match self.chunks.recv_timeout(Stop::PATIENCE) {
                 Ok(chunk) => self.chunk = Cursor::new(chunk?),

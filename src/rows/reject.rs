@@ -24,6 +24,9 @@ pub(super) const DETAILS: &str = "error_details";
 /// The table in a folder of rejects.
 pub(crate) const INDEX: &str = "rejects.jsonl";
 
+/// The key of [`Details`] that only the rows of such a table have.
+pub(super) const INDEX_MARK: &str = "in_folder";
+
 const COUNT: &str = "error_count";
 const MESSAGE: &str = "error_message";
 const FIELDS: &str = "error_fields";
@@ -136,7 +139,7 @@ impl Rejection<'_> {
         ]
     }
 
-    pub(super) fn details(&self, row: &Row) -> serde_json::Result<Value> {
+    pub(super) fn details(&self, row: &Row, in_folder: bool) -> serde_json::Result<Value> {
         let details = Details {
             stage: self.stage.into(),
             verdict: self.verdict,
@@ -149,6 +152,7 @@ impl Rejection<'_> {
                 None
             }
             .map(Cow::from),
+            in_folder,
             messages: self.findings.into(),
         };
         serde_json::to_string(&details).map(Value::Json)
@@ -174,6 +178,9 @@ pub struct Details<'a> {
     /// The column that holds the document, if one of the input's does.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub column: Option<Cow<'a, str>>,
+    /// Whether the reject target is the folder around the table, and not the table alone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub in_folder: bool,
     pub messages: Cow<'a, [Finding]>,
 }
 

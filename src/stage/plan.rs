@@ -96,6 +96,25 @@ impl Plan {
         self.prepare().map(drop)
     }
 
+    /// Refuses a log that is an input or a target. The log is written first, so this must come before it is opened.
+    pub fn check_log(&self, log: &Path) -> Result<(), Failure> {
+        let is_in_the_way = |target: &TargetOptions| {
+            resolved(target.path) == resolved(log)
+                || (target.if_exists == IfExists::Fail && overlap(target.path, log))
+        };
+        if let Some((target, _)) = self.targets().iter().find(|(target, _)| is_in_the_way(target)) {
+            let (log, target) = (log.display(), target.path.display());
+            let text = format!("the log {log} and the target {target} overlap; give each its own place");
+            return Err(Failure::setup("run.options", text));
+        }
+        if log.is_dir() {
+            return Ok(());
+        }
+        // What is wrong with the inputs themselves belongs in the log.
+        let inputs = Inputs::new(&self.options.input, &[], &RejectColumns::default());
+        inputs.map_or(Ok(()), |inputs| inputs.check_unread("log", log, true))
+    }
+
     /// Runs it, and ends `log`. Any failure is logged, shown to `watcher`, and returned in the summary.
     pub fn run(&self, log: &JobLog, watcher: &mut dyn Watcher, stop: &Stop) -> Summary {
         let started = Instant::now();

@@ -53,7 +53,7 @@ impl Validate {
             return Err(Failure::setup("run.columns", format!("--field names the column `{name}` twice")));
         }
         Ok(Validate {
-            validator: Validator::with_reach(options.validator.clone(), folders)?,
+            validator: Validator::for_run(options.validator.clone(), folders)?,
             records,
             mapping,
             passed,

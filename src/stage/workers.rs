@@ -6,6 +6,7 @@
 
 use std::mem::take;
 use std::ops::ControlFlow;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Mutex;
 use std::thread;
 
@@ -13,6 +14,7 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::Trip;
 use super::chain::{Chain, Emit};
+use crate::engine::panicked;
 use crate::rows::{Failure, Reading, Row, Source, Stop};
 
 const BATCH_WEIGHT: usize = 512 << 10;
@@ -64,7 +66,7 @@ fn alone(
     idle: &dyn Fn(),
 ) -> Result<(), Failure> {
     let mut chain = new_chain()?;
-    while let Some(row) = source.next(reading)? {
+    while let Some(row) = next_row(source, reading)? {
         if chain.start(row, emit).is_break() {
             break;
         }
@@ -73,6 +75,12 @@ fn alone(
         }
     }
     Ok(())
+}
+
+/// A panic leaves the source in no state to go on, so it ends the run as a table that broke off does.
+fn next_row(source: &mut dyn Source, reading: &Reading) -> Result<Option<Row>, Failure> {
+    catch_unwind(AssertUnwindSafe(|| source.next(reading)))
+        .unwrap_or_else(|panic| Err(Failure::broke_off("the input", panicked(&*panic).text)))
 }
 
 fn collect(queued: Receiver<Receiver<Results>>, emit: &mut Emit, idle: &dyn Fn()) -> ControlFlow<()> {
@@ -116,7 +124,7 @@ impl Feed<'_> {
         let most = 1 + self.taken / (8 * self.threads);
         let (mut rows, mut weight) = (Vec::new(), 0);
         let more = loop {
-            match self.source.next(reading) {
+            match next_row(self.source, reading) {
                 Ok(Some(row)) => {
                     weight += row.weight();
                     rows.push(row);

@@ -45,6 +45,12 @@ pub(super) fn tell(text: &str) {
     _ = writeln!(io::stderr(), "{}", visible(text));
 }
 
+/// `1 file`, or `2 files`.
+pub(super) fn count(number: usize, noun: &str) -> String {
+    let ending = if noun.ends_with('s') { "es" } else { "s" };
+    format!("{number} {noun}{}", if number == 1 { "" } else { ending })
+}
+
 pub(super) struct Printer {
     format: Format,
     is_terminal: bool,

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use anstyle::AnsiColor;
 
+use super::count;
 use super::text::style;
 use crate::engine::CacheStats;
 use crate::log::Level;
@@ -37,7 +38,8 @@ pub(super) fn write(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
     }
     let CacheStats { hits, misses, evictions } = summary.cache;
     if misses > 0 {
-        writeln!(out, "  grammar cache: {hits} hits, {misses} misses, {evictions} evictions")?;
+        let figures = [(hits, "hit"), (misses, "miss"), (evictions, "eviction")];
+        writeln!(out, "  grammar cache: {}", figures.map(|(it, noun)| count(it as usize, noun)).join(", "))?;
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use zip::read::{Config, OwnedZipFileEntry};
 // `ZipArchive` keeps only the last of the entries that share a name.
 use zip::unstable::read::ZipIterable;
 
-use crate::rows::content::open_regular;
+use crate::rows::guarded::open_regular;
 use crate::rows::{Content, Origin};
 
 pub(super) struct Archive {

@@ -1,30 +1,23 @@
 //! The source that the command line and job files use: files, folders, archives, tables and pipes.
 
-use std::fs;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::archive::{Archive, is_resource_fork};
 use super::folder::{Kind, Walk};
+use super::named::{Named, folder_of, look_at};
 use super::options::{Pattern, bad};
 use super::table_rows::{Settings, TableRows};
 use super::{InputOptions, Source};
 use crate::message::Message;
 use crate::resolve::Roots;
-use crate::rows::content::{open_regular, unreadable};
+use crate::rows::content::unreadable;
 use crate::rows::format::has_extension;
-use crate::rows::reject::{DETAILS, INDEX};
+use crate::rows::guarded::open_regular;
+use crate::rows::reject::{INDEX, INDEX_MARK};
 use crate::rows::target::{beside, resolved};
 use crate::rows::{Content, Failure, Format, Origin, Reading, RejectColumns, Row};
-
-/// What the user named.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Named {
-    Stdin,
-    Pipe,
-    Entry(Kind),
-}
 
 /// The rows of all the inputs, in the order they were given.
 pub struct Inputs {
@@ -39,6 +32,8 @@ pub struct Inputs {
     blank: Option<TableRows>,
     has_found: bool,
     left_alone: u64,
+    /// While the walk is in a folder of rejects: the files that were read through its index.
+    indexed: Option<foldhash::HashSet<PathBuf>>,
     /// Folders that the run writes to.
     own_folders: Vec<PathBuf>,
 }
@@ -76,6 +71,7 @@ impl Inputs {
             blank: None,
             has_found: false,
             left_alone: 0,
+            indexed: None,
             own_folders: Vec::new(),
         })
     }
@@ -92,25 +88,32 @@ impl Inputs {
 
     /// Refuses a target that is an input, holds one, or would be read as one.
     pub fn check_apart(&mut self, target: &Path) -> Result<(), Failure> {
-        let (real, is_table) = (resolved(target), Format::of(target) != Format::Xml);
+        let is_table = Format::of(target) != Format::Xml;
+        self.own_folders.extend(is_table.then(|| beside(&resolved(target))));
+        self.check_unread("target", target, is_table)
+    }
+
+    /// Refuses a place to write, a file or else a folder, that would be read. `role` says what it is.
+    pub fn check_unread(&self, role: &str, target: &Path, is_file: bool) -> Result<(), Failure> {
+        let real = resolved(target);
         let exists = real.exists();
         for (path, kind) in self.named.as_slice() {
             let overlaps = match kind {
                 Named::Entry(Kind::Folder) => {
                     let folder = resolved(path);
                     let inner = real.strip_prefix(&folder).ok();
-                    folder.starts_with(&real) || inner.is_some_and(|it| !is_table || self.pattern.matches(it))
+                    folder.starts_with(&real) || inner.is_some_and(|it| !is_file || self.pattern.matches(it))
                 }
                 Named::Entry(_) => exists && resolved(path).starts_with(&real),
                 Named::Stdin | Named::Pipe => false,
             };
             if overlaps {
                 let (target, path) = (target.display(), path.display());
-                let text = format!("the target {target} overlaps the input {path}; write to another place");
+                let text = format!("the {role} {target} overlaps the input {path}; write to another place");
                 return Err(Failure::setup("run.target-is-input", text));
             }
         }
-        self.own_folders.extend(is_table.then(|| beside(&real)));
+
         Ok(())
     }
 
@@ -120,12 +123,14 @@ impl Inputs {
         match kind {
             Named::Stdin => self.take(Origin::new(source, None, "stdin.xml"), Content::Pipe(None), reading),
             Named::Pipe => self.take(Origin::new(source, None, name), Content::Pipe(Some(path)), reading),
-            Named::Entry(Kind::Folder) if is_reject_index(&path.join(INDEX)) => {
-                self.start(path.join(INDEX), Named::Entry(Kind::File), reading)
-            }
             Named::Entry(Kind::Folder) => {
+                let index = path.join(INDEX);
                 self.walk = Some(Walk::new(path).map_err(|e| Failure::broke_off(&source, e))?);
-                Ok(None)
+                self.indexed = is_reject_index(&index).then(|| [resolved(&index)].into_iter().collect());
+                match self.indexed {
+                    Some(_) => self.take_file(index, Kind::File, INDEX.into(), true, reading),
+                    None => Ok(None),
+                }
             }
             Named::Entry(kind) => self.take_file(path, kind, name, true, reading),
         }
@@ -143,6 +148,8 @@ impl Inputs {
             if let Some(walk) = self.walk.as_mut().filter(|_| !self.own_folders.iter().any(is_own)) {
                 walk.enter(&inner).map_err(|e| Failure::broke_off(&path.to_string_lossy(), e))?;
             }
+        } else if self.indexed.as_ref().is_some_and(|indexed| indexed.contains(&resolved(&path))) {
+            return Ok(None);
         } else if self.pattern.matches(&inner) || has_extension(&inner, "zip") {
             return self.take_file(path, kind, inner, false, reading);
         } else {
@@ -211,7 +218,15 @@ impl Inputs {
                 )));
             }
             (format, _) => {
-                self.table = Some(TableRows::open(format, origin, content, &self.settings, reading)?)
+                let table = TableRows::open(format, origin.clone(), content, &self.settings, reading)?;
+                if matches!(format, Format::Csv | Format::Tsv)
+                    && self.settings.column.is_some()
+                    && !table.has_header()
+                {
+                    let fault = Message::fatal("row.empty", "the table is empty: it has not even a header");
+                    return Ok(Some(self.faulty(origin, fault.into())));
+                }
+                self.table = Some(table);
             }
         }
         Ok(None)
@@ -236,8 +251,10 @@ impl Source for Inputs {
         while !reading.stop.is_requested() {
             let row = if let Some(table) = &mut self.table {
                 let row = table.next(&self.settings)?;
-                if row.is_none() {
-                    self.blank = self.table.take();
+                match (row.as_ref().map(|row| &row.content), &mut self.indexed) {
+                    (None, _) => self.blank = self.table.take(),
+                    (Some(Content::File(file)), Some(indexed)) => _ = indexed.insert(file.clone()),
+                    _ => {}
                 }
                 row
             } else if let Some((inner, origin, entry)) = self.archive.as_mut().and_then(Archive::next) {
@@ -248,6 +265,7 @@ impl Source for Inputs {
                 let path = walk.root.join(&inner);
                 self.step(inner, kind, path, reading)?
             } else if let Some((path, kind)) = self.named.next() {
+                self.indexed = None;
                 self.start(path, kind, reading)?
             } else {
                 return if self.has_found { Ok(None) } else { Err(self.nothing_found()) };
@@ -278,32 +296,6 @@ impl Source for Inputs {
     }
 }
 
-fn look_at(path: &Path) -> Result<(PathBuf, Named), Failure> {
-    if path.as_os_str() == "-" {
-        return Ok((path.into(), Named::Stdin));
-    }
-    let missing =
-        |e: io::Error| Failure::setup("run.no-input", format!("cannot read {}: {e}", path.display()));
-    let own = fs::symlink_metadata(path).map_err(missing)?.file_type();
-    // A shell hands pipes over as links under /dev. Any other link may be a sender's, caught by a wildcard.
-    let kind = match Kind::from(own) {
-        Kind::Other if path.is_dir() => Named::Entry(Kind::Folder),
-        Kind::Other if !own.is_symlink() || path.starts_with("/dev") || path.starts_with("/proc") => {
-            Named::Pipe
-        }
-        kind => Named::Entry(kind),
-    };
-    Ok((path.into(), kind))
-}
-
-fn folder_of(path: &Path, kind: Named) -> Option<&Path> {
-    match kind {
-        Named::Entry(Kind::Folder) => Some(path),
-        Named::Entry(_) => path.parent(),
-        Named::Stdin | Named::Pipe => None,
-    }
-}
-
 /// The regular file that a link or a path cell leads to, if it may be read.
 pub(super) fn admit(roots: &Roots, path: &Path) -> Result<PathBuf, Box<Message>> {
     roots.admit(path).map_err(|cause| {
@@ -312,10 +304,11 @@ pub(super) fn admit(roots: &Roots, path: &Path) -> Result<PathBuf, Box<Message>>
     })
 }
 
+/// A reject table that merely has this name does not make its folder a folder of rejects.
 fn is_reject_index(path: &Path) -> bool {
     const LONGEST: u64 = 256 << 20;
     let mut line = Vec::new();
     let read = open_regular(path)
         .and_then(|(file, _)| BufReader::new(file.take(LONGEST)).read_until(b'\n', &mut line));
-    read.is_ok() && memchr::memmem::find(&line, format!("\"{DETAILS}\"").as_bytes()).is_some()
+    read.is_ok() && memchr::memmem::find(&line, format!("\"{INDEX_MARK}\"").as_bytes()).is_some()
 }

@@ -5,6 +5,7 @@ mod archive;
 mod arrow_column;
 mod folder;
 mod inputs;
+mod named;
 mod options;
 mod shape;
 mod table_rows;

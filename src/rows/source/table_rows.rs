@@ -97,6 +97,10 @@ impl TableRows {
         Ok(Some(row))
     }
 
+    pub fn has_header(&self) -> bool {
+        self.shape.is_some()
+    }
+
     pub fn blank(&self, settings: &Settings) -> Option<Row> {
         let shape = self.shape.as_ref()?;
         let line =

@@ -18,6 +18,8 @@ pub struct Batcher {
     header: Header,
     /// A column that has had only nulls has the type `Null`.
     pub fields: Vec<Field>,
+    /// The columns whose source gave them a type, which may be `Null` itself.
+    typed: foldhash::HashSet<String>,
     /// The rows that are not taken yet, by column.
     waiting: Vec<Vec<Value>>,
     rows: usize,
@@ -31,6 +33,7 @@ impl Batcher {
     pub fn place(&mut self, name: &str, likely: usize, field: Option<&Field>, has_rows: bool) -> usize {
         let place = self.header.place(name, likely);
         if place == self.fields.len() {
+            self.typed.extend(field.map(|_| name.to_owned()));
             let field = field.cloned().unwrap_or_else(|| Field::new(name, DataType::Null, true));
             self.fields.push(if has_rows { field.with_nullable(true) } else { field });
             self.waiting.push(vec![Value::Null; self.rows]);
@@ -90,7 +93,9 @@ impl Batcher {
 
     pub fn schema(&self) -> SchemaRef {
         let typed = |field: &Field| match field.data_type() {
-            DataType::Null => field.clone().with_data_type(DataType::Utf8),
+            DataType::Null if !self.typed.contains(field.name()) => {
+                field.clone().with_data_type(DataType::Utf8)
+            }
             _ => field.clone(),
         };
         Arc::new(Schema::new(self.fields.iter().map(typed).collect::<Vec<_>>()))

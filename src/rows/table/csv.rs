@@ -45,13 +45,18 @@ pub(super) fn reader(mut text: Text, usual: u8, options: &ReadOptions) -> io::Re
 
 /// Spreadsheets pad a header with empty cells, and let a name come twice.
 fn header_names(records: &Records) -> io::Result<Vec<String>> {
-    let (mut names, mut seen) = (Vec::new(), foldhash::HashMap::<&str, usize>::default());
+    let (mut names, mut seen) = (Vec::new(), foldhash::HashMap::<String, usize>::default());
     for cell in records.cells().take(records.filled_width()) {
         let name = str::from_utf8(cell).ok().filter(|name| !name.contains('\0'));
         let name = name
             .ok_or_else(|| io::Error::other("its header is not UTF-8; name the encoding with --encoding"))?;
-        let times = *seen.entry(name.trim()).and_modify(|times| *times += 1).or_insert(1);
-        names.push(if times == 1 { name.trim().into() } else { format!("{}_{times}", name.trim()) });
+        let mut name = name.trim().to_owned();
+        while let Some(times) = seen.get_mut(&name) {
+            *times += 1;
+            name = format!("{name}_{times}");
+        }
+        seen.insert(name.clone(), 1);
+        names.push(name);
     }
     Ok(names)
 }

@@ -31,7 +31,7 @@ impl Beside {
 
     /// Saves the row's document, and returns its path from the table's folder.
     pub fn add(&mut self, row: &Row) -> io::Result<PathBuf> {
-        let name = self.folder()?.add(row)?;
+        let name = self.folder()?.add_listed(row)?;
         Ok(self.relative.join(name))
     }
 

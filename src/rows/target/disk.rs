@@ -89,6 +89,16 @@ pub(super) fn exchange(a: &Path, b: &Path) -> bool {
 
 /// Moves each file under `from` to the same place under `to`.
 pub(super) fn move_files(from: &Path, to: &Path, may_replace: bool) -> io::Result<()> {
+    // All are looked at first, so that a clash leaves none of them published.
+    for file in files_under(from).take_while(|_| !may_replace) {
+        let target = to.join(file?);
+        if fs::symlink_metadata(&target).is_ok() {
+            return Err(io::Error::other(format!(
+                "someone else wrote {} while the run went on",
+                target.display()
+            )));
+        }
+    }
     let mut made = PathBuf::new();
     for file in files_under(from) {
         let file = file?;
@@ -97,9 +107,7 @@ pub(super) fn move_files(from: &Path, to: &Path, may_replace: bool) -> io::Resul
             fs::create_dir_all(folder)?;
             made = folder.into();
         }
-        if !may_replace && fs::symlink_metadata(&target).is_ok() {
-            return Err(io::Error::other(format!("{} appeared while the run went on", target.display())));
-        }
+
         fs::rename(from.join(file), target)?;
     }
     Ok(())

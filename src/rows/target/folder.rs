@@ -47,7 +47,16 @@ impl Folder {
 
     /// Writes the row's document under a name that nothing else has, and returns that.
     pub fn add(&mut self, row: &Row) -> io::Result<PathBuf> {
-        let mut wanted = harmless(&row.file_name());
+        self.add_as(row, &row.file_name())
+    }
+
+    /// As [`Self::add`], for a file that a table will name: a cell holds only Unicode.
+    pub fn add_listed(&mut self, row: &Row) -> io::Result<PathBuf> {
+        self.add_as(row, Path::new(&*row.file_name().to_string_lossy()))
+    }
+
+    fn add_as(&mut self, row: &Row, name: &Path) -> io::Result<PathBuf> {
+        let mut wanted = harmless(name);
         let mut name = wanted.clone();
         loop {
             match self.write_new(&name, row) {
@@ -115,12 +124,20 @@ impl Folder {
         let (manifest, stale) = (self.manifest.finish()?, stale.finish()?);
         disk::sync_tree(&self.tree, self.files)?;
         let is_all_stale = !is_filled || (!kept && disk::files_under(&self.path).count() == earlier_files);
-        if !(is_all_stale && swap(&self.tree, &self.path, &stale)?) {
+        let is_swapped = is_all_stale && swap(&self.tree, &self.path)?;
+        if !is_swapped {
             merge(&self.tree, &self.path, &stale, self.if_exists)?;
             disk::sync_folders(&self.path)?;
         }
+        // Before the slow part: if the run is killed there, the next must know whose the files are.
         fs::rename(manifest, listed)?;
-        disk::sync(self.staging.home())
+        disk::sync(self.staging.home())?;
+        if is_swapped && self.tree.exists() {
+            // It now holds the old files, and perhaps one that somebody added at the last moment.
+            untouched(&stale, &self.tree).try_for_each(|(file, _)| fs::remove_file(self.tree.join(file)))?;
+            disk::move_files(&self.tree, &self.path, false)?;
+        }
+        Ok(())
     }
 }
 
@@ -145,7 +162,7 @@ fn remove_with_parents(folder: &Path, file: &Path) -> io::Result<()> {
 }
 
 /// Puts `new` in the place of `folder` in one step, so that nobody sees a mix. False if that cannot be done.
-fn swap(new: &Path, folder: &Path, stale: &Path) -> io::Result<bool> {
+fn swap(new: &Path, folder: &Path) -> io::Result<bool> {
     let Ok(old) = fs::metadata(folder) else { return fs::rename(new, folder).map(|()| true) };
     // A shell that stands in the folder would be left in a deleted one.
     let is_in_use =
@@ -155,12 +172,7 @@ fn swap(new: &Path, folder: &Path, stale: &Path) -> io::Result<bool> {
         use std::os::unix::fs::{MetadataExt, chown};
         is_in_use || chown(new, Some(old.uid()), Some(old.gid())).is_err()
     };
-    if is_in_use || fs::set_permissions(new, old.permissions()).is_err() || !disk::exchange(new, folder) {
-        return Ok(false);
-    }
-    // `new` now holds the old files, and perhaps one that somebody added at the last moment.
-    untouched(stale, new).try_for_each(|(file, _)| fs::remove_file(new.join(file)))?;
-    disk::move_files(new, folder, false).map(|()| true)
+    Ok(!is_in_use && fs::set_permissions(new, old.permissions()).is_ok() && disk::exchange(new, folder))
 }
 
 /// Moves the files of `new` in one by one, and leaves those of other people alone.
@@ -227,7 +239,7 @@ impl FolderTarget {
         let folder = Folder::create(options.path, options.if_exists)?;
         let index =
             options.rejects.map(|_| table::writer(Format::Jsonl, &folder.staging.path, true)).transpose()?;
-        let index = index.map(|index| (Layout::new(Format::Jsonl, options.rejects), index));
+        let index = index.map(|index| (Layout::of_index(options.rejects), index));
         Ok(FolderTarget { path: options.path.into(), folder, index })
     }
 }
@@ -254,7 +266,7 @@ impl Target for FolderTarget {
             };
         };
         layout.check(row)?;
-        let file = layout.saves(row).then(|| self.folder.add(row)).transpose().map_err(not_written)?;
+        let file = layout.saves(row).then(|| self.folder.add_listed(row)).transpose().map_err(not_written)?;
         let cells = layout.cells(row, rejection, file.map(Saved::File)).map_err(not_written)?;
         index.write(&cells).map_err(not_written)
     }

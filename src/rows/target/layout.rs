@@ -22,6 +22,8 @@ pub(super) struct Layout {
     picked: Vec<String>,
     errors: Option<[Column; 4]>,
     details: Option<Column>,
+    /// Whether this is the table in a folder of rejects.
+    is_index: bool,
     document: [Column; 3],
     envelope: Column,
     checked: Option<Columns>,
@@ -36,11 +38,16 @@ impl Layout {
             errors: rejects.map(|it| it.names().map(Column::new)),
             details: (rejects.is_some() && matches!(format, Format::Jsonl | Format::Xml))
                 .then(|| Column::new(DETAILS)),
+            is_index: false,
             document: [DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME].map(Column::new),
             envelope: Column::new(ENVELOPE),
             checked: None,
             expected: None,
         }
+    }
+
+    pub fn of_index(rejects: Option<&RejectColumns>) -> Layout {
+        Layout { is_index: true, ..Layout::new(Format::Jsonl, rejects) }
     }
 
     pub fn expect(&mut self, row: &Row) -> Result<(), Failure> {
@@ -105,7 +112,7 @@ impl Layout {
             cells.extend(owned(columns, rejection.values()));
         }
         if let Some((column, rejection)) = self.details.as_ref().zip(rejection) {
-            cells.push(Cell { column, value: Cow::Owned(rejection.details(row)?) });
+            cells.push(Cell { column, value: Cow::Owned(rejection.details(row, self.is_index)?) });
         }
         if self.adds_document(row) {
             let (text, file) = match saved {
