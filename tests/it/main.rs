@@ -6,6 +6,7 @@ mod documents;
 mod engine;
 mod jobs;
 mod manual;
+mod pipeline;
 mod records;
 mod schema;
 mod script;

@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
-use std::process::Command;
+use std::process::{Child, Command, Output};
 
 use serde_json::Value;
 
@@ -69,10 +69,19 @@ impl Site {
 impl Ran {
     #[track_caller]
     pub fn of(command: &mut Command, code: i32) -> Ran {
-        let output = command.output().unwrap();
+        Ran::checked(command.output().unwrap(), code, &format!("{command:?}"))
+    }
+
+    #[track_caller]
+    pub fn ended(child: Child, code: i32) -> Ran {
+        Ran::checked(child.wait_with_output().unwrap(), code, "")
+    }
+
+    #[track_caller]
+    fn checked(output: Output, code: i32, command: &str) -> Ran {
         let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         let ran = Ran { code: output.status.code().unwrap(), out, err };
-        assert_eq!(ran.code, code, "{command:?}\n{}{}", ran.out, ran.err);
+        assert_eq!(ran.code, code, "{command}\n{}{}", ran.out, ran.err);
         ran
     }
 
@@ -94,4 +103,9 @@ pub fn json_lines(text: &str) -> Vec<Value> {
 
 pub fn utf16(text: &str) -> Vec<u8> {
     "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+}
+
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(20270102);
+    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
 }

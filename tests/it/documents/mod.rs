@@ -12,6 +12,8 @@ use std::io::Read;
 use tempfile::TempDir;
 use xmlgate::engine::{Outcome, Validator, ValidatorOptions};
 
+use crate::support::seeded;
+
 const XSI: &str = r#"xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance""#;
 
 /// A schema on disk, and its validator.
@@ -79,9 +81,4 @@ impl Read for Trickle<'_> {
         let length = self.1.min(out.len());
         self.0.read(&mut out[..length])
     }
-}
-
-fn seeded(cases: u32) -> proptest::test_runner::Config {
-    let rng_seed = proptest::test_runner::RngSeed::Fixed(20270102);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
 }

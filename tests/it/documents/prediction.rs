@@ -39,6 +39,20 @@ fn assert_same_both_ways(grammar: &Grammar, document: &[u8]) {
     }
 }
 
+#[test]
+fn every_fixture_gives_the_same_findings_against_every_schema() {
+    let with_extension = |extension: &'static str| {
+        let entries = ["fixtures", "schemas"].into_iter().flat_map(walkdir::WalkDir::new);
+        let paths = entries.map(|entry| entry.unwrap().into_path());
+        paths.filter(|path| path.extension().is_some_and(|own| own == extension)).collect::<Vec<_>>()
+    };
+    let (schemas, documents) = (with_extension("xsd"), with_extension("xml"));
+    assert!(schemas.len() > 3 && documents.len() > 10);
+    for grammar in schemas.iter().map(|schema| grammar(schema)) {
+        documents.iter().for_each(|path| assert_same_both_ways(&grammar, &std::fs::read(path).unwrap()));
+    }
+}
+
 /// What is put into a document, at a tag or anywhere.
 const SPLINTERS: &[&str] = &[
     " ",
