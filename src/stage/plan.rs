@@ -207,6 +207,10 @@ impl Plan {
     }
 
     fn check_targets(&self, inputs: &mut Inputs) -> Result<(), Failure> {
+        let has_dataset = self.targets().iter().any(|(target, _)| Format::of(target.path) == Format::Dataset);
+        if self.options.dataset.partition_by.is_some() && !has_dataset {
+            return Err(Failure::setup("run.options", "--partition-by needs a data set (*.ds) as a target"));
+        }
         let mut earlier = Vec::<&Path>::new();
         for (target, _) in self.targets() {
             if let Some(other) = earlier.iter().find(|other| overlap(other, target.path)) {

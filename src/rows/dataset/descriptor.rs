@@ -118,6 +118,9 @@ impl Descriptor {
         read.and_then(|file| file.take(MOST_BYTES).read_to_end(&mut bytes))
             .map_err(|e| wrong(format!("cannot be read: {e}")))?;
         let text = encoding_rs::UTF_8.decode(&bytes).0;
+        if text.is_empty() {
+            return Err(wrong("is an empty file".into()));
+        }
         if !text.contains(FORMAT) {
             let text = format!(
                 "{} is no data set of xmlgate's. If it is one of IBM DataStage's: that binary format is not public, so \

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 
 use arrow_array::{RecordBatch, UInt32Array};
-use arrow_cast::display::{ArrayFormatter, FormatOptions};
 use arrow_schema::{ArrowError, Schema, SchemaRef};
 use crossbeam_channel::Sender;
 
@@ -15,6 +14,7 @@ use super::segment_file::{Name, Ours};
 use super::{
     Batches, Column, Configuration, Descriptor, Destination, Result, Segment, column_index, not_written,
 };
+use crate::rows::table::arrow;
 
 /// Without a configuration.
 const DEFAULT_PARTITIONS: usize = 2;
@@ -120,16 +120,13 @@ impl Writer {
 
     /// The rows of each partition.
     fn deal(&self, batch: &RecordBatch) -> std::result::Result<Vec<RecordBatch>, ArrowError> {
-        let (count, format) = (self.segment.partitions, FormatOptions::default());
-        let key = self.key.map(|key| ArrayFormatter::try_new(batch.column(key), &format)).transpose()?;
-        let (mut rows, mut text) = (vec![Vec::new(); count], String::new());
+        let (count, key) = (self.segment.partitions, self.key.map(|key| batch.column(key)));
+        let mut rows = vec![Vec::new(); count];
         for row in 0..batch.num_rows() {
-            let turn = match &key {
+            let turn = match key {
                 // The hash is of the value's text, so that it is the same in every version and for every type.
                 Some(key) => {
-                    text.clear();
-                    key.value(row).write(&mut text)?;
-                    u64::from(crc32fast::hash(text.as_bytes()))
+                    crc32fast::hash(arrow::plain(key, row).to_text().unwrap_or_default().as_bytes()).into()
                 }
                 None => self.rows + row as u64,
             };

@@ -1,5 +1,10 @@
 //! A data set as a source, an output and a reject target.
 
+use std::sync::Arc;
+
+use arrow_array::types::Int8Type;
+use arrow_array::{ArrayRef, ListArray, RecordBatch, StringArray, TimestampSecondArray};
+use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 
 use super::*;
@@ -82,6 +87,32 @@ fn rows_with_one_key_share_a_partition_across_appends() {
     assert_eq!(ids, numbers(0..2013));
     site.store(&table(0..1), "--output b.ds --partition-by Key", 4).says("no column Key");
     assert!(!site.path("b.ds").exists() && !site.path("b.ds.parts").exists());
+}
+
+#[test]
+fn types_survive_and_a_time_in_a_named_zone_can_pick_the_partition() {
+    let site = Cluster::new();
+    let time = TimestampSecondArray::from(vec![Some(0), None]).with_timezone("Europe/Berlin");
+    let list = ListArray::from_iter_primitive::<Int8Type, _, _>([Some([Some(1)]), None]);
+    let xml = StringArray::from(vec!["<qty>1</qty>"; 2]);
+    let columns: [(_, ArrayRef); 3] =
+        [("time", Arc::new(time)), ("list", Arc::new(list)), ("xml", Arc::new(xml))];
+    let batch = RecordBatch::try_from_iter(columns).unwrap();
+    let file = fs::File::create(site.path("in.parquet")).unwrap();
+    let mut writer = ArrowWriter::try_new(file, batch.schema(), None).unwrap();
+    writer.write(&batch).and_then(|()| writer.close()).unwrap();
+
+    let store = format!("validate in.parquet {CHECK} {APPEND} --partition-by time");
+    for command in [&store, "dataset truncate a.ds", &store, &store] {
+        site.run(command, 0);
+    }
+    let rows = site.dump("a.ds --columns time,list");
+    assert!(
+        rows.len() == 4 && rows.contains(&json!({"time": "1970-01-01T00:00:00Z", "list": [1]})),
+        "{rows:?}"
+    );
+    site.run("dataset describe a.ds", 0).says("Europe/Berlin").says("List(Int8");
+    site.store(&table(0..1), "--output a.parquet --partition-by key", 2).says("needs a data set");
 }
 
 #[test]
