@@ -1,6 +1,6 @@
 """Measures the installed package beside lxml, xmlschema and Spark's own XSD validation.
 
-    python python/benchmark.py [python] [spark]
+    python python/benches/compare.py [python] [spark]
 
 Rivals take turns, each figure is the best of several rounds, and every round's verdicts are checked.
 """
@@ -15,7 +15,7 @@ from pathlib import Path
 
 import xmlgate
 
-SCHEMA = Path(__file__).resolve().parents[1] / "schemas/order.xsd"
+SCHEMA = Path(__file__).resolve().parents[2] / "schemas/order.xsd"
 NAMESPACES = ' xmlns="urn:example:order" xmlns:c="urn:example:common"'
 ROUNDS = 5
 # One order in this many is invalid, where a workload has faults.
