@@ -55,7 +55,11 @@ pub struct Message {
 }
 
 impl Message {
-    pub fn new(id: impl Into<Cow<'static, str>>, condition: Condition, text: impl Into<String>) -> Self {
+    pub(crate) fn new(
+        id: impl Into<Cow<'static, str>>,
+        condition: Condition,
+        text: impl Into<String>,
+    ) -> Self {
         Message {
             id: id.into(),
             condition,
@@ -70,15 +74,15 @@ impl Message {
         }
     }
 
-    pub fn warning(id: &'static str, text: impl Into<String>) -> Self {
+    pub(crate) fn warning(id: &'static str, text: impl Into<String>) -> Self {
         Self::new(id, Condition::Warning, text)
     }
 
-    pub fn error(id: &'static str, text: impl Into<String>) -> Self {
+    pub(crate) fn error(id: &'static str, text: impl Into<String>) -> Self {
         Self::new(id, Condition::Error, text)
     }
 
-    pub fn fatal(id: &'static str, text: impl Into<String>) -> Self {
+    pub(crate) fn fatal(id: &'static str, text: impl Into<String>) -> Self {
         Self::new(id, Condition::Fatal, text)
     }
 
@@ -90,37 +94,37 @@ impl Message {
             .unwrap_or_else(|e| Self::fatal("row.unreadable", format!("the document cannot be read: {e}")))
     }
 
-    pub fn at(mut self, position: Position) -> Self {
+    pub(crate) fn at(mut self, position: Position) -> Self {
         self.position = Some(position);
         self
     }
 
-    pub fn in_file(mut self, file: impl Into<String>) -> Self {
+    pub(crate) fn in_file(mut self, file: impl Into<String>) -> Self {
         self.file = Some(file.into());
         self
     }
 
-    pub fn path(mut self, path: impl Into<String>) -> Self {
+    pub(crate) fn path(mut self, path: impl Into<String>) -> Self {
         self.path = Some(path.into());
         self
     }
 
-    pub fn rule(mut self, rule: &'static str) -> Self {
+    pub(crate) fn rule(mut self, rule: &'static str) -> Self {
         self.rule = Some(rule.into());
         self
     }
 
-    pub fn found(mut self, value: &str) -> Self {
+    pub(crate) fn found(mut self, value: &str) -> Self {
         self.found = Some(shown(value));
         self
     }
 
-    pub fn expected(mut self, expected: impl Into<String>) -> Self {
+    pub(crate) fn expected(mut self, expected: impl Into<String>) -> Self {
         self.expected = Some(expected.into());
         self
     }
 
-    pub fn schema(mut self, place: impl Into<String>) -> Self {
+    pub(crate) fn schema(mut self, place: impl Into<String>) -> Self {
         self.schema = Some(place.into());
         self
     }
@@ -149,6 +153,7 @@ impl std::error::Error for Message {}
 const SHOWN_CHARS: usize = 80;
 
 /// Someone else's text as a message may quote it: shortened, and with nothing invisible in it.
+#[doc(hidden)]
 pub fn shown(value: &str) -> String {
     match value.char_indices().nth(SHOWN_CHARS) {
         Some((cut, _)) => format!("{}…", visible(&value[..cut])),
@@ -157,6 +162,7 @@ pub fn shown(value: &str) -> String {
 }
 
 /// `text` with escapes for the characters that cannot be seen or that a terminal would obey.
+#[doc(hidden)]
 pub fn visible(text: &str) -> Cow<'_, str> {
     if !text.chars().any(is_invisible) {
         return Cow::Borrowed(text);
@@ -181,6 +187,7 @@ fn is_invisible(c: char) -> bool {
 }
 
 /// The candidate that `found` is most likely a slip for, if any is close.
+#[doc(hidden)]
 pub fn near_miss<'a>(found: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     if found.len() > SHOWN_CHARS {
         return None;

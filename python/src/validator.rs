@@ -16,7 +16,7 @@ use xmlgate::log::{JobLog, Level, LogOptions, RunName};
 use xmlgate::message::Message;
 use xmlgate::records::RecordOptions;
 use xmlgate::rows::{ArrowColumn, RejectColumns};
-use xmlgate::stage::{Flow, Mapping, Route, RunOptions, Stage, StageOptions, Step, Thresholds, Validate};
+use xmlgate::stage::{Flow, Mapping, Route, RunOptions, Stage, StageOptions, Step, Thresholds};
 
 use crate::arrow::{Marker, Marks};
 use crate::keywords::{Given, Keywords};
@@ -136,7 +136,7 @@ impl Validator {
         let source = source.ok_or_else(|| PyValueError::new_err("the table has no columns"))?;
         let mut source = if piece.is_some() { source.unnumbered() } else { source };
         let stages =
-            [Stage { thresholds, ..Stage::new(NAME, Validate::from(self.engine.clone()), self.mapping) }];
+            [Stage { mapping: self.mapping, thresholds, ..Stage::validate(NAME, self.engine.clone()) }];
         attend(log, move |relay, stop| {
             let mut marker = Marker::new(relay);
             let ending = match JobLog::open(&logging, RunName::new(NAME), Path::new(".")) {

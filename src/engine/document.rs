@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 /// One document to validate. Bytes, text, a path and an open file all convert to it.
 ///
 /// ```
-/// use xmlgate::engine::Document;
+/// use xmlgate::Document;
 ///
 /// let mut stdin = std::io::stdin();
 /// // Its hints start from `incoming/`, as if it had been read from this file.

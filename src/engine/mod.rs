@@ -1,6 +1,4 @@
 //! [`Validator`]: a document in, a verdict and messages out.
-//!
-#![doc = include_str!("../../docs/library.md")]
 
 mod bundle;
 mod cache;

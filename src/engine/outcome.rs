@@ -62,7 +62,7 @@ impl Outcome {
     }
 
     /// The outcome of a document that was not judged, for this reason.
-    pub fn refused(reason: Message) -> Outcome {
+    pub(crate) fn refused(reason: Message) -> Outcome {
         Outcome::new(Verdict::Refused, vec![reason])
     }
 

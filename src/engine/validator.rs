@@ -96,6 +96,7 @@ impl Validator {
     /// As [`Self::validate`], with `observer` looking on.
     ///
     /// It hears of default values and of messages only from the native engine, and only where a schema applies.
+    #[doc(hidden)]
     pub fn validate_observed<'a>(
         &self,
         document: impl Into<Document<'a>>,

@@ -1,8 +1,7 @@
 //! Job files, sequences, alerts and the report.
-//!
-//! `file` reads a job file's keys and parameters, `stages` makes a [`Plan`](crate::stage::Plan) of them or
-//! `sequence` a list of other jobs, and a [`Job`] runs either under its log, then writes the report and
-//! sends the alert.
+
+// `file` reads a job file's keys and parameters, `stages` makes a `Plan` of them or `sequence` a list of other
+// jobs, and a `Job` runs either under its log, then writes the report and sends the alert.
 
 #[cfg(feature = "mail")]
 mod alert;
@@ -14,10 +13,9 @@ mod run;
 mod sequence;
 mod stages;
 
-pub use export::export;
 pub use options::{JobOptions, ParamOptions};
-pub use report::report;
-pub use run::{Job, JobRun, handler_of};
+pub use run::{Job, JobRun};
+pub(crate) use {export::export, report::report, run::handler_of};
 
 use crate::rows::Failure;
 

@@ -14,15 +14,6 @@ use crate::rows::{Failure, Stop};
 use crate::stage::{Kind, Plan, Summary, Watcher};
 
 /// A job file or a sequence, loaded for one run.
-///
-/// ```
-/// use xmlgate::job::{Job, JobOptions};
-///
-/// let run = Job::load("fixtures/orders.toml".as_ref(), &JobOptions::default())?.run();
-/// assert!(!run.has_failed());
-/// println!("{}: {}", run.record.status, run.record.counts);
-/// # Ok::<(), xmlgate::rows::Failure>(())
-/// ```
 pub struct Job {
     name: RunName,
     folder: PathBuf,
@@ -63,7 +54,8 @@ impl Watcher for Unwatched {}
 
 impl Job {
     /// Reads the job file, and fills in its parameters.
-    pub fn load(path: &Path, options: &JobOptions) -> Result<Job, Failure> {
+    pub fn load(path: impl AsRef<Path>, options: &JobOptions) -> Result<Job, Failure> {
+        let path = path.as_ref();
         let given = options.params.given().map_err(faulty)?;
         let mut secrets = Secrets::default();
         let mut job =

@@ -7,10 +7,10 @@ use std::time::Instant;
 use super::file::{JobFile, Secrets, Section, stem};
 use super::run::{Unwatched, tell};
 use super::{Job, JobOptions, JobRun, faulty};
-use crate::log::{Halt, JobLog, Level, RunName, Status};
+use crate::log::{Halt, JobLog, Level, RunName, StageRecord, Status};
 use crate::message::Message;
 use crate::rows::{Failure, FailureKind, Stop};
-use crate::stage::{StageSummary, Summary, Watcher};
+use crate::stage::{Summary, Watcher};
 
 const MAX_NESTING: usize = 16;
 
@@ -163,8 +163,8 @@ fn adopt(run: &JobRun, summary: &mut Summary, log: &JobLog) {
         log.target(target.stage.as_deref().map(qualified).as_deref(), &target.path, target.columns.clone());
     }
     for stage in &run.summary.stages {
-        let stage = StageSummary { name: qualified(&stage.name), ..stage.clone() };
-        log.stage(&stage.name, stage.counts, stage.causes.clone());
+        let stage = StageRecord { name: qualified(&stage.name), ..stage.clone() };
+        log.stage(stage.clone());
         summary.stages.push(stage);
     }
 }

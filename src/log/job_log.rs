@@ -11,8 +11,8 @@ use sha2::{Digest, Sha256};
 
 use super::entry::FORMAT;
 use super::file::Appender;
-use super::{Cause, Counts, Entry, Event, Handled, Handler, Level, LogError, LogOptions};
-use super::{Place, Project, Role, RunRecord, SchemaFile, Status};
+use super::{Counts, Entry, Event, Handled, Handler, Level, LogError, LogOptions};
+use super::{Place, Project, Role, RunRecord, SchemaFile, StageRecord, Status};
 use crate::message::Message;
 
 /// What each entry of a run is filed under.
@@ -125,10 +125,6 @@ impl JobLog {
         log
     }
 
-    pub fn name(&self) -> &RunName {
-        &self.name
-    }
-
     /// The log file, if there is one.
     pub fn path(&self) -> Option<&Path> {
         self.options.log.as_deref()
@@ -208,15 +204,14 @@ impl JobLog {
     }
 
     /// Notes what became of a stage's rows.
-    pub fn stage(&self, stage: &str, counts: Counts, mut causes: Vec<Cause>) {
-        causes.sort_by(|a, b| b.rows.cmp(&a.rows).then_with(|| a.id.cmp(&b.id)));
+    pub fn stage(&self, StageRecord { name, counts, causes }: StageRecord) {
         let commonest: Vec<_> = causes.iter().take(5).map(|it| format!("{} {}", it.rows, it.id)).collect();
         let text = if causes.is_empty() {
             counts.to_string()
         } else {
             format!("{counts} ({})", commonest.join(", "))
         };
-        self.event(Some(stage), "run.stage", text, Event::Stage { counts, causes });
+        self.event(Some(&name), "run.stage", text, Event::Stage { counts, causes });
     }
 
     /// Logs the run's end, and syncs the file. The run has failed if it logged a fatal message.

@@ -1,8 +1,9 @@
 //! The job log and its message handlers.
 //!
-//! A [`JobLog`] passes each message through the [`Handler`]s and appends it to a file as an [`Entry`].
-//! A [`RunRecord`] is what the entries of one run add up to, whether they were just written or read back
-//! as a [`History`].
+//! A [`RunRecord`] is what the entries of one run add up to.
+
+// A `JobLog` passes each message through the `Handler`s and appends it to a file as an `Entry`.
+// A `History` reads that file back.
 
 mod entry;
 mod file;
@@ -16,17 +17,27 @@ mod record;
 mod rule;
 pub(crate) mod typed;
 
-pub use entry::{Cause, Counts, Entry, Event, Handled, Place, Role, SchemaFile, Status};
-pub use handler::{Handler, Listed};
-pub use job_log::{Halt, JobLog, RunName};
+pub use entry::{Cause, Counts, Role, Status};
 pub use level::Level;
 pub use options::LogOptions;
-pub use project::Project;
-pub use query::{Filter, Group, History};
 pub use record::{RunRecord, StageRecord, Target};
-pub use rule::{Action, Kind, Rule};
+#[doc(hidden)]
+pub use {
+    entry::Entry,
+    handler::Handler,
+    job_log::{JobLog, RunName},
+    query::History,
+};
+pub(crate) use {
+    entry::{Event, Handled, Place, SchemaFile},
+    job_log::Halt,
+    project::Project,
+    query::{Filter, Group},
+    rule::{Action, Kind, Rule},
+};
 
 /// Why a log, a handler or a project file cannot be used.
+#[doc(hidden)]
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum LogError {
     /// A file that the user gave is missing or wrong.

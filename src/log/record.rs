@@ -28,6 +28,7 @@ pub struct RunRecord {
     pub targets: Vec<Target>,
 }
 
+/// What became of one stage's rows.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct StageRecord {
     pub name: String,
@@ -52,7 +53,7 @@ pub struct Target {
 
 impl Target {
     /// Where the target is now, given that its log is at `log`: the two may have been moved together.
-    pub fn locate(&self, log: &Path) -> PathBuf {
+    pub(crate) fn locate(&self, log: &Path) -> PathBuf {
         let beside = self.relative.as_ref().map(|relative| log.with_file_name("").join(relative));
         beside.filter(|path| path.exists()).unwrap_or_else(|| self.path.clone())
     }
@@ -60,7 +61,7 @@ impl Target {
 
 impl RunRecord {
     /// Takes in the run's next entry.
-    pub fn add(&mut self, entry: &Entry) {
+    pub(crate) fn add(&mut self, entry: &Entry) {
         if self.run.is_empty() {
             (self.run, self.job) = (entry.run.to_string(), entry.job.to_string());
             self.started = entry.time.to_string();

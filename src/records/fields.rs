@@ -1,11 +1,16 @@
 //! The values that field paths find as a document streams by.
 
 use super::path::{Field, FieldPath};
-use crate::limits::Limits;
-use crate::xml::{Attribute, Event, Fatal, Input, Reader};
+use crate::xml::{Attribute, Reader};
 use crate::xsd::schema::XSI_NAMESPACE;
+#[cfg(feature = "script")]
+use crate::{
+    limits::Limits,
+    xml::{Event, Fatal, Input},
+};
 
 /// The values of all that `path` matches in a document. A relative path starts at the root element.
+#[cfg(feature = "script")]
 pub fn select(input: Input<'_>, path: &FieldPath, limits: &Limits) -> Result<Vec<String>, Fatal> {
     let (mut reader, mut matcher, mut values) = (Reader::new(input, limits), Matcher::new(path), Vec::new());
     loop {

@@ -14,11 +14,12 @@ mod survey;
 
 use serde::{Deserialize, Serialize};
 
-pub use cut::{Cutter, Record};
-pub use envelope::{Rewrapped, rewrap};
-pub use fields::select;
-pub use path::{Field, FieldPath, RecordPath};
-pub use survey::{Surveyed, survey};
+pub(crate) use cut::{Cutter, Record};
+pub(crate) use envelope::{Rewrapped, rewrap};
+pub(crate) use path::{Field, RecordPath};
+pub(crate) use survey::{Surveyed, survey};
+#[cfg(feature = "script")]
+pub(crate) use {fields::select, path::FieldPath};
 
 /// What to take from or add to each document.
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args, Serialize, Deserialize)]

@@ -18,13 +18,18 @@ use std::path::{Path, PathBuf};
 
 use catalog::Catalog;
 use folder::SchemaFolder;
-pub use folder::schemas_under;
-pub use outline::{Outline, Reference, XSD_NAMESPACE};
-pub use resolver::{Found, Link, Resolver, Trail};
-pub use roots::Roots;
-pub use survey::Survey;
-pub use unresolved::Unresolved;
-pub use watch::{Stamps, Watch};
+#[cfg(feature = "libxml")]
+pub(crate) use outline::XSD_NAMESPACE;
+pub use resolver::Resolver;
+pub(crate) use {
+    folder::schemas_under,
+    outline::Outline,
+    resolver::{Found, Link},
+    roots::Roots,
+    survey::Survey,
+    unresolved::Unresolved,
+    watch::{Stamps, Watch},
+};
 
 use crate::limits::Limits;
 use crate::message::Message;

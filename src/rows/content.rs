@@ -122,7 +122,11 @@ impl<'a> Opened<'a> {
 
 impl Row {
     /// Lets `read` have the document. The error says why it could not be opened.
-    pub fn open<T>(&self, reading: &Reading, read: impl FnOnce(Opened) -> T) -> Result<T, Box<Message>> {
+    pub(crate) fn open<T>(
+        &self,
+        reading: &Reading,
+        read: impl FnOnce(Opened) -> T,
+    ) -> Result<T, Box<Message>> {
         match self.content {
             Content::Cell(index) => Ok(read(open_cell(&self.values[index], &self.columns[index].name)?)),
             Content::None | Content::Missing => {
@@ -134,7 +138,7 @@ impl Row {
     }
 
     /// Reads a small file into memory, which is the cheapest way to validate it.
-    pub fn load_small(&mut self) {
+    pub(crate) fn load_small(&mut self) {
         let Content::File(path) = &self.content else { return };
         let loaded = open_regular(path).and_then(|(mut file, size)| {
             if size > SMALL as u64 {
@@ -159,7 +163,7 @@ impl Row {
     /// Takes a copy of the document, so that every later reading gives the same bytes.
     ///
     /// If it cannot be read, that becomes the row's fault. Only a copy that cannot be written is an error.
-    pub fn hold(&mut self, reading: &Reading) -> Result<(), Failure> {
+    pub(crate) fn hold(&mut self, reading: &Reading) -> Result<(), Failure> {
         if let Content::File(_) | Content::Gzip(_) | Content::Entry(..) | Content::Pipe(_) = self.content {
             match self.content.copied(reading)? {
                 Ok(copy) => self.content = copy,

@@ -28,29 +28,30 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub fn new(kind: FailureKind, message: Message) -> Failure {
+    pub(crate) fn new(kind: FailureKind, message: Message) -> Failure {
         Failure { kind, messages: vec![message] }
     }
 
-    pub fn setup(id: &'static str, text: impl Into<String>) -> Failure {
+    pub(crate) fn setup(id: &'static str, text: impl Into<String>) -> Failure {
         Failure::new(FailureKind::Setup, Message::fatal(id, text))
     }
 
-    pub fn fatal(id: &'static str, text: impl Into<String>) -> Failure {
+    pub(crate) fn fatal(id: &'static str, text: impl Into<String>) -> Failure {
         Failure::new(FailureKind::Fatal, Message::fatal(id, text))
     }
 
-    pub fn not_written(path: &Path, cause: impl fmt::Display) -> Failure {
+    pub(crate) fn not_written(path: &Path, cause: impl fmt::Display) -> Failure {
         let text = format!("cannot write {}: {cause}", path.display());
         Failure::new(FailureKind::Io, Message::fatal("run.not-written", text))
     }
 
     /// The rest of `source` cannot be read, so nobody knows which rows are missing.
-    pub fn broke_off(source: &str, cause: impl fmt::Display) -> Failure {
+    pub(crate) fn broke_off(source: &str, cause: impl fmt::Display) -> Failure {
         let text = format!("cannot read {source} to its end: {cause}");
         Failure::new(FailureKind::Io, Message::fatal("run.broke-off", text))
     }
 
+    /// What the program would exit with.
     pub fn exit_code(&self) -> u8 {
         match self.kind {
             FailureKind::Setup => 2,

@@ -1,10 +1,11 @@
 //! Rows, and the sources and targets that they come from and go to.
-//!
-//! `source` finds the inputs and yields [`Row`]s whose documents are not read yet. `table` reads and
-//! writes one file format each. `target` writes rows under temporary names, and publishes them.
+
+// `source` finds the inputs and yields rows whose documents are not read yet. `table` reads and writes one
+// file format each. `target` writes rows under temporary names, and publishes them.
 
 mod content;
 #[cfg(feature = "parquet")]
+#[doc(hidden)]
 pub mod dataset;
 mod failure;
 mod format;
@@ -18,15 +19,25 @@ mod table;
 mod target;
 mod value;
 
-pub use content::{Content, Opened, Reading, Spool};
 pub use failure::{Failure, FailureKind};
-pub use format::Format;
-pub use reject::{Details, Earlier, Finding, RejectColumns, Rejection};
-pub use row::{AddedColumns, Column, Columns, Origin, Row};
+pub use row::Row;
 #[cfg(feature = "parquet")]
+#[doc(hidden)]
 pub use source::ArrowColumn;
-pub use source::{InputOptions, Inputs, Source};
 pub use stop::Stop;
-pub use target::{DatasetOptions, IfExists, Target, TargetOptions, create_target, resolved};
-pub use value::Value;
-pub(crate) use {reject::INDEX, target::beside};
+pub use target::IfExists;
+#[doc(hidden)]
+pub use {
+    content::Reading,
+    reject::RejectColumns,
+    source::{InputOptions, Source},
+};
+pub(crate) use {
+    content::{Content, Opened, Spool},
+    format::Format,
+    reject::{Earlier, Finding, INDEX, Rejection},
+    row::{AddedColumns, Column, Columns, Origin},
+    source::Inputs,
+    target::{DatasetOptions, Target, TargetOptions, beside, create_target, resolved},
+    value::Value,
+};

@@ -53,21 +53,21 @@ impl Origin {
 /// One row on its way from a source to a target.
 #[derive(Debug)]
 pub struct Row {
-    pub origin: Arc<Origin>,
+    pub(crate) origin: Arc<Origin>,
     /// Its number in a table, from 1. The header and blank rows do not count.
     pub number: Option<u64>,
     /// Its number among the records of a document, from 1.
     pub record: Option<u64>,
     /// For a record, the start tags that it stood in. Empty for a file that was to be cut into records.
-    pub envelope: Option<Arc<str>>,
-    pub columns: Columns,
+    pub(crate) envelope: Option<Arc<str>>,
+    pub(crate) columns: Columns,
     /// One for each column.
-    pub values: Vec<Value>,
-    pub content: Content,
+    pub(crate) values: Vec<Value>,
+    pub(crate) content: Content,
     /// Why the source could not make a proper row of it. The first stage refuses it for that.
-    pub fault: Option<Box<Message>>,
+    pub(crate) fault: Option<Box<Message>>,
     /// Why it was rejected before, if it comes from a reject target.
-    pub earlier: Option<Box<Earlier>>,
+    pub(crate) earlier: Option<Box<Earlier>>,
 }
 
 impl Row {
@@ -79,13 +79,13 @@ impl Row {
     }
 
     /// A document of its own, as a row with the one column `source`.
-    pub fn file(origin: Arc<Origin>, content: Content) -> Row {
+    pub(crate) fn file(origin: Arc<Origin>, content: Content) -> Row {
         static COLUMNS: LazyLock<Columns> = LazyLock::new(|| Arc::new([Column::new(SOURCE)]));
         let values = vec![origin.source.as_str().into()];
         Row::new(origin, COLUMNS.clone(), values, content)
     }
 
-    pub fn new(origin: Arc<Origin>, columns: Columns, values: Vec<Value>, content: Content) -> Row {
+    pub(crate) fn new(origin: Arc<Origin>, columns: Columns, values: Vec<Value>, content: Content) -> Row {
         Row {
             origin,
             number: None,
@@ -99,16 +99,31 @@ impl Row {
         }
     }
 
+    /// The path of its file as the user gave it, or the name given to [`Self::bytes`].
+    pub fn source(&self) -> &str {
+        &self.origin.source
+    }
+
+    /// Its document, if that is in memory, as it always is for a row from [`Self::bytes`].
+    pub fn document(&self) -> Option<&[u8]> {
+        match &self.content {
+            Content::Bytes(bytes) => Some(bytes),
+            Content::Cell(at) => self.values[*at].as_str().map(str::as_bytes).or(self.values[*at].as_bytes()),
+            _ => None,
+        }
+    }
+
+    #[doc(hidden)]
     pub fn place(&self) -> Place<'_> {
         Place { source: &self.origin.source, row: self.number, record: self.record }
     }
 
-    pub fn get(&self, column: &str) -> Option<&Value> {
+    pub(crate) fn get(&self, column: &str) -> Option<&Value> {
         self.values.get(self.columns.iter().position(|it| it.name == column)?)
     }
 
     /// Puts `content` in the place of the row's document: in its cell, if it is in one.
-    pub fn replace_content(&mut self, content: Content) {
+    pub(crate) fn replace_content(&mut self, content: Content) {
         match (&self.content, content) {
             (&Content::Cell(index), Content::Bytes(bytes)) if self.values[index].as_bytes().is_some() => {
                 self.values[index] = Value::Bytes(bytes);
@@ -134,7 +149,7 @@ impl Row {
     }
 
     /// Roughly how much memory it takes, or will take once its document is loaded.
-    pub fn weight(&self) -> usize {
+    pub(crate) fn weight(&self) -> usize {
         size_of::<Row>() + self.content.weight() + self.values.iter().map(Value::weight).sum::<usize>()
     }
 }

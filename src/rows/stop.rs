@@ -16,6 +16,7 @@ struct Flag {
 
 impl Stop {
     /// How long a thread waits for something else before it looks at the request again.
+    #[doc(hidden)]
     pub const PATIENCE: Duration = Duration::from_millis(50);
 
     pub fn request(&self) {
@@ -27,7 +28,7 @@ impl Stop {
     }
 
     /// A request that follows this one, and that can be made without making this one.
-    pub fn child(&self) -> Stop {
+    pub(crate) fn child(&self) -> Stop {
         Stop(Arc::new(Flag { is_set: AtomicBool::new(false), parent: Some(self.clone()) }))
     }
 }

@@ -10,6 +10,7 @@ impl Stage {
     /// Judges the rows from `input` on all cores, and sends them on in the same order, until `input` is closed.
     ///
     /// A full channel holds the stage up. A closed one, a fatal message or a threshold ends it with a failure.
+    /// The summary then counts the rows that were judged, and some more may have been taken from `input`.
     pub fn connect(self, mut input: Receiver<Row>, passed: Sender<Row>, rejected: Sender<Trip>) -> Summary {
         Flow::new(&[self]).run(
             &mut input,

@@ -3,22 +3,34 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::{Mapping, Thresholds};
-use crate::engine::{CacheStats, Outcome, SchemaInfo, Verdict};
+use super::{Mapping, Thresholds, Validate};
+use crate::engine::{CacheStats, Outcome, SchemaInfo, Validator, Verdict};
 use crate::message::Message;
 use crate::rows::{Failure, Finding, Reading, Row};
 
 /// A check, with what its messages mean for the rows.
 pub struct Stage {
     pub name: String,
+    #[doc(hidden)]
     pub check: Box<dyn Check>,
     pub mapping: Mapping,
     pub thresholds: Thresholds,
 }
 
 impl Stage {
-    pub fn new(name: impl Into<String>, check: impl Check + 'static, mapping: Mapping) -> Stage {
-        Stage { name: name.into(), check: Box::new(check), mapping, thresholds: Thresholds::default() }
+    /// A stage that judges each row's document. It has the default mapping, and no thresholds.
+    pub fn validate(name: impl Into<String>, validator: Validator) -> Stage {
+        Stage::new(name, Validate::from(validator))
+    }
+
+    #[doc(hidden)]
+    pub fn new(name: impl Into<String>, check: impl Check + 'static) -> Stage {
+        Stage {
+            name: name.into(),
+            check: Box::new(check),
+            mapping: Mapping::default(),
+            thresholds: Thresholds::default(),
+        }
     }
 }
 
@@ -32,7 +44,7 @@ pub trait Check: Send + Sync {
         false
     }
 
-    /// Whether its worker reads a document more than once, and so needs it [held](Row::hold).
+    /// Whether its worker reads a document more than once, and so needs it held.
     fn rereads(&self) -> bool {
         false
     }

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::targets::Targets;
-use super::{Flow, Route, StageSummary, Step, Trip, Watcher};
+use super::{Flow, Route, Step, Trip, Watcher};
 use crate::engine::SchemaInfo;
-use crate::log::{Cause, Counts, Halt, JobLog, Level};
+use crate::log::{Cause, Counts, Halt, JobLog, Level, StageRecord};
 use crate::message::Message;
 use crate::rows::{Failure, FailureKind, Finding, Row, Stop};
 
@@ -205,12 +205,13 @@ impl<'a> Ledger<'a> {
     }
 
     /// Each stage's figures, which go to the log too.
-    pub fn stages(&mut self) -> Vec<StageSummary> {
+    pub fn stages(&mut self) -> Vec<StageRecord> {
         let summarize = |(account, stage): (Account, &super::Stage)| {
             let mut causes: Vec<_> = account.causes.into_values().map(|(cause, _)| cause).collect();
             causes.sort_by(|a, b| b.rows.cmp(&a.rows).then_with(|| a.id.cmp(&b.id)));
-            self.log.stage(&stage.name, account.counts, causes.clone());
-            StageSummary { name: stage.name.clone(), counts: account.counts, causes }
+            let record = StageRecord { name: stage.name.clone(), counts: account.counts, causes };
+            self.log.stage(record.clone());
+            record
         };
         self.accounts.drain(..).zip(self.flow.stages).map(summarize).collect()
     }

@@ -29,7 +29,7 @@ impl Default for Mapping {
 
 impl Mapping {
     /// A row that was not judged never passes, whatever the mapping says.
-    pub fn level(&self, condition: Condition, is_refused: bool) -> Level {
+    pub(crate) fn level(&self, condition: Condition, is_refused: bool) -> Level {
         let floor = if is_refused { Level::Reject } else { Level::Trace };
         match condition {
             Condition::Warning => self.on_warning,

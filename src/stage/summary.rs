@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::engine::CacheStats;
-use crate::log::{Cause, Counts};
+use crate::log::{Counts, StageRecord};
 use crate::rows::Failure;
 
 /// The result of a run, whether it finished or failed.
@@ -11,21 +11,13 @@ use crate::rows::Failure;
 #[must_use]
 pub struct Summary {
     pub counts: Counts,
-    pub stages: Vec<StageSummary>,
+    pub stages: Vec<StageRecord>,
     /// How many files in the input's folders and archives did not match the pattern.
     pub left_alone: u64,
     pub cache: CacheStats,
     pub time: Duration,
     /// Why it did not finish. Its output is then not published.
     pub failure: Option<Failure>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct StageSummary {
-    pub name: String,
-    pub counts: Counts,
-    /// The commonest first.
-    pub causes: Vec<Cause>,
 }
 
 impl Summary {

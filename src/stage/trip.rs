@@ -26,6 +26,7 @@ pub enum Route {
 pub struct Trip {
     pub row: Row,
     /// One for each stage that it has been through. A part's start where it was cut.
+    #[doc(hidden)]
     pub steps: SmallVec<[Step; 1]>,
 }
 
@@ -140,7 +141,7 @@ impl Step {
     }
 
     /// What a reject carries with it: its own findings, and its schema's warnings if they count against it.
-    pub fn reasons(&self) -> Cow<'_, [Finding]> {
+    pub(crate) fn reasons(&self) -> Cow<'_, [Finding]> {
         if self.schema_level < Level::Reject {
             return Cow::Borrowed(&self.own_findings);
         }

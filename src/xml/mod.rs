@@ -14,7 +14,7 @@ mod scan;
 mod snag;
 mod tree;
 
-pub use excerpt::{Excerpt, excerpt};
+pub(crate) use excerpt::excerpt;
 pub use input::{Decoded, Input};
 pub use namespaces::{Binding, BindingId};
 pub use reader::{Ahead, Attribute, Event, Reader, Roster, Tag};

@@ -220,10 +220,6 @@ impl<'t> Node<'t> {
         iter::successors(within(self.id.0 + 1), move |child| within(child.element().after))
     }
 
-    pub fn parent(self) -> Option<Node<'t>> {
-        self.element().parent.map(|id| self.tree.node(id))
-    }
-
     /// Whether text other than white space stands directly in the element.
     pub fn has_text(self) -> bool {
         self.element().has_text

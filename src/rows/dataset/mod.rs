@@ -19,12 +19,13 @@ mod writer;
 use std::path::{Path, PathBuf};
 
 pub use configuration::Configuration;
-pub use descriptor::{Column, Descriptor, Segment, SegmentFile};
+use descriptor::{Column, Descriptor, Segment, SegmentFile};
 pub(super) use destination::Destination;
 pub use dump::DumpOptions;
-pub use manage::{Dataset, Removal};
-pub use orphans::{Keep, Orphan, orphans};
-pub use reader::Batches;
+pub use manage::Dataset;
+pub(crate) use manage::Removal;
+pub(crate) use orphans::orphans;
+use reader::Batches;
 pub(super) use table::{reader, writer};
 use writer::Writer;
 
@@ -35,12 +36,12 @@ use crate::message::Message;
 pub type Result<T> = std::result::Result<T, Box<Message>>;
 
 /// Whether a file is named like a descriptor.
-pub fn is_descriptor(path: &Path) -> bool {
+pub(crate) fn is_descriptor(path: &Path) -> bool {
     super::Format::of(path) == super::Format::Dataset
 }
 
 /// A fault in the data is told from one in what was asked for, as the exit codes do.
-pub fn failure(fault: Box<Message>) -> Failure {
+pub(crate) fn failure(fault: Box<Message>) -> Failure {
     let is_io = matches!(&*fault.id, "dataset.segment" | "dataset.not-written");
     Failure::new(if is_io { FailureKind::Io } else { FailureKind::Setup }, *fault)
 }

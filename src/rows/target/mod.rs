@@ -75,6 +75,7 @@ pub struct TargetOptions<'a> {
     pub if_exists: IfExists,
     /// Makes it a reject target.
     pub rejects: Option<&'a RejectColumns>,
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     pub dataset: &'a DatasetOptions,
 }
 

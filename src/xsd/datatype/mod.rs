@@ -80,16 +80,6 @@ struct Union {
     weight: usize,
 }
 
-/// The `{variety}` of a simple type, with its item type or its members.
-#[derive(Clone, Copy, Debug)]
-pub enum Variety<'a> {
-    /// `xs:anySimpleType`
-    Any,
-    Atomic,
-    List(&'a Arc<SimpleType>),
-    Union(&'a [Arc<SimpleType>]),
-}
-
 impl SimpleType {
     fn new(name: Option<&str>, builtin: &'static str, shape: Shape, facets: Facets) -> Self {
         SimpleType {
@@ -98,20 +88,6 @@ impl SimpleType {
             facets,
             name: name.map(Box::from),
             builtin,
-        }
-    }
-
-    /// The name that messages call it by; an anonymous type has none.
-    pub fn name(&self) -> Option<&str> {
-        self.name.as_deref()
-    }
-
-    pub fn variety(&self) -> Variety<'_> {
-        match &self.shape {
-            Shape::Any => Variety::Any,
-            Shape::Atomic(_) => Variety::Atomic,
-            Shape::List(item) => Variety::List(item),
-            Shape::Union(union) => Variety::Union(&union.members),
         }
     }
 

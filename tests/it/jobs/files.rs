@@ -95,7 +95,7 @@ fn the_library_runs_a_job_with_parameters() {
     let run = |most: &str| {
         let mut options = JobOptions::default();
         options.params.param.push(("MOST".into(), most.into()));
-        Job::load(&site.path("a.toml"), &options).unwrap().run()
+        Job::load(site.path("a.toml"), &options).unwrap().run()
     };
     let (lenient, strict) = (run("1"), run("0"));
     assert_eq!((lenient.record.status, lenient.record.counts.passed), (Status::Finished, 2));

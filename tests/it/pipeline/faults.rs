@@ -9,7 +9,7 @@ use std::time::Duration;
 use xmlgate::engine::Validator;
 use xmlgate::log::JobLog;
 use xmlgate::rows::{Failure, Reading, Row, Source, Stop};
-use xmlgate::stage::{Check, Flow, Judgement, Mapping, Parts, Stage, Validate, Worker};
+use xmlgate::stage::{Check, Flow, Judgement, Parts, Stage, Worker};
 
 use super::*;
 
@@ -163,7 +163,7 @@ fn a_slow_reject_consumer_holds_the_source_up_and_misses_nothing() {
     let count = 200 + 40 * std::thread::available_parallelism().unwrap().get();
     let site = Site::new("");
     let validator = Validator::from_schema(site.path("qty.xsd")).unwrap();
-    let stage = Stage::new("check", Validate::from(validator), Mapping::default());
+    let stage = Stage::validate("check", validator);
     let ((rows, input), (passed, _open)) = (crossbeam_channel::bounded(1), crossbeam_channel::bounded(1));
     let (rejects, rejected) = crossbeam_channel::bounded(1);
     let sent = Arc::new(AtomicUsize::new(0));
@@ -180,7 +180,7 @@ fn a_slow_reject_consumer_holds_the_source_up_and_misses_nothing() {
         std::thread::sleep(Duration::from_millis(300));
     }
     assert!(seen < count);
-    assert!(rejected.iter().map(|trip| trip.row.origin.source.parse::<usize>().unwrap()).eq(0..count));
+    assert!(rejected.iter().map(|trip| trip.row.source().parse::<usize>().unwrap()).eq(0..count));
     assert_eq!(running.join().unwrap().failure, None);
 }
 
@@ -195,7 +195,7 @@ impl Check for Brittle {
 
 impl Worker for Brittle {
     fn judge(&mut self, row: &mut Row, _: &mut Parts) -> Result<Judgement, Failure> {
-        assert_ne!(row.origin.source, "3");
+        assert_ne!(row.source(), "3");
         Ok(Judgement::default())
     }
 }
@@ -211,7 +211,7 @@ impl Source for Numbered {
 
 #[test]
 fn a_panic_on_one_row_rejects_it_and_one_in_the_source_fails_the_run() {
-    let stages = [Stage::new("check", Brittle, Mapping::default())];
+    let stages = [Stage::new("check", Brittle)];
     for (threads, rows, code) in [(1, 50, 0), (4, 50, 0), (1, 60, 4), (4, 60, 4)] {
         let flow = Flow { threads: threads.try_into().ok(), ..Flow::new(&stages) };
         let summary = flow.run(&mut Numbered(0..rows), &JobLog::silent(), &mut (), &Stop::default());

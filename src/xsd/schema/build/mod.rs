@@ -170,7 +170,6 @@ impl<'d> Builder<'_, 'd> {
             Space::Element => globals.element = Some(ElementId::new(index)),
             Space::Attribute => globals.attribute = Some(AttributeId::new(index)),
             Space::Type if self.definitions.is_current(id) => globals.ty = Some(TypeId::new(index)),
-            Space::Notation => globals.is_notation = true,
             _ => {}
         }
     }

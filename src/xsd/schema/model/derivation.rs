@@ -11,13 +11,6 @@ impl Schema {
         self.derivation(derived, base).is_some_and(|(methods, _)| !methods.intersects(blocked))
     }
 
-    /// Whether `member` is `head`, or may appear in its place (cos-equiv-derived-ok-rec).
-    /// That either may be abstract is not looked at.
-    pub fn substitutes_for(&self, member: ElementId, head: ElementId) -> bool {
-        let mut heads = std::iter::successors(self[member].head, |&element| self[element].head);
-        member == head || (heads.any(|element| element == head) && !self.blocks(head, member))
-    }
-
     /// The other elements that may appear in the place of `head`, abstract ones included.
     pub fn substitutes(&self, head: ElementId) -> Vec<ElementId> {
         let members_of = |element| self.members.get(&element).map_or(&[][..], Vec::as_slice);

@@ -58,7 +58,6 @@ pub(super) struct Globals {
     pub element: Option<ElementId>,
     pub attribute: Option<AttributeId>,
     pub ty: Option<TypeId>,
-    pub is_notation: bool,
 }
 
 impl Schema {
@@ -74,10 +73,6 @@ impl Schema {
         self.globals.get(name.index())?.ty
     }
 
-    pub fn is_notation(&self, name: NameId) -> bool {
-        self.globals.get(name.index()).is_some_and(|globals| globals.is_notation)
-    }
-
     pub fn global_elements(&self) -> impl Iterator<Item = ElementId> {
         self.globals.iter().filter_map(|globals| globals.element)
     }
@@ -85,11 +80,6 @@ impl Schema {
     /// The target namespaces of the documents that were loaded, each once.
     pub fn target_namespaces(&self) -> &[NamespaceId] {
         &self.target_namespaces
-    }
-
-    /// Whether a document with this target namespace (`""` for none) was loaded.
-    pub fn covers(&self, namespace: &str) -> bool {
-        self.names.find_namespace(namespace).is_some_and(|id| self.target_namespaces.contains(&id))
     }
 
     /// The place as `file:line`, unless it is that of a built-in component.
