@@ -4,9 +4,9 @@ use std::panic::resume_unwind;
 use std::path::PathBuf;
 use std::thread;
 
-use crossbeam_channel::{RecvTimeoutError, Sender, bounded};
 use pyo3::prelude::*;
 use serde::Serialize;
+use xmlgate::crossbeam_channel::{RecvTimeoutError, Sender, bounded};
 use xmlgate::job::{Job, JobOptions};
 use xmlgate::log::{Entry, Level, RunName, RunRecord};
 use xmlgate::message::{Message, visible};
