@@ -50,6 +50,12 @@ pub fn space_end(bytes: &[u8], at: usize) -> usize {
     find(bytes, at, |block| !within(block, 1, b' ').to_bitmask())
 }
 
+/// Where the name of a start tag ends, if the tag is well-formed.
+#[inline(always)]
+pub fn name_end(bytes: &[u8], at: usize) -> usize {
+    find(bytes, at, |block| (within(block, 0, b' ') | is(block, b'>') | is(block, b'/')).to_bitmask())
+}
+
 #[inline(always)]
 fn ends_text(block: u8x32) -> u8x32 {
     is(block, b'<') | is(block, b'&') | is(block, b']') | is(block, 0)

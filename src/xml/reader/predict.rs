@@ -14,10 +14,17 @@ use crate::xml::scan::{self, BLOCK, Name};
 /// A start tag's name with the byte after it, and what its prefix meant.
 #[derive(Clone, Copy, PartialEq)]
 pub struct Tag {
-    bytes: [u8; BLOCK],
+    blocks: [[u8; BLOCK]; 2],
     binding: BindingId,
     length: u8,
     local: u8,
+}
+
+impl Tag {
+    /// The name as it is written.
+    pub fn name(&self) -> &[u8] {
+        &self.blocks.as_flattened()[..self.length.into()]
+    }
 }
 
 /// What comes after white space and comments.
@@ -35,10 +42,11 @@ impl Reader<'_> {
     /// The current start tag, to be offered when the same may come again. `None` for a long name.
     pub fn tag(&self) -> Option<Tag> {
         let name = self.current();
-        let mut bytes = [0; BLOCK];
-        bytes.get_mut(..=name.length)?.copy_from_slice(&self.bytes()[name.start..=name.end()]);
+        let mut blocks = [[0; BLOCK]; 2];
+        let written = &self.bytes()[name.start..=name.end()];
+        blocks.as_flattened_mut().get_mut(..written.len())?.copy_from_slice(written);
         let binding = self.binding().id;
-        Some(Tag { bytes, binding, length: name.length as u8, local: name.local as u8 })
+        Some(Tag { blocks, binding, length: name.length as u8, local: name.local as u8 })
     }
 
     /// For content where white space means nothing: passes it, and comments, and says what follows.
@@ -61,9 +69,18 @@ impl Reader<'_> {
     /// After [`Ahead::Start`]: whether the tag ahead is `tag`, with its prefix bound as it was.
     #[inline(always)]
     pub fn sees(&self, tag: &Tag) -> bool {
-        scan::common_length(scan::block(self.bytes(), self.at + 1), u8x32::from_array(tag.bytes))
-            > usize::from(tag.length)
-            && self.holds(tag)
+        let agreed = |block: usize| {
+            let ahead = scan::block(self.bytes(), self.at + 1 + block * BLOCK);
+            scan::common_length(ahead, u8x32::from_array(tag.blocks[block]))
+        };
+        let (first, length) = (agreed(0), usize::from(tag.length));
+        (first > length || (first == BLOCK && BLOCK + agreed(1) > length)) && self.holds(tag)
+    }
+
+    /// After [`Ahead::Start`]: the bytes that may be the tag's name, to find a [`Tag`] by. Nothing is checked.
+    #[inline(always)]
+    pub fn name_ahead(&self) -> &[u8] {
+        &self.bytes()[self.at + 1..scan::name_end(self.bytes(), self.at + 1)]
     }
 
     /// Whether the prefix of `tag` is bound as it was.

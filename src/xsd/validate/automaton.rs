@@ -8,14 +8,13 @@ use foldhash::HashMap;
 use super::child::{Child, Declared};
 use super::contest::differ;
 use super::labels::{Label, Labels};
-use crate::xml::Tag;
+use super::predictions::{Prediction, Predictions};
+use crate::xml::Reader;
 use crate::xsd::grammar::{Grammar, Model, NodeId, Progress, Route};
 use crate::xsd::schema::{ElementId, Term, TypeId};
 
 /// Past this many states and steps all are forgotten, which bounds memory.
 const MOST_REMEMBERED: usize = 50_000;
-/// A state that more tags follow finds the rest by name.
-const MOST_PREDICTIONS: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct StateId(u32);
@@ -57,15 +56,10 @@ impl Step {
     }
 }
 
-pub struct Prediction {
-    pub tag: Tag,
-    pub step: Step,
-}
-
 type Key = Rc<(TypeId, Vec<Progress>)>;
 
 struct State {
-    predictions: Vec<Prediction>,
+    predictions: Predictions,
     may_end: bool,
     /// Bits that the register must have at the end.
     needed: u64,
@@ -80,19 +74,17 @@ pub struct Automata {
     starts: Vec<StateId>,
     /// Grows with the states' sizes.
     weight: usize,
-    misses: usize,
 }
 
 impl Automata {
     pub fn new(grammar: &Grammar) -> Self {
         let key = Rc::new((TypeId::ANY_TYPE, Vec::new()));
         Automata {
-            states: vec![State { predictions: Vec::new(), may_end: false, needed: 0, key }],
+            states: vec![State { predictions: Predictions::default(), may_end: false, needed: 0, key }],
             by_key: HashMap::default(),
             steps: HashMap::default(),
             starts: vec![StateId::NOWHERE; grammar.schema().types.len()],
             weight: 0,
-            misses: 0,
         }
     }
 
@@ -101,9 +93,10 @@ impl Automata {
         &self.states[id.0 as usize]
     }
 
+    /// The step for the start tag ahead, if that tag has come in this state before.
     #[inline(always)]
-    pub fn predictions(&self, id: StateId) -> &[Prediction] {
-        &self.state(id).predictions
+    pub fn foresee(&self, id: StateId, reader: &Reader<'_>) -> Option<&Prediction> {
+        self.state(id).predictions.find(reader)
     }
 
     #[inline(always)]
@@ -143,7 +136,7 @@ impl Automata {
         let id = StateId(self.states.len() as u32);
         self.weight += set.iter().map(|progress| 1 + progress.counts.len() / 8).sum::<usize>();
         self.by_key.insert(key.clone(), id);
-        self.states.push(State { predictions: Vec::new(), may_end, needed, key });
+        self.states.push(State { predictions: Predictions::default(), may_end, needed, key });
         id
     }
 
@@ -162,25 +155,20 @@ impl Automata {
         set
     }
 
-    /// Takes the child `label`, if the model allows it here, and predicts `tag` from now on.
+    /// Takes the child `label`, if the model allows it here, and predicts the reader's tag from now on.
     pub fn step(
         &mut self,
         grammar: &Grammar,
         labels: &Labels,
         from: Cursor,
         label: Label,
-        tag: impl FnOnce() -> Option<Tag>,
+        reader: &Reader<'_>,
     ) -> Option<(Cursor, Child)> {
         let known =
             self.steps.get(&(from.state, label)).and_then(|step| Some((step.from(from.register)?, *step)));
         let Some((to, step)) = known else { return self.work_out(grammar, labels, from, label) };
         // Only a step that has come twice is worth predicting.
-        let predictions = &mut self.states[from.state.0 as usize].predictions;
-        if predictions.len() < MOST_PREDICTIONS
-            && let Some(tag) = tag().filter(|tag| predictions.iter().all(|known| known.tag != *tag))
-        {
-            predictions.push(Prediction { tag, step });
-        }
+        self.weight += self.states[from.state.0 as usize].predictions.add(reader, step);
         Some((to, step.child))
     }
 
@@ -218,16 +206,6 @@ impl Automata {
             self.steps.insert((from.state, label), step);
         }
         Some((to, child))
-    }
-
-    /// Makes room for a prediction if those of `state` are for prefixes that no longer hold.
-    pub fn drop_stale(&mut self, state: StateId, holds: impl Fn(&Tag) -> bool) {
-        let predictions = &mut self.states[state.0 as usize].predictions;
-        // One a time, since a wide choice misses all the time, and is none the worse for it.
-        self.misses = (self.misses + 1) % MOST_PREDICTIONS;
-        if predictions.len() == MOST_PREDICTIONS && !holds(&predictions[self.misses].tag) {
-            predictions.swap_remove(self.misses);
-        }
     }
 
     /// Starts afresh if too much is remembered. `cursors` are all that are still in use.

@@ -34,9 +34,7 @@ impl Pass<'_, '_, '_> {
     fn take_child(&mut self, reader: &mut Reader<'_>) -> Result<(), Stop> {
         let (grammar, work) = (self.grammar, &mut *self.work);
         let Some(parent) = work.frames.last_mut() else { return Ok(()) };
-        let foreseen =
-            work.automata.predictions(parent.cursor.state).iter().find(|known| reader.sees(&known.tag));
-        let child = match foreseen {
+        let child = match work.automata.foresee(parent.cursor.state, reader) {
             Some(known) => {
                 let holds = reader.take(&known.tag, || &grammar.attributes(known.step.child.ty).roster)?;
                 match known.step.from(parent.cursor.register) {

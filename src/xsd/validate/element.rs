@@ -68,9 +68,8 @@ impl Pass<'_, '_, '_> {
             }
             Holds::Elements | Holds::Mixed => {
                 let work = &mut *self.work;
-                work.automata.drop_stale(cursor.state, |tag| reader.holds(tag));
                 if let Some((cursor, child)) =
-                    work.automata.step(grammar, &work.labels, cursor, label, || reader.tag())
+                    work.automata.step(grammar, &work.labels, cursor, label, reader)
                 {
                     self.frame_mut().cursor = cursor;
                     return self.check_ambiguity(reader).map(|()| child);

@@ -1,9 +1,9 @@
 //! A set of key values, and the references that wait for one. IDs and identity constraints both use it.
 
-use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
 
-use foldhash::HashMap;
-use smallvec::SmallVec;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 
 use super::report::Spot;
 
@@ -29,36 +29,59 @@ pub struct Reference {
     pub spot: Spot,
 }
 
+/// The values share one buffer, so that a million of them are not a million allocations.
 #[derive(Default)]
 pub struct Keys {
-    /// A short value lies in the table itself, which saves a look-up its second miss of the cache.
-    keys: HashMap<SmallVec<[u8; 24]>, Origin>,
+    values: Vec<u8>,
+    /// Where each value ends in `values`.
+    keys: Vec<(usize, Origin)>,
+    /// The hash of each key with its index, so that growing reads no value again.
+    table: HashTable<(u64, usize)>,
+    hasher: RandomState,
 }
 
 impl Keys {
     /// Adds a value that stands on `line`. If it is there already, returns the line of the first.
     pub fn insert(&mut self, value: &[u8], line: u64) -> Option<u64> {
-        match self.keys.entry(SmallVec::from_slice(value)) {
-            Entry::Occupied(found) if let Origin::Own(first) = *found.get() => return Some(first),
-            entry => entry.insert_entry(Origin::Own(line)),
-        };
+        match self.find_or_add(value, Origin::Own(line))? {
+            Origin::Own(first) => return Some(*first),
+            inherited => *inherited = Origin::Own(line),
+        }
         None
     }
 
     /// Takes in the table of an element within.
     pub fn inherit(&mut self, inner: &Keys) {
-        for (value, _) in inner.keys.iter().filter(|&(_, &origin)| origin != Origin::Ambiguous) {
-            let clash = |origin: &mut Origin| {
-                if *origin == Origin::Inner {
-                    *origin = Origin::Ambiguous;
-                }
-            };
-            self.keys.entry(value.clone()).and_modify(clash).or_insert(Origin::Inner);
+        for index in (0..inner.keys.len()).filter(|&index| inner.keys[index].1 != Origin::Ambiguous) {
+            if let Some(origin @ Origin::Inner) = self.find_or_add(inner.value(index), Origin::Inner) {
+                *origin = Origin::Ambiguous;
+            }
         }
     }
 
+    fn find_or_add(&mut self, value: &[u8], origin: Origin) -> Option<&mut Origin> {
+        let hash = self.hasher.hash_one(value);
+        if let Some(index) = self.find(hash, value) {
+            return Some(&mut self.keys[index].1);
+        }
+        self.table.insert_unique(hash, (hash, self.keys.len()), |&(hash, _)| hash);
+        self.values.extend_from_slice(value);
+        self.keys.push((self.values.len(), origin));
+        None
+    }
+
+    fn find(&self, hash: u64, value: &[u8]) -> Option<usize> {
+        let found = self.table.find(hash, |&(known, index)| known == hash && self.value(index) == value);
+        found.map(|&(_, index)| index)
+    }
+
+    fn value(&self, index: usize) -> &[u8] {
+        let start = index.checked_sub(1).map_or(0, |before| self.keys[before].0);
+        &self.values[start..self.keys[index].0]
+    }
+
     fn origin(&self, value: &[u8]) -> Option<Origin> {
-        self.keys.get(value).copied()
+        self.find(self.hasher.hash_one(value), value).map(|index| self.keys[index].1)
     }
 
     /// Whether the value is here to stay, whatever comes later.
@@ -75,7 +98,11 @@ impl Keys {
     }
 
     pub fn clear(&mut self) {
+        if self.keys.len() > MOST_KEPT || self.values.len() > 64 * MOST_KEPT {
+            *self = Keys::default();
+        }
+        self.values.clear();
         self.keys.clear();
-        self.keys.shrink_to(MOST_KEPT);
+        self.table.clear();
     }
 }

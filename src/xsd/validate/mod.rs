@@ -15,6 +15,7 @@ mod keys;
 mod labels;
 mod misfit;
 mod observer;
+mod predictions;
 mod recovery;
 mod report;
 mod value;

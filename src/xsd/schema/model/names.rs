@@ -9,6 +9,7 @@ use hashbrown::HashTable;
 
 use crate::message::shown;
 use crate::xml::XML_NAMESPACE;
+use crate::xml::chars::same_name;
 
 pub const XSD_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema";
 pub const XSI_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema-instance";
@@ -63,7 +64,7 @@ impl Names {
 
     pub fn find_namespace(&self, namespace: &str) -> Option<NamespaceId> {
         let hash = self.hasher.hash_one(namespace);
-        self.namespace_table.find(hash, |&id| self.uri(id) == namespace).copied()
+        self.namespace_table.find(hash, |&id| same_name(self.uri(id), namespace)).copied()
     }
 
     pub fn find(&self, namespace: &str, local: &str) -> Option<NameId> {
@@ -72,7 +73,8 @@ impl Names {
 
     pub fn find_in(&self, namespace: NamespaceId, local: &str) -> Option<NameId> {
         let hash = self.hasher.hash_one((namespace, local));
-        self.name_table.find(hash, |&id| self.namespace(id) == namespace && self.local(id) == local).copied()
+        let is_it = |&id: &NameId| self.namespace(id) == namespace && same_name(self.local(id), local);
+        self.name_table.find(hash, is_it).copied()
     }
 
     pub fn uri(&self, namespace: NamespaceId) -> &str {

@@ -1,6 +1,7 @@
 //! Which elements and attributes the selectors and fields pick.
 
 use super::{Field, FieldRef, Identity, Scope, Target};
+use crate::xml::chars::same_name;
 use crate::xsd::grammar::Selector;
 use crate::xsd::schema::{ConstraintId, ConstraintKind, NameTest, Path, Schema};
 use crate::xsd::validate::Pass;
@@ -77,9 +78,10 @@ impl Pass<'_, '_, '_> {
         for &(test, at) in &identity.attributes {
             let passes = match test {
                 NameTest::Any => true,
-                NameTest::Namespace(id) => names.uri(id) == namespace,
+                NameTest::Namespace(id) => same_name(names.uri(id), namespace),
                 NameTest::Name(name) => {
-                    names.local(name) == local && names.uri(names.namespace(name)) == namespace
+                    same_name(names.local(name), local)
+                        && same_name(names.uri(names.namespace(name)), namespace)
                 }
             };
             // Two alternatives of one field may pick the same attribute.
