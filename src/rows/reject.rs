@@ -19,6 +19,8 @@ pub(super) const DOCUMENT_FILE: &str = "document_file";
 pub(super) const DOCUMENT_NAME: &str = "document_name";
 /// For a record, the start tags that it stood in.
 pub(super) const ENVELOPE: &str = "document_envelope";
+/// The `--field` options that made some of the row's columns, one a line, so that a replay can take them anew.
+pub(super) const EXTRACTED: &str = "document_fields";
 /// In JSON Lines, the [`Details`].
 pub(super) const DETAILS: &str = "error_details";
 /// The table in a folder of rejects.
@@ -192,4 +194,21 @@ pub struct Earlier {
     pub fields: String,
     pub codes: String,
     pub details: Option<Details<'static>>,
+    /// The `--field` options of its run, one a line.
+    pub extracted: String,
+}
+
+impl Earlier {
+    pub fn each_code(&self) -> impl Iterator<Item = &str> {
+        self.codes.split(',').map(str::trim).filter(|code| !code.is_empty())
+    }
+
+    /// Says `why` the row stays rejected, and keeps the first reason, however often it is replayed.
+    pub fn still(&self, why: &str) -> String {
+        const LINK: &str = ". It was rejected for: ";
+        match self.message.split_once(LINK) {
+            Some((_, first)) => format!("{why}{LINK}{first}"),
+            None => format!("{why}{LINK}{} [{}]", self.message.replace('\n', "; "), self.codes),
+        }
+    }
 }

@@ -77,6 +77,11 @@ impl Value {
         }
     }
 
+    /// Whether it is bytes that are not UTF-8, as such or as a text format holds them.
+    pub(super) fn is_undecoded(&self) -> bool {
+        self.to_text().is_some_and(|text| text.starts_with(BASE64_PREFIX))
+    }
+
     /// Text if `bytes` are UTF-8.
     pub(super) fn from_bytes(bytes: &[u8]) -> Value {
         match simdutf8::basic::from_utf8(bytes) {

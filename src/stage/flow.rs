@@ -52,12 +52,21 @@ pub struct Flow<'a> {
     pub max_rows: Option<u64>,
     /// Makes it a failure if every row is rejected, unless a stage has a threshold.
     pub fail_if_all_rejected: bool,
+    /// An empty table is often a transfer that failed.
+    pub warn_if_empty: bool,
     pub limits: Limits,
 }
 
 impl<'a> Flow<'a> {
     pub fn new(stages: &'a [Stage]) -> Flow<'a> {
-        Flow { stages, threads: None, max_rows: None, fail_if_all_rejected: false, limits: Limits::default() }
+        Flow {
+            stages,
+            threads: None,
+            max_rows: None,
+            fail_if_all_rejected: false,
+            warn_if_empty: false,
+            limits: Limits::default(),
+        }
     }
 
     /// Takes the rows of `source` through the stages to `watcher`, and ends `log`.
@@ -135,6 +144,14 @@ impl<'a> Flow<'a> {
         let (mut ordered, ledger) = shared.into_inner();
         _ = ordered.flush(ledger);
         ledger.check_halt()?;
+        if self.warn_if_empty && ledger.is_empty() {
+            ledger.tell(
+                None,
+                None,
+                Level::Warning,
+                &Message::warning("run.no-rows", "the input has no rows"),
+            );
+        }
         source.blank().map_or(ControlFlow::Continue(()), |row| ledger.expect(&row))?;
         ordered.finish(ledger)
     }

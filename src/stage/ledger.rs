@@ -99,7 +99,17 @@ impl<'a> Ledger<'a> {
         self.attempt(None, written.and(watched))?;
         self.check_halt()?;
         self.check_thresholds(stages, false)?;
+        if is_last && self.targets.rejects_replace_input {
+            let text =
+                "a script stopped the reading, but replay must read all rejects; they are left as they are";
+            return self.attempt(None, Err(Failure::fatal("run.not-replayed", text)));
+        }
         if is_last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    /// Whether the source has yielded nothing.
+    pub fn is_empty(&self) -> bool {
+        !self.has_seen_row && self.room() > 0
     }
 
     fn watcher_row(&mut self, trip: Trip) -> Result<(), Failure> {

@@ -70,15 +70,9 @@ impl Extractor<'_> {
 
 fn needs_file(earlier: &Earlier) -> Option<Message> {
     const WHY: &str = "a fault of a key, a keyref or an ID cannot be judged in one record: mend the whole file and run that again";
-    let mut codes = earlier.codes.split(',').map(str::trim);
-    let text = match codes.find(|code| *code == NEEDS_FILE || ACROSS_RECORDS.contains(code))? {
-        NEEDS_FILE if earlier.message.starts_with(WHY) => earlier.message.clone(),
-        _ => {
-            format!("{WHY}. It was rejected for: {} [{}]", earlier.message.replace('\n', "; "), earlier.codes)
-        }
-    };
+    earlier.each_code().find(|code| *code == NEEDS_FILE || ACROSS_RECORDS.contains(code))?;
     Some(Message {
         path: Some(earlier.fields.clone()).filter(|it| !it.is_empty()),
-        ..Message::error(NEEDS_FILE, text)
+        ..Message::error(NEEDS_FILE, earlier.still(WHY))
     })
 }

@@ -13,6 +13,7 @@ use super::{
 };
 use crate::engine::ValidatorOptions;
 use crate::log::{Counts, JobLog};
+use crate::records::Field;
 use crate::rows::{
     DatasetOptions, Failure, Format, IfExists, InputOptions, Inputs, RejectColumns, Stop, TargetOptions,
     create_target, resolved,
@@ -125,6 +126,7 @@ impl Plan {
                     threads: self.options.threads,
                     max_rows: self.options.max_rows,
                     fail_if_all_rejected: self.fail_if_all_rejected,
+                    warn_if_empty: self.replayed.is_none(),
                     limits: self.validators().next().map(|options| options.limits).unwrap_or_default(),
                     ..Flow::new(&stages)
                 };
@@ -153,6 +155,9 @@ impl Plan {
         let mut inputs = Inputs::new(&self.options.input, &allow, &columns)?;
         if self.validators().next().is_some() {
             inputs.require_documents();
+        }
+        if self.replayed.is_some() {
+            inputs.require_whole_rows();
         }
         self.check_targets(&mut inputs)?;
         let folders: Vec<_> = [&self.home].into_iter().chain(inputs.folders()).cloned().collect();
@@ -186,6 +191,7 @@ impl Plan {
             path,
             if_exists,
             rejects: None,
+            fields: &[],
             dataset,
         });
         let mut targets: Vec<_> = output.into_iter().map(|output| (output, Vec::new())).collect();
@@ -199,11 +205,22 @@ impl Plan {
             };
             match targets.iter_mut().find(|(known, _)| is_same(known)) {
                 Some((_, stages)) => stages.push(index),
-                None => targets
-                    .push((TargetOptions { path, if_exists, rejects: Some(columns), dataset }, vec![index])),
+                None => {
+                    let (rejects, fields) = (Some(columns), self.fields_at(index));
+                    targets.push((TargetOptions { path, if_exists, rejects, fields, dataset }, vec![index]));
+                }
             }
         }
         targets
+    }
+
+    /// The fields that were last taken from the documents that reach this stage.
+    fn fields_at(&self, stage: usize) -> &[Field] {
+        let mut earlier = self.stages[..=stage].iter().rev().filter_map(|stage| match &stage.kind {
+            Kind::Validate(options) => Some(&options.records),
+            Kind::Script(..) => None,
+        });
+        earlier.find(|it| it.record.is_some() || !it.field.is_empty()).map_or(&[], |it| &it.field)
     }
 
     fn check_targets(&self, inputs: &mut Inputs) -> Result<(), Failure> {

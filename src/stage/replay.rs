@@ -1,11 +1,28 @@
 //! A run whose input is a reject target, and whose rejects take its place.
 
 use std::collections::BTreeSet;
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use super::{Plan, Summary};
+use super::{Kind, Plan, Summary};
+use crate::engine::Engine;
+use crate::message::shown;
+use crate::records::Field;
 use crate::rows::{Content, Failure, INDEX, IfExists, Inputs, Reading, Source, beside, resolved};
+
+/// How the IDs start that a validate stage rejects for. Any other code is a script's.
+const VALIDATION_IDS: [&str; 7] = ["xml.", "xsd.", "schema.", "limit.", "row.", "record.", "internal."];
+
+/// What the rejects show of the runs that they come from.
+#[derive(Default)]
+struct Past {
+    lacks_documents: bool,
+    /// Whether a validate stage has judged any of them.
+    has_invalid: bool,
+    script_code: Option<String>,
+    /// Each run's `--field` options.
+    fields: BTreeSet<String>,
+}
 
 impl Plan {
     /// Makes the one input the reject target of every stage.
@@ -17,7 +34,7 @@ impl Plan {
                 return Err(not_rejects(&rejects, &format!("is no reject folder: it has no {INDEX}")));
             }
         }
-        self.check_rejects(&rejects)?;
+        self.follow(&rejects, self.survey_rejects(&rejects)?)?;
         // The table in a reject folder stands for that folder.
         let own = beside(&resolved(&rejects));
         if rejects.ends_with(INDEX) && self.saved_files().iter().any(|file| !file.starts_with(&own)) {
@@ -44,7 +61,7 @@ impl Plan {
     fn rejects(&self) -> Result<Inputs, Failure> {
         let columns = self.stages.first().map(|stage| stage.options.columns.clone()).unwrap_or_default();
         let mut rows = Inputs::new(&self.options.input, &[], &columns)?;
-        rows.require_documents();
+        rows.require_whole_rows();
         Ok(rows)
     }
 
@@ -59,22 +76,67 @@ impl Plan {
         .collect()
     }
 
-    /// Refuses what is no reject target, or was saved without its documents, since it would be rewritten.
-    fn check_rejects(&self, path: &Path) -> Result<(), Failure> {
-        let mut rows = self.rejects()?;
+    /// Reads all the rejects, and refuses those that could not be written anew without loss.
+    fn survey_rejects(&self, path: &Path) -> Result<Past, Failure> {
+        let (mut rows, mut past) = (self.rejects()?, Past::default());
         while let Some(row) = rows.next(&Reading::default())? {
-            let problem = match (&row.earlier, &row.content) {
-                // A line that cannot be parsed says nothing about the table.
-                (None, _) if row.number.is_some() && row.fault.is_some() => continue,
-                (None, _) => {
-                    "is no reject target: it lacks the error columns. If they were renamed, give their names"
-                }
-                (_, Content::None) if row.fault.is_none() => {
-                    "was saved without its documents, so it cannot be replayed"
-                }
-                _ => break,
+            let Some(earlier) = &row.earlier else {
+                let problem =
+                    "is no reject target: it lacks the error columns. If they were renamed, give their names";
+                return Err(not_rejects(path, problem));
             };
+            match &row.content {
+                Content::None => past.lacks_documents |= row.fault.is_none(),
+                Content::File(file) => {
+                    File::open(file).map_err(|e| not_rejects(file, &format!("cannot be read: {e}")))?;
+                }
+                _ => {}
+            }
+            for code in earlier.each_code() {
+                if VALIDATION_IDS.iter().any(|family| code.starts_with(family)) {
+                    past.has_invalid |= !code.starts_with("row.");
+                } else {
+                    past.script_code.get_or_insert_with(|| shown(code));
+                }
+            }
+            if !past.fields.contains(&earlier.extracted) {
+                past.fields.insert(earlier.extracted.clone());
+            }
+        }
+        Ok(past)
+    }
+
+    /// Makes the stages fit what the rejects have been through.
+    fn follow(&mut self, path: &Path, past: Past) -> Result<(), Failure> {
+        let has_script = self.stages.iter().any(|stage| matches!(stage.kind, Kind::Script(..)));
+        if let Some(code) = past.script_code.as_ref().filter(|_| !has_script) {
+            let problem = format!("has rows that a script rejected ({code}); give that again with --script");
+            return Err(not_rejects(path, &problem));
+        }
+        let is_for_scripts = past.lacks_documents && has_script && !past.has_invalid;
+        if is_for_scripts {
+            self.stages.retain(|stage| stage.kind != Kind::Validate(Box::default()));
+        }
+        let Some(Kind::Validate(options)) = self.stages.first_mut().map(|stage| &mut stage.kind) else {
+            return Ok(());
+        };
+        if past.lacks_documents {
+            let problem =
+                "holds rejects without their documents; if a column has them, name it with --column";
             return Err(not_rejects(path, problem));
+        }
+        // A field that is not taken anew would keep the value that was mended.
+        let (given, fields) = (options.records.field.len(), &mut options.records.field);
+        let saved = past.fields.iter().flat_map(|fields| fields.lines()).filter_map(|it| it.parse().ok());
+        for field in saved.filter(|_: &Field| options.validator.engine == Engine::Native) {
+            match fields.iter().position(|known| known.name == field.name) {
+                None => fields.push(field),
+                Some(at) if at < given || fields[at] == field => {}
+                Some(at) => {
+                    let problem = format!("has the fields {} and {field}; choose with --field", fields[at]);
+                    return Err(not_rejects(path, &problem));
+                }
+            }
         }
         Ok(())
     }

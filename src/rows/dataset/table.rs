@@ -9,7 +9,7 @@ use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 use super::{Dataset, Destination, Result, Writer, fault};
 use crate::message::Message;
 use crate::rows::Content;
-use crate::rows::table::batcher::{Batcher, fitted};
+use crate::rows::table::batcher::{self, Batcher};
 use crate::rows::table::parquet::{self, Parts};
 use crate::rows::table::{Cell, ReadOptions, TableReader, TableWriter, arrow};
 
@@ -38,6 +38,10 @@ fn as_io(fault: Box<Message>) -> io::Error {
     io::Error::other(*fault)
 }
 
+fn fitted(batch: &RecordBatch, schema: &SchemaRef) -> io::Result<RecordBatch> {
+    batcher::fitted(batch, schema).map_err(|cause| as_io(fault("dataset.columns", cause.to_string())))
+}
+
 struct RowWriter {
     to: Destination,
     /// The columns of the data set that is appended to.
@@ -60,7 +64,9 @@ impl RowWriter {
                 return (!has_all_rows).then(|| Field::clone(old));
             };
             let (seen, had) = (self.batcher.fields[at].data_type(), old.data_type());
-            let fits = *seen == DataType::Null || (had.is_numeric() && arrow::common(had, seen) == *had);
+            let fits = *seen == DataType::Null
+                || (had.is_numeric() && arrow::common(had, seen) == *had)
+                || (self.batcher.is_guessed(old.name()) && !self.to.takes_rejects);
             Some(own.field(at).clone().with_data_type(if fits { had } else { seen }.clone()))
         };
         let is_new = |field: &&FieldRef| !earlier.iter().any(|old| old.name() == field.name());

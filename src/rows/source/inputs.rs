@@ -81,6 +81,11 @@ impl Inputs {
         self.settings.needs_document = true;
     }
 
+    /// Makes a row that cannot be parsed an error: a table that is written anew would lose part of it.
+    pub fn require_whole_rows(&mut self) {
+        self.settings.is_rewritten = true;
+    }
+
     /// The folders that were named, and those of the files that were.
     pub fn folders(&self) -> &[PathBuf] {
         &self.folders

@@ -1,7 +1,7 @@
 //! What each of a table's columns is for.
 
 use super::table_rows::Settings;
-use crate::rows::reject::{DETAILS, DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME, ENVELOPE};
+use crate::rows::reject::{DETAILS, DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME, ENVELOPE, EXTRACTED};
 use crate::rows::{Column, Columns};
 
 /// Worked out once for the rows that have the same columns.
@@ -16,6 +16,7 @@ pub(super) struct Shape {
     pub errors: Option<[usize; 4]>,
     pub details: Option<usize>,
     pub envelope: Option<usize>,
+    pub extracted: Option<usize>,
     /// The document's text, file and name, where a target had to add them.
     pub saved: Option<[usize; 3]>,
     /// The column that the user named, in `own`.
@@ -25,21 +26,21 @@ pub(super) struct Shape {
 impl Shape {
     pub fn new(read: &Columns, settings: &Settings) -> Shape {
         let errors = find_all(read, settings.rejects.names());
-        let details = errors.and_then(|_| find_exact(read, DETAILS));
-        let envelope = errors.and_then(|_| find_exact(read, ENVELOPE));
+        let notes = [DETAILS, ENVELOPE, EXTRACTED].map(|name| errors.and_then(|_| find_exact(read, name)));
+        let [details, envelope, extracted] = notes;
         // Naming one of these columns makes an ordinary table of it.
         let is_named = |name: &str| settings.column.as_deref() == Some(name) && errors.is_none();
         let saved = find_all(read, [DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME])
             .filter(|_| !is_named(DOCUMENT) && !is_named(DOCUMENT_FILE));
         let added: Vec<_> =
-            errors.iter().flatten().chain(&details).chain(&envelope).chain(saved.iter().flatten()).collect();
+            errors.iter().flatten().chain(notes.iter().flatten()).chain(saved.iter().flatten()).collect();
         let kept = (!added.is_empty())
             .then(|| (0..read.len()).filter(|at| !added.contains(&at)).collect::<Vec<_>>());
         let own = kept
             .as_ref()
             .map_or_else(|| read.clone(), |kept| kept.iter().map(|&at| read[at].clone()).collect());
         let named = settings.column.as_deref().and_then(|name| find(&own, name));
-        Shape { read: read.clone(), own, kept, errors, details, envelope, saved, named }
+        Shape { read: read.clone(), own, kept, errors, details, envelope, extracted, saved, named }
     }
 }
 

@@ -23,6 +23,8 @@ pub(super) struct Settings {
     pub column: Option<String>,
     holds_paths: bool,
     pub needs_document: bool,
+    /// The table is going to be written anew from its rows.
+    pub is_rewritten: bool,
     delimiter: Option<u8>,
     encoding: Option<&'static Encoding>,
     pub roots: Roots,
@@ -35,6 +37,7 @@ impl Settings {
             column: options.named_column().map(String::from),
             holds_paths: options.path_column.is_some(),
             needs_document: false,
+            is_rewritten: false,
             delimiter: options.parsed_delimiter()?,
             encoding: options.parsed_encoding()?,
             roots,
@@ -84,6 +87,11 @@ impl TableRows {
             |e| Failure::broke_off(&self.origin.source, format!("after row {}: {e}", self.number));
         let Some(line) = self.reader.next().map_err(broke_off)? else { return Ok(None) };
         self.number += 1;
+        if let Some(fault) = line.fault.as_ref().filter(|_| settings.is_rewritten) {
+            let (source, number, cause) = (&self.origin.source, self.number, &fault.text);
+            let text = format!("{source} is left as it is, since row {number} cannot be read: {cause}");
+            return Err(Failure::setup("run.not-rejects", text));
+        }
         self.shape.take_if(|shape| !Arc::ptr_eq(&shape.read, &line.columns));
         let shape = self.shape.get_or_insert_with(|| Shape::new(&line.columns, settings));
         let mut row = make_row(line, shape, &self.origin, settings);
@@ -126,7 +134,7 @@ fn make_row(
     origin: &Arc<Origin>,
     settings: &Settings,
 ) -> Row {
-    let earlier = shape.errors.map(|errors| Box::new(earlier(&values, errors, shape.details)));
+    let earlier = shape.errors.map(|errors| Box::new(earlier(&values, errors, shape)));
     let envelope = shape.envelope.and_then(|at| values[at].as_str()).map(Arc::from);
     let saved = shape.saved.map(|places| places.map(|at| take(&mut values[at])));
     if let Some(kept) = &shape.kept {
@@ -146,15 +154,39 @@ fn make_row(
         (None, None) if settings.column.is_none() => Ok(()),
         (None, None) => Err(Message::fatal("row.no-document", no_column(shape, settings)).into()),
     };
-    row.fault = row.fault.or(found.err());
+    if row.fault.is_none() {
+        row.fault = still_garbled(&row).or(found.err());
+    }
     row
 }
 
-fn earlier(values: &[Value], errors: [usize; 4], details: Option<usize>) -> Earlier {
-    let [count, message, fields, codes] =
-        errors.map(|at| values[at].to_text().unwrap_or_default().into_owned());
-    let details = details.and_then(|at| serde_json::from_str(&values[at].to_text()?).ok());
-    Earlier { count: count.parse().unwrap_or(0), message, fields, codes, details }
+fn earlier(values: &[Value], errors: [usize; 4], shape: &Shape) -> Earlier {
+    let text = |at: usize| values[at].to_text().unwrap_or_default().into_owned();
+    let [count, message, fields, codes] = errors.map(text);
+    let details = shape.details.and_then(|at| serde_json::from_str(&text(at)).ok());
+    let extracted = shape.extracted.map(text).unwrap_or_default();
+    Earlier { count: count.parse().unwrap_or(0), message, fields, codes, details, extracted }
+}
+
+/// A row that could not be parsed lies in a reject table as if it could. A valid document must not let it pass.
+fn still_garbled(row: &Row) -> Option<Box<Message>> {
+    let earlier = row.earlier.as_ref()?;
+    let is_document = |at| matches!(row.content, Content::Cell(cell) if cell == at);
+    let is_undecoded = |&at: &usize| !is_document(at) && row.values[at].is_undecoded();
+    let (id, why) = match earlier.codes.trim() {
+        "row.encoding" => {
+            let name = shown(&row.columns[(0..row.values.len()).find(is_undecoded)?].name);
+            let advice = "type it anew, or run its first table again with --encoding";
+            ("row.encoding", format!("the column `{name}` is still not UTF-8: {advice}"))
+        }
+        // A row that was too large has lost cells. A document that was too large has no row number.
+        code @ ("row.malformed" | "limit.record-size") if earlier.message.starts_with("row ") => {
+            let why = format!("its cells may be shifted or missing: check them, then delete its code {code}");
+            (if code == "row.malformed" { "row.malformed" } else { "limit.record-size" }, why)
+        }
+        _ => return None,
+    };
+    Some(Message::fatal(id, earlier.still(&why)).into())
 }
 
 pub(super) fn use_cell(row: &mut Row, at: usize) -> Result<(), Box<Message>> {

@@ -9,10 +9,11 @@ use arrow_array::{
     Array, ArrayRef, BinaryArray, RecordBatch, StringArray, downcast_dictionary_array, new_null_array,
 };
 use arrow_cast::display::array_value_to_string;
-use arrow_cast::{CastOptions, cast, cast_with_options};
-use arrow_schema::{ArrowError, DataType, Schema};
+use arrow_cast::{CastOptions, can_cast_types, cast, cast_with_options};
+use arrow_schema::{ArrowError, DataType, Field, Schema, TimeUnit};
 
 use super::json_lines::{write_object, write_value};
+use crate::message::shown;
 use crate::rows::{Column, Columns, Value};
 
 pub fn columns(schema: &Schema) -> Columns {
@@ -66,7 +67,7 @@ pub fn plain(array: &dyn Array, index: usize) -> Value {
     {
         return value;
     }
-    let shown =
+    let printed =
         |array: &dyn Array, index| array_value_to_string(array, index).unwrap_or_else(|e| e.to_string());
     match array.data_type() {
         DataType::List(_) => list(&array.as_list::<i32>().value(index)),
@@ -82,11 +83,11 @@ pub fn plain(array: &dyn Array, index: usize) -> Value {
         }),
         // The instant is the same in every zone, and Arrow knows no zone by name without a database.
         DataType::Timestamp(unit, Some(_)) => {
-            let in_utc = cast(&array.slice(index, 1), &DataType::Timestamp(*unit, Some("+00:00".into())));
-            Value::Text(in_utc.map_or_else(|e| e.to_string(), |array| shown(&array, 0)))
+            let instant = cast(&array.slice(index, 1), &in_utc(*unit));
+            Value::Text(instant.map_or_else(|e| e.to_string(), |array| printed(&array, 0)))
         }
         kind => {
-            let text = shown(array, index);
+            let text = printed(array, index);
             // JSON has no word for NaN and the infinities.
             let is_number = kind.is_numeric() && text.ends_with(|c: char| c.is_ascii_digit());
             if is_number || *kind == DataType::Boolean { Value::Json(text) } else { Value::Text(text) }
@@ -166,6 +167,36 @@ pub(super) fn array(values: &[Value], kind: &DataType) -> Result<ArrayRef, Arrow
         Arc::new(values.iter().map(Value::to_text).collect::<StringArray>())
     };
     cast_with_options(&array, kind, &CastOptions { safe: false, ..CastOptions::default() })
+}
+
+/// The values as the narrower type of `field`, if it holds each of them exactly. An empty number is null.
+pub(super) fn narrowed(values: &[Value], field: &Field) -> io::Result<ArrayRef> {
+    let kind = field.data_type();
+    let takes_empty = kind.is_string() || kind.is_binary() || matches!(kind, DataType::Dictionary(..));
+    let texts: StringArray =
+        values.iter().map(|value| value.to_text().filter(|it| takes_empty || !it.is_empty())).collect();
+    let parsed = match kind {
+        DataType::Timestamp(unit, Some(_)) => cast(&texts, &in_utc(*unit)).and_then(|it| cast(&it, kind)),
+        _ if can_cast_types(&DataType::Utf8, kind) => cast(&texts, kind),
+        _ => Ok(new_null_array(kind, texts.len())),
+    }
+    .map_err(io::Error::other)?;
+    fn bare<'t>(text: &'t str, kind: &DataType) -> &'t str {
+        let has_fraction = kind.is_numeric() && text.contains('.') && !text.contains(['e', 'E']);
+        if has_fraction { text.trim_end_matches('0').trim_end_matches('.') } else { text }
+    }
+    for (at, text) in texts.iter().enumerate().filter_map(|(at, text)| Some((at, text?))) {
+        if plain(&parsed, at).to_text().is_none_or(|back| bare(&back, kind) != bare(text, kind)) {
+            let (name, text) = (shown(field.name()), shown(text));
+            let cause = format!("an append keeps the type of the column `{name}`, and '{text}' is no {kind}");
+            return Err(io::Error::other(cause));
+        }
+    }
+    Ok(parsed)
+}
+
+fn in_utc(unit: TimeUnit) -> DataType {
+    DataType::Timestamp(unit, Some("+00:00".into()))
 }
 
 /// The array, if each value is null or an element of an array of the same type.

@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, RecordBatch, new_null_array};
-use arrow_schema::{ArrowError, DataType, Field, Schema, SchemaRef};
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
 
 use super::parquet::{BATCH_BYTES, BATCH_ROWS};
 use super::{Cell, Header, arrow};
@@ -91,6 +91,11 @@ impl Batcher {
         }
     }
 
+    /// Whether the column's type is only a guess from its values, as one from CSV or JSON Lines is.
+    pub fn is_guessed(&self, name: &str) -> bool {
+        !self.typed.contains(name)
+    }
+
     pub fn schema(&self) -> SchemaRef {
         let typed = |field: &Field| match field.data_type() {
             DataType::Null if !self.typed.contains(field.name()) => {
@@ -104,7 +109,8 @@ impl Batcher {
     /// The waiting rows, with the types of `schema`, which must hold them.
     pub fn take(&mut self, schema: &SchemaRef) -> io::Result<RecordBatch> {
         let columns = self.waiting.iter().zip(schema.fields());
-        let batch = batch(schema, columns.map(|(values, field)| arrow::array(values, field.data_type())));
+        let arrays = columns.map(|(values, field)| arrow::array(values, field.data_type()));
+        let batch = batch(schema, arrays.map(|array| array.map_err(io::Error::other)));
         self.waiting.iter_mut().for_each(Vec::clear);
         (self.rows, self.weight, self.source_batches) = (0, 0, 0);
         batch
@@ -118,18 +124,19 @@ pub fn fitted(earlier: &RecordBatch, schema: &SchemaRef) -> io::Result<RecordBat
         Some(array) if array.data_type() == field.data_type() => Ok(array.clone()),
         Some(array) => {
             let values: Vec<_> = (0..array.len()).map(|at| Value::Arrow(array.clone(), at)).collect();
-            arrow::array(&values, field.data_type())
+            let kind = field.data_type();
+            if arrow::common(array.data_type(), kind) == *kind {
+                arrow::array(&values, kind).map_err(io::Error::other)
+            } else {
+                arrow::narrowed(&values, field)
+            }
         }
     };
     batch(schema, schema.fields().iter().map(fitted))
 }
 
-fn batch(
-    schema: &SchemaRef,
-    arrays: impl Iterator<Item = Result<ArrayRef, ArrowError>>,
-) -> io::Result<RecordBatch> {
-    let arrays = arrays.collect::<Result<_, _>>();
-    arrays.and_then(|arrays| RecordBatch::try_new(schema.clone(), arrays)).map_err(io::Error::other)
+fn batch(schema: &SchemaRef, arrays: impl Iterator<Item = io::Result<ArrayRef>>) -> io::Result<RecordBatch> {
+    RecordBatch::try_new(schema.clone(), arrays.collect::<io::Result<_>>()?).map_err(io::Error::other)
 }
 
 fn widen(field: &mut Field, kind: &DataType, is_nullable: bool) {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use csv_core::ReadRecordResult;
 
 use super::{BUFFER, Cell, Header, Line, ReadOptions, TableReader, TableWriter, Text};
-use super::{csv_header, formula, not_utf8, too_large};
+use super::{csv_header, decoded, formula, not_utf8, too_large};
 use crate::message::Message;
 use crate::rows::{Column, Columns, Value};
 
@@ -196,6 +196,14 @@ fn create(path: &Path, delimiter: u8) -> io::Result<csv::Writer<File>> {
     Ok(builder.delimiter(delimiter).flexible(true).buffer_capacity(BUFFER).from_writer(File::create(path)?))
 }
 
+fn open(path: &Path) -> io::Result<Text> {
+    Ok(decoded(Box::new(File::open(path)?), &ReadOptions::default()))
+}
+
+fn read(path: &Path, delimiter: u8) -> io::Result<csv::Reader<Text>> {
+    Ok(csv::ReaderBuilder::new().delimiter(delimiter).flexible(true).from_reader(open(path)?))
+}
+
 struct Writer {
     out: csv::Writer<File>,
     path: PathBuf,
@@ -215,12 +223,16 @@ impl Writer {
         self.header.names.iter().map(|name| self.safe(name.into()).into_owned()).collect()
     }
 
-    fn read(&self, path: &Path) -> io::Result<csv::Reader<File>> {
-        Ok(csv::ReaderBuilder::new().delimiter(self.delimiter).flexible(true).from_path(path)?)
+    /// A spreadsheet may have saved the earlier table with another delimiter, or in UTF-16.
+    fn read_earlier(&self, path: &Path) -> io::Result<csv::Reader<Text>> {
+        let mut head = Vec::new();
+        open(path)?.take(HEAD).read_to_end(&mut head)?;
+        let options = ReadOptions { column: self.header.names.first().map(|it| &**it), ..Default::default() };
+        read(path, csv_header::find(&head, self.delimiter, &options).delimiter)
     }
 
     /// Writes the tables in `parts`, each with its names, under one header that has all of those.
-    fn merge(&self, mut parts: Vec<(csv::Reader<File>, Vec<String>)>) -> io::Result<PathBuf> {
+    fn merge(&self, mut parts: Vec<(csv::Reader<Text>, Vec<String>)>) -> io::Result<PathBuf> {
         let (mut header, path) = (Header::default(), self.path.with_file_name("merged.csv"));
         let mut place = |names: &[String]| names.iter().map(|name| header.place(name, 0)).collect::<Vec<_>>();
         let places: Vec<_> = parts.iter().map(|(_, names)| place(names)).collect();
@@ -266,7 +278,7 @@ impl TableWriter for Writer {
         self.out.flush()?;
         let mut parts = Vec::new();
         if let Some(earlier) = earlier {
-            let mut reader = self.read(earlier)?;
+            let mut reader = self.read_earlier(earlier)?;
             let names: Vec<_> = reader.headers()?.iter().map(String::from).collect();
             if self.written_width.is_some() && !self.safe_names().iter().any(|name| names.contains(name)) {
                 return Err(io::Error::other("it has none of the columns of the rows to append"));
@@ -275,7 +287,7 @@ impl TableWriter for Writer {
         } else if self.written_width.is_none_or(|width| width == self.header.names.len()) {
             return Ok(self.path);
         }
-        parts.push((self.read(&self.path)?, self.safe_names()));
+        parts.push((read(&self.path, self.delimiter)?, self.safe_names()));
         self.merge(parts)
     }
 }

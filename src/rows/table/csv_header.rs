@@ -45,7 +45,8 @@ fn candidates(head: &[u8], delimiter: u8, options: &ReadOptions) -> Vec<(Likenes
     let rows: Vec<_> = records.filter(|row| filled(row) > 0).take(ROWS_SEARCHED + 1).collect();
     let is_wanted = |name: &[u8]| {
         let name = String::from_utf8_lossy(name);
-        options.column.is_some_and(|column| is_alike(&name, column)) || name == options.error_columns[0]
+        let is_named = options.column.is_some_and(|column| is_alike(&name, column));
+        is_named || (!name.is_empty() && name == options.error_columns[0])
     };
     let judged = rows.iter().enumerate().take(ROWS_SEARCHED).map(|(index, row)| {
         let start = row.position().map_or(0, |position| position.byte() as usize);

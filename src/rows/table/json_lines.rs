@@ -72,8 +72,12 @@ impl TableReader for Reader {
 fn parse(line: &[u8], columns: &mut Columns) -> Result<Line, Box<Message>> {
     let malformed = |text: String| Box::new(Message::fatal("row.malformed", text));
     let not_json = |e: serde_json::Error| {
-        let cause = e.to_string().replace(" at line 1 column ", " at column ");
-        malformed(format!("it is not one JSON object on one line: {}", shown(&cause)))
+        let cause = match line {
+            [b'[', ..] => "it starts an array; write each object on a line of its own".into(),
+            _ if line.contains(&b'\r') => "it has carriage returns; end each line with a line feed".into(),
+            _ => shown(&e.to_string().replace(" at line 1 column ", " at column ")),
+        };
+        malformed(format!("it is not one JSON object on one line: {cause}"))
     };
     let line = simdutf8::basic::from_utf8(line).map_err(|_| not_utf8())?;
     // Files that were joined keep the byte order marks they had.

@@ -39,6 +39,7 @@ pub trait TableReader: Send {
     fn next(&mut self) -> io::Result<Option<Line>>;
 }
 
+#[derive(Default)]
 pub struct ReadOptions<'a> {
     /// A column that the table is expected to have.
     pub column: Option<&'a str>,
@@ -97,14 +98,14 @@ pub trait TableWriter {
     fn finish(self: Box<Self>, earlier: Option<&Path>) -> io::Result<PathBuf>;
 }
 
-/// With `for_people`, no cell runs as a formula in a spreadsheet.
-pub fn writer(format: Format, scratch: &Path, for_people: bool) -> io::Result<Box<dyn TableWriter>> {
+/// In a table of rejects no cell runs as a formula in a spreadsheet, and an append may change a column's type.
+pub fn writer(format: Format, scratch: &Path, takes_rejects: bool) -> io::Result<Box<dyn TableWriter>> {
     match format {
         Format::Xml | Format::Jsonl => json_lines::writer(scratch),
-        Format::Csv => csv::writer(scratch, b',', for_people),
-        Format::Tsv => csv::writer(scratch, b'\t', for_people),
+        Format::Csv => csv::writer(scratch, b',', takes_rejects),
+        Format::Tsv => csv::writer(scratch, b'\t', takes_rejects),
         #[cfg(feature = "parquet")]
-        Format::Parquet => Ok(parquet::writer(scratch)),
+        Format::Parquet => Ok(parquet::writer(scratch, takes_rejects)),
         #[cfg(not(feature = "parquet"))]
         Format::Parquet => Err(io::Error::other(no_parquet())),
         Format::Dataset => Err(io::Error::other("a data set is not one file")),

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use arrow_array::{RecordBatch, RecordBatchReader};
-use arrow_schema::SchemaRef;
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
 use parquet::basic::Compression;
@@ -131,17 +131,37 @@ impl Parts {
     }
 }
 
-pub(super) fn writer(scratch: &Path) -> Box<dyn TableWriter> {
-    Box::new(Writer { batcher: Batcher::default(), parts: Parts::new(scratch) })
+pub(super) fn writer(scratch: &Path, takes_rejects: bool) -> Box<dyn TableWriter> {
+    Box::new(Writer { batcher: Batcher::default(), parts: Parts::new(scratch), takes_rejects })
 }
 
 /// If there is more than one part at the end, they are joined.
 struct Writer {
     batcher: Batcher,
     parts: Parts,
+    takes_rejects: bool,
 }
 
 impl Writer {
+    /// Readers of a table count on its types. A column becomes text only where a reject would else be lost.
+    fn keep_types(&mut self, earlier: &Schema) -> io::Result<()> {
+        self.batcher.take_in(earlier);
+        for old in earlier.fields().iter().filter(|old| *old.data_type() != DataType::Null) {
+            let place = self.batcher.place(old.name(), 0, None, true);
+            let widened = &mut self.batcher.fields[place];
+            if widened.data_type() == old.data_type() {
+                continue;
+            }
+            let alone = Schema::new([Field::clone(old).with_nullable(true).into()]).into();
+            match self.parts.read(|batch| fitted(&batch, &alone).map(drop)) {
+                Ok(()) => *widened = Field::clone(old).with_nullable(true),
+                Err(_) if self.takes_rejects || widened.data_type().is_numeric() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
     fn flush(&mut self) -> io::Result<()> {
         self.parts.write(&self.batcher.take(&self.batcher.schema())?)
     }
@@ -178,7 +198,7 @@ impl TableWriter for Writer {
             (None, [only]) => return Ok(only.clone()),
             (None, _) => {}
             (Some(earlier), _) => {
-                self.batcher.take_in(&batches(File::open(earlier)?)?.0.schema());
+                self.keep_types(&batches(File::open(earlier)?)?.0.schema())?;
                 self.parts.paths.insert(0, earlier.into());
             }
         }

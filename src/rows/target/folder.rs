@@ -239,7 +239,7 @@ impl FolderTarget {
         let folder = Folder::create(options.path, options.if_exists)?;
         let index =
             options.rejects.map(|_| table::writer(Format::Jsonl, &folder.staging.path, true)).transpose()?;
-        let index = index.map(|index| (Layout::of_index(options.rejects), index));
+        let index = index.map(|index| (Layout::of_index(options), index));
         Ok(FolderTarget { path: options.path.into(), folder, index })
     }
 }

@@ -5,10 +5,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::TargetOptions;
 use crate::message::shown;
-use crate::rows::reject::{DETAILS, DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME, ENVELOPE};
+use crate::rows::reject::{DETAILS, DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME, ENVELOPE, EXTRACTED};
 use crate::rows::table::Cell;
-use crate::rows::{Column, Columns, Content, Failure, Format, RejectColumns, Rejection, Row, Value};
+use crate::rows::{Column, Columns, Content, Failure, Format, Rejection, Row, Value};
 
 /// How a document that is in none of the row's cells was saved.
 pub(super) enum Saved {
@@ -26,13 +27,15 @@ pub(super) struct Layout {
     is_index: bool,
     document: [Column; 3],
     envelope: Column,
+    extracted: Option<(Column, Value)>,
     checked: Option<Columns>,
     /// The columns of the input's first row, and whether its document is apart from them.
     expected: Option<(Columns, bool)>,
 }
 
 impl Layout {
-    pub fn new(format: Format, rejects: Option<&RejectColumns>) -> Layout {
+    pub fn new(format: Format, TargetOptions { rejects, fields, .. }: TargetOptions) -> Layout {
+        let fields: Vec<_> = fields.iter().map(ToString::to_string).collect();
         Layout {
             picked: rejects.map(|it| it.reject_columns.clone()).unwrap_or_default(),
             errors: rejects.map(|it| it.names().map(Column::new)),
@@ -41,13 +44,14 @@ impl Layout {
             is_index: false,
             document: [DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME].map(Column::new),
             envelope: Column::new(ENVELOPE),
+            extracted: (!fields.is_empty()).then(|| (Column::new(EXTRACTED), Value::Text(fields.join("\n")))),
             checked: None,
             expected: None,
         }
     }
 
-    pub fn of_index(rejects: Option<&RejectColumns>) -> Layout {
-        Layout { is_index: true, ..Layout::new(Format::Jsonl, rejects) }
+    pub fn of_index(options: TargetOptions) -> Layout {
+        Layout { is_index: true, ..Layout::new(Format::Jsonl, options) }
     }
 
     pub fn expect(&mut self, row: &Row) -> Result<(), Failure> {
@@ -75,9 +79,11 @@ impl Layout {
         let mut taken: Vec<_> =
             row.columns.iter().map(|it| &it.name).filter(|name| self.is_picked(name)).collect();
         let document = self.document.iter().filter(|_| self.adds_document(row));
-        for (index, Column { name, .. }) in
-            self.errors.iter().flatten().chain(&self.details).chain(document).enumerate()
-        {
+        let envelope = self.errors.as_ref().and(row.envelope.as_ref()).map(|_| &self.envelope);
+        let notes =
+            self.details.iter().chain(envelope).chain(self.extracted.iter().map(|(column, _)| column));
+        let added = self.errors.iter().flatten().chain(notes).chain(document);
+        for (index, Column { name, .. }) in added.enumerate() {
             if taken.contains(&name) {
                 let advice = match FLAGS.get(index).filter(|_| self.errors.is_some()) {
                     Some(flag) => format!("give the new one another name with --{flag}-column"),
@@ -125,6 +131,8 @@ impl Layout {
         if let Some(tags) = row.envelope.as_deref().filter(|_| self.errors.is_some()) {
             cells.push(Cell { column: &self.envelope, value: Cow::Owned(tags.into()) });
         }
+        let extracted = self.extracted.iter().filter(|_| self.keeps_document(row));
+        cells.extend(extracted.map(|(column, value)| Cell { column, value: Cow::Borrowed(value) }));
         Ok(cells)
     }
 
@@ -144,6 +152,10 @@ impl Layout {
 
     fn is_picked(&self, name: &str) -> bool {
         self.picked.is_empty() || self.picked.iter().any(|picked| picked == name)
+    }
+
+    fn keeps_document(&self, row: &Row) -> bool {
+        self.is_picked(if let Content::Cell(at) = row.content { &row.columns[at].name } else { DOCUMENT })
     }
 
     /// A passed row that names its document's file needs no copy of it. A reject does, to be mended.

@@ -22,6 +22,7 @@ pub(super) use staging::is_temporary;
 #[cfg(feature = "parquet")]
 use super::dataset::Destination;
 use super::{Failure, Format, RejectColumns, Rejection, Row};
+use crate::records::Field;
 
 /// What to do with a target that is not empty.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
@@ -75,6 +76,8 @@ pub struct TargetOptions<'a> {
     pub if_exists: IfExists,
     /// Makes it a reject target.
     pub rejects: Option<&'a RejectColumns>,
+    /// For a reject target, the fields that its rows have been given.
+    pub fields: &'a [Field],
     #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     pub dataset: &'a DatasetOptions,
 }

@@ -51,7 +51,7 @@ impl TableTarget {
         Ok(TableTarget {
             path: options.path.into(),
             if_exists: options.if_exists,
-            layout: Layout::new(format, options.rejects),
+            layout: Layout::new(format, options),
             writer,
             has_rows: false,
             keeps_bytes: options.rejects.is_some(),

@@ -134,6 +134,7 @@ impl<'a> Window<'a> {
 fn forbidden(c: char) -> Message {
     let advice = match c {
         '\0' => "remove it, or, if the file is UTF-16, start it with a byte order mark",
+        '\x1f' | '\x03' => "remove it, or, if the input is packed with gzip or zip, unpack it",
         _ => "remove it; a character reference is not allowed for it either",
     };
     Message::fatal(

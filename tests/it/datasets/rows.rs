@@ -139,10 +139,14 @@ fn an_overwrite_removes_the_old_files_and_must_be_asked_for() {
 fn an_append_needs_the_same_columns_in_any_order() {
     let site = Cluster::with(0..2);
     let before = site.read("a.ds");
-    for row in [r#""id": 2"#, r#""id": 2, "key": "k", "more": 1"#, r#""id": "two", "key": "k""#] {
+    for (row, cause) in [
+        (r#""id": 2"#, "id (Int64), key (Utf8)"),
+        (r#""id": 2, "key": "k", "more": 1"#, "more (Int64)"),
+        (r#""id": "02", "key": "k""#, "`id`, and '02' is no Int64"),
+    ] {
         let rows = format!("{{{row}, \"xml\": \"<qty>1</qty>\"}}\n");
         for count in [1, 1500] {
-            site.store(&rows.repeat(count), APPEND, 4).says("dataset.columns").says("id (Int64), key (Utf8)");
+            site.store(&rows.repeat(count), APPEND, 4).says("dataset.columns").says(cause);
         }
     }
     assert!(site.read("a.ds") == before && !site.path("a.ds.parts").exists());

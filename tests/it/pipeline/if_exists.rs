@@ -61,14 +61,14 @@ fn a_clean_run_empties_the_rejects_that_it_overwrites() {
 fn appending_goes_by_the_names_of_the_columns() {
     let site = Site::new("");
     site.write("t.csv", format!("id,xml\n2,{GOOD}\n"));
-    for earlier in ["xml,id\nold,1", "\u{feff}xml,id\r\nold,1\r\n"] {
+    for earlier in ["xml,id\nold,1", "\u{feff}xml,id\r\nold,1\r\n", "xml;id\nold;1\n"] {
         site.write("o.csv", earlier);
         validate(&site, "t.csv --column xml --output o.csv --if-exists append", 0);
         assert_eq!(site.read("o.csv"), format!("xml,id\nold,1\n{GOOD},2\n"));
     }
-    site.write("o.csv", "xml;id\nold;1\n");
+    site.write("o.csv", "a;b\nold;1\n");
     validate(&site, "t.csv --column xml --output o.csv --if-exists append", 4).says("none of the columns");
-    assert_eq!(site.read("o.csv"), "xml;id\nold;1\n");
+    assert_eq!(site.read("o.csv"), "a;b\nold;1\n");
 }
 
 #[test]

@@ -95,3 +95,12 @@ fn a_damaged_archive_is_a_reject_and_the_run_goes_on() {
         assert_eq!(results(&site, &format!("in {targets}"), 1), expected, "{targets}");
     }
 }
+
+#[test]
+fn a_table_without_rows_is_a_warning() {
+    let site = Site::new("");
+    for (name, content) in [("in.jsonl", ""), ("in.csv", "xml\n")] {
+        site.write(name, content);
+        site.run(&format!("validate {name} --column xml --schema qty.xsd"), 0).says("run.no-rows");
+    }
+}

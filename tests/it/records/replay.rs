@@ -166,3 +166,109 @@ fn replays_and_appends_at_the_same_time_lose_and_repeat_nothing() {
     site.run(replay, 0);
     assert_eq!(site.lines("ok.jsonl").len(), 600);
 }
+
+#[test]
+fn a_reject_table_that_was_saved_badly_is_left_as_it_is() {
+    let site = site(BATCH_XSD, batch(&[order("id='Ä'", BAD), order("id='b'", BAD)]));
+    site.run("validate in.xml --schema s.xsd --record Order --rejects bad.csv", 1);
+    let mended = site.read("bad.csv").replace(">1,5<", ">1.5<");
+    let western: Vec<u8> = mended.chars().map(|c| u8::try_from(c).unwrap_or(b'?')).collect();
+    let shifted = mended.replacen("in.xml,2,", "in.xml,2,,,", 1).into_bytes();
+    for (saved, cause) in [(shifted, "row 2 cannot be read: it has"), (western, "--encoding")] {
+        site.write("bad.csv", &saved);
+        site.run("replay bad.csv --schema s.xsd --output ok", 2).says(cause);
+        assert_eq!(fs::read(site.path("bad.csv")).unwrap(), saved);
+    }
+    site.run("replay bad.csv --schema s.xsd --output ok --encoding windows-1252", 0).says("2 passed");
+}
+
+#[test]
+fn a_row_that_could_not_be_parsed_passes_only_once_someone_has_seen_to_it() {
+    let site = Site::new("");
+    site.write("in.csv", b"xml,name,sum\n<a/>,M\xFCller,1\n<a/>,Smith, John,2\n");
+    let options = "--column xml --well-formed-only";
+    site.run(&format!("validate in.csv {options} --rejects bad.csv"), 1);
+    let replay =
+        |code| site.run(&format!("replay bad.csv {options} --output ok.csv --if-exists append"), code);
+    replay(1).says("0 passed").says("`name` is still not UTF-8").says("delete its code");
+    let once = site.read("bad.csv");
+    replay(1);
+    assert_eq!(site.read("bad.csv"), once);
+    edit(&site, "bad.csv", "data:;base64,TfxsbGVy", "Müller");
+    edit(&site, "bad.csv", "Smith,\" John,2\"", "\"Smith, John\",2");
+    edit(&site, "bad.csv", ",row.malformed\n", ",\n");
+    replay(0);
+    assert_eq!(site.read("ok.csv"), "xml,name,sum\n<a/>,Müller,1\n<a/>,\"Smith, John\",2\n");
+}
+
+#[test]
+fn fields_follow_the_mended_document_without_being_named_again() {
+    let site = site(BATCH_XSD, batch(&three()));
+    site.run(
+        "validate in.xml --schema s.xsd --record Order --field id=@id --field sum=Total --rejects bad.csv",
+        1,
+    );
+    site.run("replay bad.csv --schema s.xsd --output none", 1);
+    edit(&site, "bad.csv", ">1,5<", ">1.5<");
+    site.run("replay bad.csv --schema s.xsd --output ok.jsonl", 0);
+    assert_eq!(
+        ["id", "sum", "document_fields"].map(|it| column(&site, "ok.jsonl", it)),
+        ["b", "1.5", "null"]
+    );
+}
+
+#[test]
+fn rejects_can_be_appended_to_after_a_spreadsheet_has_saved_them() {
+    let site = Site::new("x");
+    let reject = "validate in --schema qty.xsd --rejects bad.csv --if-exists append --reject-columns source";
+    site.write(
+        "bad.csv",
+        utf16("source;error_count;error_message;error_fields;error_codes\r\nø;1;a,b;;c\r\n"),
+    );
+    site.run(reject, 1);
+    assert!(site.read("bad.csv").contains("error_codes\nø,1,\"a,b\",,c\nin/0000.xml,1,"));
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn mended_rows_join_the_typed_output_of_their_run() {
+    for output in ["ok.parquet", "ok.ds"] {
+        let site = site(BATCH_XSD, batch(&three()));
+        site.run(
+            &format!("validate in.xml --schema s.xsd --record Order --output {output} --rejects bad.csv"),
+            1,
+        );
+        let replay = format!("replay bad.csv --schema s.xsd --output {output} --if-exists append");
+        edit(&site, "bad.csv", ">1,5<", ">1.5<");
+        edit(&site, "bad.csv", "in.xml,2,", "in.xml,2.5x,");
+        site.run(&replay, 4).says("'2.5x' is no Int64");
+        edit(&site, "bad.csv", "2.5x", "2");
+        site.run(&replay, 0);
+        site.run(&format!("validate {output} --well-formed-only --output all.jsonl"), 0);
+        let numbers: Vec<_> = site.lines("all.jsonl").iter().map(|row| row["record"].as_u64()).collect();
+        assert_eq!(numbers, [1, 3, 2].map(Some));
+    }
+}
+
+#[cfg(feature = "script")]
+#[test]
+fn what_a_script_rejected_needs_a_script_that_reads_to_the_end() {
+    let site = Site::new("");
+    site.write("in.csv", "sum\n-1\n-2\n3\n");
+    site.write(
+        "rule.js",
+        "if (sum < 0) _step_.putError(getInputRowMeta(), row, 1, 'negative', 'sum', 'R-1');",
+    );
+    site.write("stop.js", "trans_Status = ABORT_TRANSFORMATION;");
+    let stage = "[[stage]]\nname = 'rule'\ntype = 'script'\nscript = 'rule.js'\nrejects = 'bad.csv'";
+    site.write("job.toml", format!("name = 'sums'\ninput = ['in.csv']\n{stage}"));
+    site.run("run job.toml", 0);
+    edit(&site, "bad.csv", "-2,", "2,");
+    let before = site.read("bad.csv");
+    site.run("replay bad.csv --output ok.csv", 2).says("(R-1); give that again with --script");
+    site.run("replay bad.csv --output ok.csv --script stop.js", 3).says("run.not-replayed");
+    site.run("replay bad.csv --output ok.csv --script rule.js --schema qty.xsd", 2).says("--column");
+    assert_eq!(site.read("bad.csv"), before);
+    site.run("replay bad.csv --output ok.csv --script rule.js", 1).says("2 read, 1 passed");
+    assert_eq!(site.read("ok.csv"), "sum\n2\n");
+}
