@@ -120,3 +120,30 @@ fn expected_attributes_are_judged_like_any_others() {
         assert_same_both_ways(&grammar, document.as_bytes());
     }
 }
+
+#[test]
+fn a_wide_choice_of_names_that_start_alike_is_judged_by_the_whole_name() {
+    let names: Vec<_> = (1..70).map(|length| "n".repeat(length)).collect();
+    // Every other name takes a number, so that a wrong prediction shows.
+    let declare =
+        |name: &String| format!("<element name='{name}' type='{}'/>", ["int", "boolean"][name.len() % 2]);
+    let schema = tempfile::NamedTempFile::new().unwrap();
+    let text = format!(
+        "<schema xmlns='http://www.w3.org/2001/XMLSchema' targetNamespace='urn:a' elementFormDefault='qualified'>
+         <element name='r'><complexType><choice maxOccurs='unbounded'>{}<any namespace='##other' processContents='lax'/>
+         </choice></complexType></element></schema>",
+        names.iter().map(declare).collect::<String>()
+    );
+    std::fs::write(&schema, text).unwrap();
+    let (grammar, mut rng) = (grammar(schema.path()), fastrand::Rng::with_seed(1));
+    for _ in 0..20 {
+        let mut child = |_| {
+            let name = &names[rng.usize(..names.len())];
+            let rest = ["", "", "", "", "", "", " ", " xmlns='urn:b'"][rng.usize(..8)];
+            let value = if rng.u8(..40) == 0 { "x" } else { ["7", "true"][name.len() % 2] };
+            format!("<{name}{rest}>{value}</{name}>")
+        };
+        let document = format!("<r xmlns='urn:a'>{}</r>", (0..400).map(&mut child).collect::<String>());
+        assert_same_both_ways(&grammar, document.as_bytes());
+    }
+}
