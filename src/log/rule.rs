@@ -8,7 +8,7 @@ use super::{Event, Level};
 use crate::message::{shown, visible};
 
 /// The messages that end a run whatever its stages say.
-const ALWAYS_FATAL: [&str; 15] = [
+const ALWAYS_FATAL: [&str; 17] = [
     "run.all-rejected",
     "run.broke-off",
     "run.columns",
@@ -20,6 +20,8 @@ const ALWAYS_FATAL: [&str; 15] = [
     "run.max-rejects",
     "run.max-warnings",
     "run.no-input",
+    "run.not-rejects",
+    "run.not-replayed",
     "run.not-written",
     "run.options",
     "run.target-exists",

@@ -38,6 +38,6 @@ pub(crate) use {
     reject::{Earlier, Finding, INDEX, Rejection},
     row::{AddedColumns, Column, Columns, Origin},
     source::Inputs,
-    target::{DatasetOptions, Target, TargetOptions, beside, create_target, resolved},
+    target::{DatasetOptions, Target, TargetOptions, beside, create_target, is_folder_target, resolved},
     value::Value,
 };

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::targets::Targets;
-use super::{Flow, Route, Step, Trip, Watcher};
+use super::{Flow, Route, Step, Trip, Watcher, replay};
 use crate::engine::SchemaInfo;
 use crate::log::{Cause, Counts, Halt, JobLog, Level, StageRecord};
 use crate::message::Message;
@@ -92,28 +92,21 @@ impl<'a> Ledger<'a> {
             count(&mut self.counts, trip.route());
         }
         trip.steps.iter().for_each(|step| self.enter_step(step, &trip.row));
-        let (stages, is_last) =
-            (trip.steps.first().zip(trip.steps.last()), trip.steps.iter().any(|step| step.is_last));
+        let stages = trip.steps.first().zip(trip.steps.last());
         let stages = stages.map_or(0..0, |(first, last)| first.stage..last.stage + 1);
-        let watched = self.watcher_row(trip);
+        let is_last = trip.is_last();
+        let kept = if self.targets.rejects_replace_input { replay::check_kept(&trip) } else { Ok(()) };
+        let watched = if trip.is_counted() { self.watcher.row(trip) } else { Ok(()) };
         self.attempt(None, written.and(watched))?;
         self.check_halt()?;
         self.check_thresholds(stages, false)?;
-        if is_last && self.targets.rejects_replace_input {
-            let text =
-                "a script stopped the reading, but replay must read all rejects; they are left as they are";
-            return self.attempt(None, Err(Failure::fatal("run.not-replayed", text)));
-        }
+        self.attempt(None, kept)?;
         if is_last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
     /// Whether the source has yielded nothing.
     pub fn is_empty(&self) -> bool {
         !self.has_seen_row && self.room() > 0
-    }
-
-    fn watcher_row(&mut self, trip: Trip) -> Result<(), Failure> {
-        if trip.is_counted() { self.watcher.row(trip) } else { Ok(()) }
     }
 
     /// Shows the targets the first row.

@@ -65,7 +65,7 @@ impl<'a> Ordered<'a> {
 impl Waiting {
     /// Returns whether the batch must go on now: it is full, or no row may follow this one.
     fn push(&mut self, trip: Result<Trip, Failure>) -> bool {
-        let is_last = trip.as_ref().map_or(true, |trip| trip.steps.iter().any(|step| step.is_last));
+        let is_last = trip.as_ref().map_or(true, Trip::is_last);
         self.weight += trip.as_ref().map_or(0, Trip::weight);
         self.trips.push(trip);
         is_last || self.weight >= BATCH_WEIGHT

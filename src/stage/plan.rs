@@ -16,7 +16,7 @@ use crate::log::{Counts, JobLog};
 use crate::records::Field;
 use crate::rows::{
     DatasetOptions, Failure, Format, IfExists, InputOptions, Inputs, RejectColumns, Stop, TargetOptions,
-    create_target, resolved,
+    create_target, is_folder_target, resolved,
 };
 
 /// What a run reads and writes. Each field is also a flag and a job-file key.
@@ -176,10 +176,10 @@ impl Plan {
 
     /// A later stage may reject a record too, so only the last one can put records back into their file.
     fn passed_records(&self, stage: usize) -> PassedRecords {
-        match self.options.output.as_deref().map(Format::of) {
+        match self.options.output.as_deref() {
             _ if stage + 1 < self.stages.len() => PassedRecords::Apart,
             None => PassedRecords::Counted,
-            Some(Format::Xml) => PassedRecords::InTheirFile,
+            Some(output) if is_folder_target(output) => PassedRecords::InTheirFile,
             Some(_) => PassedRecords::Apart,
         }
     }

@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use super::{Kind, Plan, Summary};
+use super::{Kind, Plan, Route, Summary, Trip};
 use crate::engine::Engine;
 use crate::message::shown;
 use crate::records::Field;
-use crate::rows::{Content, Failure, INDEX, IfExists, Inputs, Reading, Source, beside, resolved};
+use crate::rows::{
+    Content, Failure, INDEX, IfExists, InputOptions, Inputs, Reading, Source, beside, resolved,
+};
 
 /// How the IDs start that a validate stage rejects for. Any other code is a script's.
 const VALIDATION_IDS: [&str; 7] = ["xml.", "xsd.", "schema.", "limit.", "row.", "record.", "internal."];
@@ -37,7 +39,8 @@ impl Plan {
         self.follow(&rejects, self.survey_rejects(&rejects)?)?;
         // The table in a reject folder stands for that folder.
         let own = beside(&resolved(&rejects));
-        if rejects.ends_with(INDEX) && self.saved_files().iter().any(|file| !file.starts_with(&own)) {
+        let is_elsewhere = |file: &PathBuf| !file.starts_with(&own);
+        if rejects.ends_with(INDEX) && self.saved_files(&self.options.input)?.iter().any(is_elsewhere) {
             rejects = resolved(&rejects).with_file_name("");
         }
         self.stages.iter_mut().for_each(|stage| stage.options.rejects = Some(rejects.clone()));
@@ -48,37 +51,43 @@ impl Plan {
     pub(super) fn clearing_replayed(&self, run: impl FnOnce() -> Summary) -> Summary {
         let Some(rejects) = self.replayed.as_deref().map(resolved) else { return run() };
         let folder = if rejects.is_dir() { rejects } else { beside(&rejects) };
-        let before = self.saved_files();
+        let before = self.saved_files(&self.options.input).unwrap_or_default();
         let summary = run();
-        if summary.failure.is_none() {
-            for file in before.difference(&self.saved_files()).filter(|file| file.starts_with(&folder)) {
+        // Whatever form the table had, it is now as xmlgate writes it.
+        let input = self.options.input.clone();
+        let rewritten = InputOptions { delimiter: None, encoding: None, input_format: None, ..input };
+        if summary.failure.is_none()
+            && let Ok(after) = self.saved_files(&rewritten)
+        {
+            for file in before.difference(&after).filter(|file| file.starts_with(&folder)) {
                 _ = fs::remove_file(file);
             }
         }
         summary
     }
 
-    fn rejects(&self) -> Result<Inputs, Failure> {
+    fn rejects(&self, options: &InputOptions) -> Result<Inputs, Failure> {
         let columns = self.stages.first().map(|stage| stage.options.columns.clone()).unwrap_or_default();
-        let mut rows = Inputs::new(&self.options.input, &[], &columns)?;
+        let mut rows = Inputs::new(options, &[], &columns)?;
         rows.require_whole_rows();
         Ok(rows)
     }
 
     /// The documents that the rejects name and do not hold.
-    fn saved_files(&self) -> BTreeSet<PathBuf> {
-        let (mut rows, reading) = (self.rejects().ok(), Reading::default());
-        let rows = std::iter::from_fn(|| rows.as_mut()?.next(&reading).ok()?);
-        rows.filter_map(|row| match row.content {
-            Content::File(file) if !row.origin.is_named_by_cell => Some(resolved(&file)),
-            _ => None,
-        })
-        .collect()
+    fn saved_files(&self, options: &InputOptions) -> Result<BTreeSet<PathBuf>, Failure> {
+        let (mut rows, reading, mut files) = (self.rejects(options)?, Reading::default(), BTreeSet::new());
+        while let Some(row) = rows.next(&reading)? {
+            match row.content {
+                Content::File(file) if !row.origin.is_named_by_cell => _ = files.insert(resolved(&file)),
+                _ => {}
+            }
+        }
+        Ok(files)
     }
 
     /// Reads all the rejects, and refuses those that could not be written anew without loss.
     fn survey_rejects(&self, path: &Path) -> Result<Past, Failure> {
-        let (mut rows, mut past) = (self.rejects()?, Past::default());
+        let (mut rows, mut past) = (self.rejects(&self.options.input)?, Past::default());
         while let Some(row) = rows.next(&Reading::default())? {
             let Some(earlier) = &row.earlier else {
                 let problem =
@@ -159,6 +168,20 @@ impl Plan {
             _ => Err("replay takes one reject target, a folder or a table, which must exist"),
         }
     }
+}
+
+/// Fails if rewriting the reject target after this row would leave some of its rows nowhere.
+pub(super) fn check_kept(trip: &Trip) -> Result<(), Failure> {
+    let is_split = trip.route() == Route::Skipped && !trip.is_counted();
+    let cause = if trip.is_last() {
+        "a script stopped the reading, but replay must read all rejects".into()
+    } else if is_split && trip.findings().any(|(_, message)| message.id == "record.none") {
+        let name = shown(&trip.row.origin.name.to_string_lossy());
+        format!("{name} has no record to pass in its place; check --record, or give a folder as the output")
+    } else {
+        return Ok(());
+    };
+    Err(Failure::fatal("run.not-replayed", format!("the rejects are left as they are: {cause}")))
 }
 
 fn not_rejects(path: &Path, problem: &str) -> Failure {

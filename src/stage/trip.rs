@@ -45,7 +45,7 @@ pub struct Step {
     pub(super) schema_level: Level,
     /// False for a row whose parts count in its place.
     pub(super) is_counted: bool,
-    pub(super) is_last: bool,
+    is_last: bool,
     pub(super) continues: bool,
 }
 
@@ -76,6 +76,11 @@ impl Trip {
 
     pub(super) fn is_counted(&self) -> bool {
         self.steps.last().is_none_or(|step| step.is_counted)
+    }
+
+    /// Whether a stage wants no row to be read after this one.
+    pub(super) fn is_last(&self) -> bool {
+        self.steps.iter().any(|step| step.is_last)
     }
 
     /// Whether the next stage is to get it.

@@ -128,13 +128,17 @@ impl TargetOptions<'_> {
     }
 }
 
+/// Whether a target of this name is a folder. A pipe or a device gets a table, whatever its name.
+pub fn is_folder_target(path: &Path) -> bool {
+    Format::of(path) == Format::Xml && !disk::is_special(path)
+}
+
 pub fn create_target(options: TargetOptions) -> Result<Box<dyn Target>, Failure> {
     options.check()?;
-    let created = match Format::of(options.path) {
-        Format::Xml if !disk::is_special(options.path) => {
-            folder::FolderTarget::create(options).map(|it| Box::new(it) as _)
-        }
-        format => table::TableTarget::create(format, options).map(|it| Box::new(it) as _),
+    let created = if is_folder_target(options.path) {
+        folder::FolderTarget::create(options).map(|it| Box::new(it) as _)
+    } else {
+        table::TableTarget::create(Format::of(options.path), options).map(|it| Box::new(it) as _)
     };
     created.map_err(|e| Failure::not_written(options.path, e))
 }

@@ -152,6 +152,30 @@ fn a_replay_that_fails_leaves_the_rejects_as_they_were() {
 }
 
 #[test]
+fn a_reject_without_any_record_does_not_vanish() {
+    let site = Site::new("x");
+    site.run("validate in --schema qty.xsd --rejects bad.csv", 1);
+    let before = site.read("bad.csv");
+    site.run("replay bad.csv --well-formed-only --record Typo --output ok.csv", 3)
+        .says("0000.xml has no record");
+    assert!(site.read("bad.csv") == before && !site.path("ok.csv").exists());
+    site.run("replay bad.csv --well-formed-only --record Typo --output ok", 0);
+    assert!(site.path("ok/0000.xml").exists());
+}
+
+#[test]
+fn a_table_that_was_saved_in_another_encoding_keeps_the_files_of_its_rejects() {
+    let site = Site::new("");
+    site.write("in/ø.xml", utf16("<qty>10</qty>"));
+    site.write("in/z.xml", utf16("<qty>11</qty>"));
+    site.run("validate in --schema qty.xsd --rejects bad.csv", 1);
+    site.write("bad.csv", &utf16(&site.read("bad.csv"))[2..]);
+    site.write("bad.csv.files/z.xml", "<qty>1</qty>");
+    site.run("replay bad.csv --encoding utf-16le --schema qty.xsd --output ok", 1).says("2 read, 1 passed");
+    assert!(site.path("bad.csv.files/ø.xml").exists() && !site.path("bad.csv.files/z.xml").exists());
+}
+
+#[test]
 fn replays_and_appends_at_the_same_time_lose_and_repeat_nothing() {
     let site = Site::new(&"x".repeat(200));
     let reject = "validate in --schema qty.xsd --rejects bad.jsonl --if-exists append";

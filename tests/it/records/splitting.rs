@@ -130,3 +130,13 @@ fn a_record_past_the_size_limit_refuses_its_file() {
     let site = site(&xsd("", "<xs:element name='a'/>"), format!("<a><r>{}</r></a>", "<b/>".repeat(500)));
     site.run("validate in.xml --schema s.xsd --record r --max-record-size 1000", 1).says("--max-record-size");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_pipe_gets_each_good_record_once_as_any_table_does() {
+    let site = site(BATCH_XSD, batch(&three()));
+    site.run(TO_TABLE, 1);
+    let piped = site.run("validate in.xml --schema s.xsd --record Order --output /dev/stdout", 1).out;
+    let rows: Vec<_> = piped.lines().filter(|line| line.starts_with('{')).collect();
+    assert_eq!(rows, site.read("ok.jsonl").lines().collect::<Vec<_>>());
+}
