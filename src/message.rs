@@ -1,5 +1,6 @@
 //! A message as data: what a check found, and where.
 
+use std::any::Any;
 use std::borrow::Cow;
 use std::fmt::{self, Write};
 
@@ -92,6 +93,17 @@ impl Message {
         error
             .downcast()
             .unwrap_or_else(|e| Self::fatal("row.unreadable", format!("the document cannot be read: {e}")))
+    }
+
+    /// The message for a panic with this payload.
+    pub(crate) fn from_panic(payload: &(dyn Any + Send)) -> Self {
+        let literal = payload.downcast_ref::<&str>().copied();
+        let cause = literal.or_else(|| payload.downcast_ref::<String>().map(String::as_str));
+        let cause = shown(cause.unwrap_or("a panic"));
+        Self::fatal(
+            "internal.panic",
+            format!("xmlgate failed on this input, which is a bug to report: {cause}"),
+        )
     }
 
     pub(crate) fn at(mut self, position: Position) -> Self {

@@ -11,6 +11,7 @@ use crate::rows::{DatasetOptions, IfExists};
 use super::print::Format;
 
 #[derive(clap::Subcommand)]
+#[command(after_help = "Example:\n  xmlgate dataset describe out/orders.ds")]
 pub enum Command {
     /// Show the columns, segments and files of data sets
     #[command(visible_alias = "ll", after_help = "Example:\n  xmlgate dataset describe out/orders.ds")]

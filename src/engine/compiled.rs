@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 #[cfg(feature = "libxml")]
 use super::libxml;
-use super::validator::panicked;
 use super::{Outcome, SchemaInfo, ValidatorOptions, Verdict};
 use crate::message::{Condition, Message, Position, visible};
 use crate::resolve::{Found, Resolver, Stamps, Survey, display_path};
@@ -48,7 +47,7 @@ impl Compiled {
     pub fn new(files: &[Found], mut resolver: Resolver, options: &ValidatorOptions) -> (Compiled, Stamps) {
         let compile = AssertUnwindSafe(|| compile(files, &mut resolver, options));
         // Caught here, a panic is cached like any other failure.
-        let result = catch_unwind(compile).unwrap_or_else(|panic| Err(vec![panicked(&*panic)]));
+        let result = catch_unwind(compile).unwrap_or_else(|panic| Err(vec![Message::from_panic(&*panic)]));
         let main = || files.first().map(|file| file.path.clone()).unwrap_or_default();
         (
             Compiled(result.map_err(|messages| Failure { main: main(), messages })),

@@ -5,8 +5,7 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 
 use crate::xml::{Reader, XML_NAMESPACE};
-
-const XSI: &str = "http://www.w3.org/2001/XMLSchema-instance";
+use crate::xsd::schema::XSI_NAMESPACE;
 
 /// A document's word on where the schema of one namespace is.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,7 +27,7 @@ impl Hint<'_> {
 
     /// Whether its namespace needs no schema.
     pub fn is_built_in(&self) -> bool {
-        matches!(&*self.namespace, XSI | XML_NAMESPACE)
+        matches!(&*self.namespace, XSI_NAMESPACE | XML_NAMESPACE)
     }
 }
 
@@ -39,7 +38,7 @@ pub(super) fn hints_of<'r>(reader: &'r Reader) -> Hints<'r> {
         hints.push(Hint { namespace: namespace.into(), location: location.into(), is_lone });
         hints.len() <= reader.limits().max_hints
     };
-    for attribute in reader.attributes().filter(|attribute| attribute.namespace == XSI) {
+    for attribute in reader.attributes().filter(|attribute| attribute.namespace == XSI_NAMESPACE) {
         let mut rest = attribute.value.trim_ascii();
         if attribute.local == "noNamespaceSchemaLocation" && !rest.is_empty() {
             add("", rest, false);

@@ -21,6 +21,5 @@ pub use document::Document;
 pub use options::{Engine, ValidatorOptions};
 pub use outcome::{CacheStats, Outcome, SchemaError, SchemaInfo, Verdict};
 pub use validator::Validator;
-pub(crate) use validator::panicked;
 
 pub use crate::xsd::schema::Level;

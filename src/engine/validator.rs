@@ -13,7 +13,7 @@ use super::finder::{Finder, Plan};
 use super::pass::Judging;
 use super::source::Bytes;
 use super::{Bundle, CacheStats, Document, Engine, Outcome, SchemaError, SchemaInfo, ValidatorOptions};
-use crate::message::{Message, shown};
+use crate::message::Message;
 use crate::resolve::Roots;
 use crate::xsd::validate::Observer;
 
@@ -137,7 +137,7 @@ impl Validator {
     fn guarded(&self, document: Document, observer: Option<&mut dyn Observer>) -> Outcome {
         // What a panic could leave half changed is the document's own, or behind a lock that tolerates it.
         catch_unwind(AssertUnwindSafe(|| self.judge(document, observer)))
-            .unwrap_or_else(|panic| Outcome::refused(panicked(&*panic)))
+            .unwrap_or_else(|panic| Outcome::refused(Message::from_panic(&*panic)))
     }
 
     fn judge(&self, document: Document, observer: Option<&mut dyn Observer>) -> Outcome {
@@ -198,17 +198,4 @@ fn compile_named(finder: &Finder) -> Result<Arc<SchemaInfo>, SchemaError> {
         Plan::Refuse((_, message)) => Err(message.clone().into()),
         Plan::WellFormedOnly => Ok(Arc::default()),
     }
-}
-
-/// The message for a panic with this payload.
-pub(crate) fn panicked(payload: &(dyn std::any::Any + Send)) -> Message {
-    let cause = payload
-        .downcast_ref::<&str>()
-        .copied()
-        .or_else(|| payload.downcast_ref::<String>().map(String::as_str));
-    let text = format!(
-        "xmlgate failed on this input, which is a bug to report: {}",
-        shown(cause.unwrap_or("a panic"))
-    );
-    Message::fatal("internal.panic", text)
 }

@@ -8,10 +8,10 @@ use super::alert::Alert;
 use super::file::{JobFile, Secrets};
 use super::sequence::{Lineage, Sequence};
 use super::{JobOptions, ParamOptions, faulty, stages};
-use crate::log::{Counts, JobLog, Level, LogOptions, RunName, RunRecord};
+use crate::log::{JobLog, Level, LogOptions, RunName, RunRecord};
 use crate::message::Message;
 use crate::rows::{Failure, Stop};
-use crate::stage::{Kind, Plan, Summary, Watcher};
+use crate::stage::{Kind, Plan, Summary, Voice, Watcher};
 
 /// A job file or a sequence, loaded for one run.
 pub struct Job {
@@ -46,11 +46,6 @@ pub struct JobRun {
     /// The runs of a sequence's jobs, in the order it lists them.
     pub children: Vec<JobRun>,
 }
-
-/// Looks on without a word.
-pub(super) struct Unwatched;
-
-impl Watcher for Unwatched {}
 
 impl Job {
     /// Reads the job file, and fills in its parameters.
@@ -126,26 +121,27 @@ impl Job {
 
     /// Runs the job, writes its report and sends its alert. A failure is in the result, and in the log.
     pub fn run(self) -> JobRun {
-        self.run_watched(&mut Unwatched, &Stop::default())
+        self.run_watched(&mut (), &Stop::default())
     }
 
     /// As [`Self::run`], with `watcher` looking on, until `stop` is requested.
     pub fn run_watched(self, watcher: &mut dyn Watcher, stop: &Stop) -> JobRun {
         let (log, opened) = JobLog::open_anyway(&self.log, self.name, &self.folder);
+        let mut voice = Voice { log: &log, watcher };
         let (summary, children) = match (opened, self.work) {
-            (Err(error), _) => (fail(error.into(), &log, watcher), Vec::new()),
-            (Ok(()), Work::Stages(plan)) => (plan.run(&log, watcher, stop), Vec::new()),
-            (Ok(()), Work::Sequence(sequence)) => sequence.run(&log, watcher, stop),
+            (Err(error), _) => (voice.fail(error.into()), Vec::new()),
+            (Ok(()), Work::Stages(plan)) => (plan.run(&log, voice.watcher, stop), Vec::new()),
+            (Ok(()), Work::Sequence(sequence)) => sequence.run(&mut voice, stop),
         };
         let run = JobRun { record: log.record(), summary, children };
         if let Some((output, path)) = self.report.as_deref().zip(log.path())
             && let Err(error) = super::report(path, Some(&run.record.run), output)
         {
-            tell(Level::Warning, &Message::warning("run.no-report", error.to_string()), &log, watcher);
+            voice.tell(None, None, Level::Warning, &Message::warning("run.no-report", error.to_string()));
         }
         #[cfg(feature = "mail")]
         for (level, message) in self.alert.iter().flat_map(|alert| alert.send(&run, &log)) {
-            tell(level, &message, &log, watcher);
+            voice.tell(None, None, level, &message);
         }
         run
     }
@@ -155,7 +151,7 @@ impl JobRun {
     /// The run of a job that did not even get a log of its own.
     pub(super) fn not_started(name: RunName, failure: Failure) -> JobRun {
         let log = JobLog::unwritten(name);
-        let summary = fail(failure, &log, &mut Unwatched);
+        let summary = Voice { log: &log, watcher: &mut () }.fail(failure);
         JobRun { record: log.record(), summary, children: Vec::new() }
     }
 
@@ -175,18 +171,4 @@ pub fn handler_of(path: &Path, params: &ParamOptions) -> Result<PathBuf, Failure
         })
     };
     find().map_err(faulty)
-}
-
-/// Logs a message about the whole run, and shows it unless a handler suppresses it.
-pub(super) fn tell(level: Level, message: &Message, log: &JobLog, watcher: &mut dyn Watcher) {
-    if let Some(level) = log.message(None, None, level, message) {
-        watcher.message(None, level, message);
-    }
-}
-
-/// Ends a run before its first row.
-fn fail(failure: Failure, log: &JobLog, watcher: &mut dyn Watcher) -> Summary {
-    failure.messages.iter().for_each(|message| tell(Level::Fatal, message, log, watcher));
-    log.end(Counts::default());
-    Summary { failure: Some(failure), ..Summary::default() }
 }

@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::file::{JobFile, Secrets, Section, stem};
-use super::run::{Unwatched, tell};
 use super::{Job, JobOptions, JobRun, faulty};
 use crate::log::{Halt, JobLog, Level, RunName, StageRecord, Status};
 use crate::message::Message;
 use crate::rows::{Failure, FailureKind, Stop};
-use crate::stage::{Summary, Watcher};
+use crate::stage::{Summary, Voice};
 
 const MAX_NESTING: usize = 16;
 
@@ -80,36 +79,27 @@ impl Sequence {
         if messages.is_empty() { Ok(()) } else { Err(Failure { kind: FailureKind::Setup, messages }) }
     }
 
-    /// Runs the jobs, and ends `log`.
-    pub fn run(self, log: &JobLog, watcher: &mut dyn Watcher, stop: &Stop) -> (Summary, Vec<JobRun>) {
+    /// Runs the jobs, and ends the log.
+    pub fn run(self, voice: &mut Voice, stop: &Stop) -> (Summary, Vec<JobRun>) {
         let started = Instant::now();
         let runs = run_all(self.jobs, stop);
         let mut summary = Summary::default();
         for run in &runs {
             let (level, message) = outcome(run);
-            tell(level, &message, log, watcher);
-            adopt(run, &mut summary, log);
+            voice.tell(None, None, level, &message);
+            adopt(run, &mut summary, voice.log);
         }
         let failed: Vec<_> = runs.iter().filter(|run| run.has_failed()).map(|run| &*run.record.job).collect();
         summary.failure = if failed.len() >= self.max_failed.get() {
             let text = format!("{} of {} jobs failed: {}", failed.len(), runs.len(), failed.join(", "));
             Some(Failure::fatal("run.max-failed", text))
         } else if stop.is_requested() && !failed.is_empty() {
-            Some(Failure::new(
-                FailureKind::Interrupted,
-                Message::fatal("run.interrupted", "the run was stopped"),
-            ))
-        } else if let Some(Halt::NotWritten(message)) = log.halt() {
-            Some(Failure::new(FailureKind::Io, message))
+            Some(Failure::interrupted())
         } else {
-            None
+            voice.log.halt().filter(|halt| matches!(halt, Halt::NotWritten(_))).map(Failure::from)
         };
-        summary
-            .failure
-            .iter()
-            .flat_map(|it| &it.messages)
-            .for_each(|it| tell(Level::Fatal, it, log, watcher));
-        log.end(summary.counts);
+        summary.failure.iter().for_each(|failure| voice.tell_failure(None, failure));
+        voice.log.end(summary.counts);
         (Summary { time: started.elapsed(), ..summary }, runs)
     }
 }
@@ -117,13 +107,11 @@ impl Sequence {
 fn run_all(jobs: Vec<(PathBuf, Result<Job, Failure>)>, stop: &Stop) -> Vec<JobRun> {
     std::thread::scope(|scope| {
         let start = |job: Job| {
-            let thread =
-                std::thread::Builder::new().spawn_scoped(scope, || job.run_watched(&mut Unwatched, stop));
+            let thread = std::thread::Builder::new().spawn_scoped(scope, || job.run_watched(&mut (), stop));
             thread.map_err(|e| Failure::fatal("run.job-failed", format!("cannot start a thread: {e}")))
         };
         let started: Vec<_> = jobs.into_iter().map(|(path, job)| (path, job.and_then(start))).collect();
-        let panicked =
-            |_| Failure::fatal("internal.panic", "xmlgate failed on this job, which is a bug to report");
+        let panicked = |panic: Box<_>| Failure::new(FailureKind::Fatal, Message::from_panic(&*panic));
         let ended = started.into_iter().map(|(path, thread)| {
             let run = thread.and_then(|thread| thread.join().map_err(panicked));
             run.unwrap_or_else(|failure| JobRun::not_started(RunName::new(stem(&path)), failure))

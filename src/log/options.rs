@@ -3,11 +3,8 @@
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
-
 /// What a run logs, and where. Each field is also a flag and a job-file key.
-#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
 #[command(next_help_heading = "Log", about = None, long_about = None)]
 pub struct LogOptions {
     /// Append the run's messages to this job log

@@ -12,8 +12,6 @@ mod notes;
 mod path;
 mod survey;
 
-use serde::{Deserialize, Serialize};
-
 pub(crate) use cut::{Cutter, Record};
 pub(crate) use envelope::{Rewrapped, rewrap};
 pub(crate) use path::{Field, RecordPath};
@@ -22,8 +20,7 @@ pub(crate) use survey::{Surveyed, survey};
 pub(crate) use {fields::select, path::FieldPath};
 
 /// What to take from or add to each document.
-#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
 #[command(next_help_heading = "Records and fields", about = None, long_about = None)]
 pub struct RecordOptions {
     /// Make a row of each such element: /Orders/Order, or just Order

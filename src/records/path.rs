@@ -3,8 +3,6 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-
 use crate::message::shown;
 use crate::xml::chars::{is_ncname, same_name};
 use crate::xml::{Attribute, Reader};
@@ -107,8 +105,7 @@ impl FromStr for FieldPath {
 }
 
 /// Which elements are records: `/Orders/Order`, or at any depth, `Order`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RecordPath(pub(super) FieldPath);
 
 impl FromStr for RecordPath {
@@ -143,8 +140,7 @@ impl fmt::Display for RecordPath {
 }
 
 /// A column and where its value is: `NAME=PATH`.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field {
     pub name: String,
     pub path: FieldPath,
@@ -168,24 +164,3 @@ impl fmt::Display for Field {
         write!(f, "{}={}", self.name, self.path.text)
     }
 }
-
-/// Job files and Python give these as the same text that a flag does.
-macro_rules! as_text {
-    ($($option:ty),+) => {$(
-        impl TryFrom<String> for $option {
-            type Error = String;
-
-            fn try_from(text: String) -> Result<Self, String> {
-                text.parse()
-            }
-        }
-
-        impl From<$option> for String {
-            fn from(option: $option) -> String {
-                option.to_string()
-            }
-        }
-    )+};
-}
-
-as_text!(RecordPath, Field);

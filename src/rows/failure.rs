@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 
 use crate::engine::SchemaError;
-use crate::log::LogError;
+use crate::log::{Halt, LogError};
 use crate::message::{Condition, Message};
 
 /// The kinds of failure that the exit code tells apart.
@@ -51,6 +51,10 @@ impl Failure {
         Failure::new(FailureKind::Io, Message::fatal("run.broke-off", text))
     }
 
+    pub(crate) fn interrupted() -> Failure {
+        Failure::new(FailureKind::Interrupted, Message::fatal("run.interrupted", "the run was interrupted"))
+    }
+
     /// What the program would exit with.
     pub fn exit_code(&self) -> u8 {
         match self.kind {
@@ -76,6 +80,15 @@ impl From<LogError> for Failure {
             LogError::NotWritten(text) => {
                 Failure::new(FailureKind::Io, Message::fatal("run.log-not-written", text))
             }
+        }
+    }
+}
+
+impl From<Halt> for Failure {
+    fn from(halt: Halt) -> Failure {
+        match halt {
+            Halt::MaxWarnings(message) => Failure::new(FailureKind::Fatal, message),
+            Halt::NotWritten(message) => Failure::new(FailureKind::Io, message),
         }
     }
 }

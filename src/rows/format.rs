@@ -2,11 +2,8 @@
 
 use std::path::Path;
 
-use serde::{Deserialize, Serialize};
-
 /// The kinds of file that hold rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     /// One document
     Xml,

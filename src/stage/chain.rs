@@ -4,7 +4,8 @@ use std::ops::{ControlFlow, Range};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::{Judgement, Parts, Route, Stage, Step, Trip, Worker};
-use crate::engine::{Outcome, panicked};
+use crate::engine::Outcome;
+use crate::message::Message;
 use crate::rows::{Content, Failure, Reading, Row};
 
 /// Takes each row that has come to the end of a chain. An error ends the run.
@@ -100,5 +101,5 @@ fn judge(worker: &mut dyn Worker, row: &mut Row, parts: &mut Parts) -> Result<Ju
     }
     // All that a panic can leave half changed is this row, which is refused for it, and the worker's own state.
     catch_unwind(AssertUnwindSafe(|| worker.judge(row, parts)))
-        .unwrap_or_else(|panic| Ok(Outcome::refused(panicked(&*panic)).into()))
+        .unwrap_or_else(|panic| Ok(Outcome::refused(Message::from_panic(&*panic)).into()))
 }

@@ -10,39 +10,13 @@ use super::chain::{Chain, Keep};
 use super::ledger::Ledger;
 use super::ordered::Ordered;
 use super::targets::Targets;
-use super::{Stage, Summary, Trip, workers};
+use super::{Stage, Summary, Voice, Watcher, workers};
 use crate::limits::Limits;
-use crate::log::{Counts, JobLog, Level};
-use crate::message::{Condition, Message};
-use crate::rows::{Failure, Reading, Row, Source, Stop};
+use crate::log::{Counts, Halt, JobLog, Level};
+use crate::message::Message;
+use crate::rows::{Failure, Reading, Source, Stop};
 
 const MOST_THREADS: u64 = 256;
-
-/// Sees what a run does, in the input's order, on the thread that called it. `()` sees nothing.
-pub trait Watcher {
-    /// Whether the rows that it gets must still have their documents.
-    fn needs_documents(&self) -> bool {
-        false
-    }
-
-    /// The reading begins. `total` is the number of rows, if that is known.
-    fn start(&mut self, _total: Option<u64>) {}
-
-    /// A reject's message, or one that was logged. It comes before its row, if it has one.
-    fn message(&mut self, _row: Option<&Row>, _level: Level, _message: &Message) {}
-
-    /// A row that was counted and written. An error ends the run.
-    fn row(&mut self, _trip: Trip) -> Result<(), Failure> {
-        Ok(())
-    }
-
-    /// The run is about to wait, or to publish: what is held back should be shown now.
-    fn flush(&mut self) -> Result<(), Failure> {
-        Ok(())
-    }
-}
-
-impl Watcher for () {}
 
 /// Stages that are ready to run, for a caller with a source of its own. A [`Plan`](super::Plan) adds files.
 pub struct Flow<'a> {
@@ -90,14 +64,14 @@ impl<'a> Flow<'a> {
     ) -> Summary {
         let started = Instant::now();
         let reading = Reading { limits: self.limits, stop: stop.child(), scratch: targets.scratch() };
-        let mut ledger = Ledger::new(self, targets, log, watcher, stop);
-        if self.read(source, &reading, log, &mut ledger).is_continue() {
+        let mut ledger = Ledger::new(self, targets, Voice { log, watcher }, stop);
+        if self.read(source, &reading, &mut ledger).is_continue() {
             _ = self.judge_whole(&mut ledger);
         }
         let stages = ledger.stages();
-        publish(&mut ledger, log);
+        publish(&mut ledger);
         log.end(ledger.counts);
-        if matches!(log.halt(), Some(crate::log::Halt::NotWritten(_))) {
+        if matches!(log.halt(), Some(Halt::NotWritten(_))) {
             _ = ledger.check_halt();
         }
         let (counts, failure, left_alone) = (ledger.counts, ledger.failure, source.left_alone());
@@ -108,23 +82,17 @@ impl<'a> Flow<'a> {
     }
 
     /// The stages up to the first that needs order run on the workers, and the rest on this thread.
-    fn read(
-        &self,
-        source: &mut dyn Source,
-        reading: &Reading,
-        log: &JobLog,
-        ledger: &mut Ledger,
-    ) -> ControlFlow<()> {
+    fn read(&self, source: &mut dyn Source, reading: &Reading, ledger: &mut Ledger) -> ControlFlow<()> {
         let stages = self.stages;
         let parallel = stages.iter().take_while(|stage| !stage.check.needs_order()).count();
         let rereads = stages.len() > 1 || stages.iter().any(|stage| stage.check.rereads());
         let keep =
-            if rereads || ledger.watcher.needs_documents() { Keep::All } else { ledger.targets.keep() };
+            if rereads || ledger.voice.watcher.needs_documents() { Keep::All } else { ledger.targets.keep() };
         // The workers' stop is also requested when they are done, and these stages have more to do then.
         let lasting = Reading { stop: ledger.stop.clone(), ..reading.clone() };
         let chain = ledger.attempt(None, Chain::new(stages, parallel..stages.len(), &lasting, keep))?;
         let total = source.total();
-        ledger.watcher.start(total);
+        ledger.voice.watcher.start(total);
         let threads = if parallel == 0 { 1 } else { self.threads_for(total) };
         let new_chain = || Chain::new(stages, 0..parallel, reading, keep);
         let shared = RefCell::new((Ordered::new(chain), ledger));
@@ -138,7 +106,7 @@ impl<'a> Flow<'a> {
                 reading.stop.request();
             }
             // A failure to write shows again at the next write, or at the end.
-            _ = (log.flush(), ledger.watcher.flush());
+            _ = (ledger.voice.log.flush(), ledger.voice.watcher.flush());
         };
         workers::run(source, threads, reading, &new_chain, &mut emit, &idle);
         let (mut ordered, ledger) = shared.into_inner();
@@ -177,9 +145,9 @@ impl<'a> Flow<'a> {
     }
 }
 
-fn publish(ledger: &mut Ledger, log: &JobLog) {
-    log.flush();
-    let flushed = ledger.watcher.flush();
+fn publish(ledger: &mut Ledger) {
+    ledger.voice.log.flush();
+    let flushed = ledger.voice.watcher.flush();
     if ledger.failure.is_none() {
         _ = ledger.attempt(None, flushed);
     }
@@ -187,14 +155,4 @@ fn publish(ledger: &mut Ledger, log: &JobLog) {
     let published =
         if ledger.check_halt().is_break() { targets.publish_rejects() } else { targets.publish() };
     _ = ledger.attempt(None, published);
-}
-
-/// Logs and shows why a run fails.
-pub(super) fn report(failure: &Failure, stage: Option<&str>, log: &JobLog, watcher: &mut dyn Watcher) {
-    for message in &failure.messages {
-        let level = if message.condition == Condition::Warning { Level::Warning } else { Level::Fatal };
-        if let Some(level) = log.message(stage, None, level, message) {
-            watcher.message(None, level, message);
-        }
-    }
 }

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::targets::Targets;
-use super::{Flow, Route, Step, Trip, Watcher, replay};
+use super::{Flow, Route, Step, Trip, Voice, replay};
 use crate::engine::SchemaInfo;
-use crate::log::{Cause, Counts, Halt, JobLog, Level, StageRecord};
+use crate::log::{Cause, Counts, Level, StageRecord};
 use crate::message::Message;
 use crate::rows::{Failure, FailureKind, Finding, Row, Stop};
 
@@ -18,8 +18,7 @@ const MOST_CAUSES: usize = 1000;
 
 pub(super) struct Ledger<'a> {
     flow: &'a Flow<'a>,
-    log: &'a JobLog,
-    pub watcher: &'a mut dyn Watcher,
+    pub voice: Voice<'a>,
     pub stop: &'a Stop,
     pub targets: Targets,
     pub counts: Counts,
@@ -40,18 +39,11 @@ struct Account {
 }
 
 impl<'a> Ledger<'a> {
-    pub fn new(
-        flow: &'a Flow,
-        targets: Targets,
-        log: &'a JobLog,
-        watcher: &'a mut dyn Watcher,
-        stop: &'a Stop,
-    ) -> Self {
+    pub fn new(flow: &'a Flow, targets: Targets, voice: Voice<'a>, stop: &'a Stop) -> Self {
         let accounts = flow.stages.iter().map(|_| Account::default()).collect();
         Ledger {
             flow,
-            log,
-            watcher,
+            voice,
             stop,
             targets,
             counts: Counts::default(),
@@ -96,7 +88,7 @@ impl<'a> Ledger<'a> {
         let stages = stages.map_or(0..0, |(first, last)| first.stage..last.stage + 1);
         let is_last = trip.is_last();
         let kept = if self.targets.rejects_replace_input { replay::check_kept(&trip) } else { Ok(()) };
-        let watched = if trip.is_counted() { self.watcher.row(trip) } else { Ok(()) };
+        let watched = if trip.is_counted() { self.voice.watcher.row(trip) } else { Ok(()) };
         self.attempt(None, written.and(watched))?;
         self.check_halt()?;
         self.check_thresholds(stages, false)?;
@@ -141,7 +133,7 @@ impl<'a> Ledger<'a> {
                 .for_each(|(_, it)| account.blame(it));
         }
         if let Some(schema) = step.schema.as_ref().filter(|schema| account.is_new(schema)) {
-            self.log.schema(&self.flow.stages[step.stage].name, &schema.files);
+            self.voice.log.schema(&self.flow.stages[step.stage].name, &schema.files);
             schema
                 .warnings
                 .iter()
@@ -152,13 +144,10 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    /// Logs a message and shows it, as far as the handlers let it through. A fatal one fails the run.
+    /// Tells a message. A fatal one fails the run.
     pub fn tell(&mut self, stage: Option<usize>, row: Option<&Row>, level: Level, message: &Message) {
         let name = stage.map(|index| &*self.flow.stages[index].name);
-        let logged = self.log.message(name, row.map(Row::place), level, message);
-        if let Some(level) = if level == Level::Reject { Some(level) } else { logged } {
-            self.watcher.message(row, level, message);
-        }
+        self.voice.tell(name, row, level, message);
         if level == Level::Fatal && self.failure.is_none() {
             let file = message.file.clone().or_else(|| Some(row?.origin.source.clone()));
             self.failure = Some(Failure::new(FailureKind::Fatal, Message { file, ..message.clone() }));
@@ -174,12 +163,7 @@ impl<'a> Ledger<'a> {
         if failure.kind == FailureKind::Setup && self.counts.read > 0 {
             failure.kind = FailureKind::Io;
         }
-        super::flow::report(
-            &failure,
-            stage.map(|index| &*self.flow.stages[index].name),
-            self.log,
-            self.watcher,
-        );
+        self.voice.tell_failure(stage.map(|index| &*self.flow.stages[index].name), &failure);
         self.failure.get_or_insert(failure);
         ControlFlow::Break(())
     }
@@ -189,15 +173,12 @@ impl<'a> Ledger<'a> {
         if self.failure.is_some() {
             return ControlFlow::Break(());
         }
-        let (kind, message) = match self.log.halt() {
-            Some(Halt::MaxWarnings(message)) => (FailureKind::Fatal, message),
-            Some(Halt::NotWritten(message)) => (FailureKind::Io, message),
-            None if self.stop.is_requested() => {
-                (FailureKind::Interrupted, Message::fatal("run.interrupted", "the run was interrupted"))
-            }
+        let failure = match self.voice.log.halt() {
+            Some(halt) => halt.into(),
+            None if self.stop.is_requested() => Failure::interrupted(),
             None => return ControlFlow::Continue(()),
         };
-        self.attempt(None, Err(Failure::new(kind, message)))
+        self.attempt(None, Err(failure))
     }
 
     pub fn check_thresholds(&mut self, mut stages: std::ops::Range<usize>, is_end: bool) -> ControlFlow<()> {
@@ -213,7 +194,7 @@ impl<'a> Ledger<'a> {
             let mut causes: Vec<_> = account.causes.into_values().map(|(cause, _)| cause).collect();
             causes.sort_by(|a, b| b.rows.cmp(&a.rows).then_with(|| a.id.cmp(&b.id)));
             let record = StageRecord { name: stage.name.clone(), counts: account.counts, causes };
-            self.log.stage(record.clone());
+            self.voice.log.stage(record.clone());
             record
         };
         self.accounts.drain(..).zip(self.flow.stages).map(summarize).collect()

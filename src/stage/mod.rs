@@ -9,10 +9,8 @@
 mod chain;
 mod channel;
 mod check;
-mod extract;
 mod flow;
 mod ledger;
-mod lone_record;
 mod mapping;
 mod ordered;
 mod plan;
@@ -23,19 +21,19 @@ mod targets;
 mod thresholds;
 mod trip;
 mod validate;
+mod watcher;
 mod workers;
 
 pub use check::Stage;
-pub use flow::Watcher;
 pub use mapping::Mapping;
 pub use summary::Summary;
 pub use thresholds::{Percent, Thresholds};
 pub use trip::{Route, Trip};
+pub use watcher::Watcher;
 pub(crate) use {
     check::Action,
-    extract::PassedRecords,
-    script::script,
-    validate::{Validate, ValidateOptions},
+    validate::{PassedRecords, Validate, ValidateOptions},
+    watcher::Voice,
 };
 #[doc(hidden)]
 pub use {

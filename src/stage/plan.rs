@@ -5,14 +5,13 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::flow::report;
 use super::targets::{RejectTarget, Targets};
 use super::{
     Check, Flow, Mapping, PassedRecords, ScriptOptions, Stage, Summary, Thresholds, Validate,
-    ValidateOptions, Watcher,
+    ValidateOptions, Voice, Watcher,
 };
 use crate::engine::ValidatorOptions;
-use crate::log::{Counts, JobLog};
+use crate::log::JobLog;
 use crate::records::Field;
 use crate::rows::{
     DatasetOptions, Failure, Format, IfExists, InputOptions, Inputs, RejectColumns, Stop, TargetOptions,
@@ -136,11 +135,7 @@ impl Plan {
                 _ = std::thread::Builder::new().spawn(move || drop(stages));
                 summary
             }
-            Err(failure) => {
-                report(&failure, None, log, watcher);
-                log.end(Counts::default());
-                Summary { failure: Some(failure), ..Summary::default() }
-            }
+            Err(failure) => Voice { log, watcher }.fail(failure),
         };
         Summary { time: started.elapsed(), ..summary }
     }
@@ -166,7 +161,7 @@ impl Plan {
                 Kind::Validate(own) => {
                     Box::new(Validate::new(own, &folders, options.mapping, self.passed_records(index))?)
                 }
-                Kind::Script(own, variables) => super::script(name, own, variables)?,
+                Kind::Script(own, variables) => super::script::script(name, own, variables)?,
             };
             Ok(Stage { name: name.clone(), check, mapping: options.mapping, thresholds: options.thresholds })
         };

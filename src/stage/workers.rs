@@ -14,7 +14,7 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 
 use super::Trip;
 use super::chain::{Chain, Emit};
-use crate::engine::panicked;
+use crate::message::Message;
 use crate::rows::{Failure, Reading, Row, Source, Stop};
 
 const BATCH_WEIGHT: usize = 512 << 10;
@@ -80,7 +80,7 @@ fn alone(
 /// A panic leaves the source in no state to go on, so it ends the run as a table that broke off does.
 fn next_row(source: &mut dyn Source, reading: &Reading) -> Result<Option<Row>, Failure> {
     catch_unwind(AssertUnwindSafe(|| source.next(reading)))
-        .unwrap_or_else(|panic| Err(Failure::broke_off("the input", panicked(&*panic).text)))
+        .unwrap_or_else(|panic| Err(Failure::broke_off("the input", Message::from_panic(&*panic).text)))
 }
 
 fn collect(queued: Receiver<Receiver<Results>>, emit: &mut Emit, idle: &dyn Fn()) -> ControlFlow<()> {

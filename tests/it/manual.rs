@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use crate::support::Site;
+
 fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
 }
@@ -78,12 +80,56 @@ fn every_link_leads_to_a_file_and_a_heading_and_the_readme_has_every_page() {
     }
 }
 
+#[test]
+fn every_command_that_the_help_lists_has_an_example() {
+    let (site, mut commands, mut next) = (Site::new(""), vec![String::new()], 0);
+    while let Some(command) = commands.get(next).cloned() {
+        let help = site.run(&format!("{command} --help"), 0).out;
+        let examples = help.split_once("\nExample").unwrap_or_default().1;
+        assert!(examples.contains(&format!("\n  xmlgate{command} ")), "xmlgate{command}:\n{help}");
+        let listed = help.split_once("Commands:\n").unwrap_or_default().1.lines();
+        let names =
+            listed.take_while(|line| !line.is_empty()).filter_map(|line| line.get(2..)?.split(' ').next());
+        commands.extend(
+            names.filter(|name| !["", "help"].contains(name)).map(|name| format!("{command} {name}")),
+        );
+        next += 1;
+    }
+    assert!([" replay", " schema fetch"].iter().all(|it| commands.iter().any(|command| command == it)));
+}
+
+#[test]
+fn each_shell_gets_completions() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        Site::new("").run(&format!("completions {shell}"), 0).says("paramfile");
+    }
+}
+
+#[test]
+fn a_module_uses_only_those_above_it_in_the_architecture() {
+    let page = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
+    let table = page.split_once("| `src/` |").unwrap().1.lines().skip(2).take_while(|row| !row.is_empty());
+    let names = table.flat_map(|row| row.split('|').nth(1).unwrap().split(','));
+    let order: Vec<_> = names.map(|name| name.trim_matches([' ', '`', '/'])).collect();
+    let rank = |text: &str| {
+        let name = text.split(|c: char| !c.is_alphanumeric()).next().unwrap();
+        order.iter().position(|it| *it == name)
+    };
+    for path in files_under("src") {
+        let name = path.strip_prefix(root().join("src")).unwrap().to_str().unwrap();
+        if !["lib.rs", "main.rs"].contains(&name) {
+            let own = rank(name).unwrap_or_else(|| panic!("the page lacks {name}"));
+            let text = fs::read_to_string(&path).unwrap();
+            assert!(text.split("crate::").skip(1).filter_map(rank).all(|used| used <= own), "{name}");
+        }
+    }
+}
+
 #[cfg(all(unix, feature = "parquet", feature = "script", feature = "mail"))]
 mod commands {
     use std::process::Command;
 
     use super::*;
-    use crate::support::Site;
 
     /// Each `$` line of the `console` blocks, with the lines that are shown below it.
     fn examples(page: &str) -> Vec<(String, Vec<&str>)> {

@@ -35,7 +35,7 @@ impl Format {
         let mut out = BufWriter::new(io::stdout().lock());
         _ = items.iter().try_for_each(|item| match self {
             Format::Text => writeln!(out, "{}", visible(&line(item))),
-            Format::Json => writeln!(out, "{}", serde_json::to_string(item)?),
+            Format::Json => crate::json::write(&mut out, item).and_then(|()| writeln!(out)),
         });
     }
 }

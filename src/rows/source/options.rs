@@ -4,14 +4,12 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
-use serde::{Deserialize, Serialize};
 
 use crate::rows::format::has_extension;
 use crate::rows::{Failure, Format};
 
 /// What a run reads. Each field is also a flag and a job-file key.
-#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
 #[command(next_help_heading = "Input", about = None, long_about = None)]
 pub struct InputOptions {
     /// Files, folders, .gz and .zip files, tables, or - for standard input

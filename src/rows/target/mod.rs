@@ -10,8 +10,6 @@ mod table;
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
-
 pub(super) use beside::Beside;
 pub(crate) use beside::beside;
 pub use disk::resolved;
@@ -25,8 +23,7 @@ use super::{Failure, Format, RejectColumns, Rejection, Row};
 use crate::records::Field;
 
 /// What to do with a target that is not empty.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum IfExists {
     /// Stop before any row is read
     #[default]

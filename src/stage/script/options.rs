@@ -3,14 +3,12 @@
 use std::path::PathBuf;
 
 use clap::value_parser;
-use serde::{Deserialize, Serialize};
 
 const TIME: u64 = 10_000;
 const MEMORY: u64 = 512 << 20;
 
 /// Which scripts to run, what to take from them, and how far they may go.
-#[derive(Clone, Debug, PartialEq, Eq, clap::Args, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
+#[derive(Clone, Debug, PartialEq, Eq, clap::Args)]
 #[command(next_help_heading = "Script", about = None, long_about = None)]
 pub struct ScriptOptions {
     /// Run this JavaScript file on each row that passes validation

@@ -101,17 +101,3 @@ fn the_library_runs_a_job_with_parameters() {
     assert_eq!((lenient.record.status, lenient.record.counts.passed), (Status::Finished, 2));
     assert!(strict.has_failed() && strict.record.fatals[0].contains("max-rejects"));
 }
-
-#[test]
-fn every_command_has_an_example_and_completions() {
-    let site = Site::new("");
-    let handler = ["list", "show", "add", "remove", "delete"].map(|it| format!("handler {it}"));
-    let others =
-        ["validate", "run", "log", "report", "handler", "completions", "schema check", "schema fetch"];
-    for command in handler.iter().map(String::as_str).chain(others) {
-        site.run(&format!("{command} --help"), 0).says("Example").says(&format!("  xmlgate {command} "));
-    }
-    for shell in ["bash", "zsh", "fish", "powershell"] {
-        site.run(&format!("completions {shell}"), 0).says("paramfile");
-    }
-}

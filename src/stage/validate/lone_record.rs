@@ -1,11 +1,11 @@
 //! Judging a record that was cut from its file before: by an earlier stage, or an earlier run.
 
-use super::Judgement;
 use super::extract::Extractor;
 use crate::engine::{Document, Outcome, Verdict};
 use crate::message::Message;
 use crate::records::{Field, Rewrapped, Surveyed, rewrap};
 use crate::rows::{Content, Earlier, Failure, Row, Value};
+use crate::stage::Judgement;
 use crate::xml::Input;
 
 const NEEDS_FILE: &str = "record.needs-file";

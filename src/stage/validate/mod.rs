@@ -1,26 +1,36 @@
 //! The stage that validates.
 
+mod extract;
+mod lone_record;
+
 use std::path::PathBuf;
 
-use serde::{Deserialize, Serialize};
+use extract::Extractor;
 
-use super::extract::Extractor;
-use super::{Check, Judgement, Mapping, Parts, PassedRecords, Worker};
-use crate::engine::{CacheStats, Engine, Outcome, Validator, ValidatorOptions};
+use super::{Check, Mapping, Worker};
+use crate::engine::{CacheStats, Engine, Validator, ValidatorOptions};
 use crate::records::RecordOptions;
-use crate::rows::{Failure, Reading, Row};
+use crate::rows::{Failure, Reading};
 
 /// Every option of a validate stage but those that all stages have.
-#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct ValidateOptions {
     #[command(flatten)]
-    #[serde(flatten)]
     pub validator: ValidatorOptions,
     #[command(flatten)]
-    #[serde(flatten)]
     pub records: RecordOptions,
+}
+
+/// In what form the rest of the run wants the records that pass.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PassedRecords {
+    /// Each as a document of its own.
+    #[default]
+    Apart,
+    /// Together in their file, for a folder.
+    InTheirFile,
+    Counted,
 }
 
 /// Judges each row's document with a [`Validator`].
@@ -83,21 +93,5 @@ impl Check for Validate {
 
     fn cache_stats(&self) -> CacheStats {
         self.validator.cache_stats()
-    }
-}
-
-impl Worker for Extractor<'_> {
-    fn judge(&mut self, row: &mut Row, parts: &mut Parts) -> Result<Judgement, Failure> {
-        if let Some(envelope) = row.envelope.clone().filter(|tags| !tags.is_empty()) {
-            return self.judge_lone(row, &envelope);
-        }
-        if !self.options.is_plain() {
-            return self.extract(row, parts);
-        }
-        let should_stop = || self.reading.stop.is_requested();
-        let outcome = row.open(self.reading, |opened| {
-            self.validator.validate(opened.into_document(row.origin.base.as_deref()).until(&should_stop))
-        });
-        Ok(outcome.unwrap_or_else(|fault| Outcome::refused(*fault)).into())
     }
 }

@@ -1,34 +1,24 @@
-//! The validate stage's work when it also takes records or fields from a document, or fills in defaults.
+//! The validate stage's worker: it judges a document and, if asked, takes records and fields or fills in defaults.
 
 use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::{Action, Judgement, Mapping, Parts};
+use super::PassedRecords;
 use crate::engine::{Document, Outcome, Validator, Verdict};
 use crate::log::Level;
 use crate::message::{Condition, Message};
 use crate::records::{Cutter, Record, RecordOptions, Surveyed, survey};
 use crate::rows::{AddedColumns, Content, Failure, Opened, Reading, Row, Value};
+use crate::stage::{Action, Judgement, Mapping, Parts, Worker};
 
 const RECORD: &str = "record";
-
-/// In what form the rest of the run wants the records that pass.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum PassedRecords {
-    /// Each as a document of its own.
-    #[default]
-    Apart,
-    /// Together in their file, for a folder.
-    InTheirFile,
-    Counted,
-}
 
 pub(super) struct Extractor<'a> {
     pub validator: &'a Validator,
     pub options: &'a RecordOptions,
-    pub mapping: Mapping,
-    pub passed: PassedRecords,
+    mapping: Mapping,
+    passed: PassedRecords,
     pub reading: &'a Reading,
     /// The record's number, if there are records, and the fields.
     columns: AddedColumns,
@@ -57,7 +47,7 @@ impl<'a> Extractor<'a> {
         }
     }
 
-    pub fn extract(&mut self, row: &mut Row, parts: &mut Parts) -> Result<Judgement, Failure> {
+    fn extract(&mut self, row: &mut Row, parts: &mut Parts) -> Result<Judgement, Failure> {
         let base = row.origin.base.as_deref();
         let should_stop = || self.reading.stop.is_requested();
         let survey = |opened: Opened| self.survey(opened.into_document(base).until(&should_stop), None);
@@ -206,6 +196,22 @@ impl<'a> Extractor<'a> {
         };
         messages.splice(..0, [Message::error("record.rest-invalid", text), cause]);
         Some(Outcome { verdict: Verdict::Invalid, messages, omitted, schema: None })
+    }
+}
+
+impl Worker for Extractor<'_> {
+    fn judge(&mut self, row: &mut Row, parts: &mut Parts) -> Result<Judgement, Failure> {
+        if let Some(envelope) = row.envelope.clone().filter(|tags| !tags.is_empty()) {
+            return self.judge_lone(row, &envelope);
+        }
+        if !self.options.is_plain() {
+            return self.extract(row, parts);
+        }
+        let should_stop = || self.reading.stop.is_requested();
+        let outcome = row.open(self.reading, |opened| {
+            self.validator.validate(opened.into_document(row.origin.base.as_deref()).until(&should_stop))
+        });
+        Ok(outcome.unwrap_or_else(|fault| Outcome::refused(*fault)).into())
     }
 }
 

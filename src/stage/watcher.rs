@@ -1,0 +1,63 @@
+//! Who hears of what a run does.
+
+use super::{Summary, Trip};
+use crate::log::{Counts, JobLog, Level};
+use crate::message::{Condition, Message};
+use crate::rows::{Failure, Row};
+
+/// Sees what a run does, in the input's order, on the thread that called it. `()` sees nothing.
+pub trait Watcher {
+    /// Whether the rows that it gets must still have their documents.
+    fn needs_documents(&self) -> bool {
+        false
+    }
+
+    /// The reading begins. `total` is the number of rows, if that is known.
+    fn start(&mut self, _total: Option<u64>) {}
+
+    /// A reject's message, or one that was logged. It comes before its row, if it has one.
+    fn message(&mut self, _row: Option<&Row>, _level: Level, _message: &Message) {}
+
+    /// A row that was counted and written. An error ends the run.
+    fn row(&mut self, _trip: Trip) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// The run is about to wait, or to publish: what is held back should be shown now.
+    fn flush(&mut self) -> Result<(), Failure> {
+        Ok(())
+    }
+}
+
+impl Watcher for () {}
+
+/// Gives each message to both a run's log and its watcher.
+pub struct Voice<'a> {
+    pub log: &'a JobLog,
+    pub watcher: &'a mut dyn Watcher,
+}
+
+impl Voice<'_> {
+    /// Logs a message and shows it, as far as the handlers let it through. A reject's is always shown.
+    pub fn tell(&mut self, stage: Option<&str>, row: Option<&Row>, level: Level, message: &Message) {
+        let logged = self.log.message(stage, row.map(Row::place), level, message);
+        if let Some(level) = if level == Level::Reject { Some(level) } else { logged } {
+            self.watcher.message(row, level, message);
+        }
+    }
+
+    /// Tells why a run fails.
+    pub fn tell_failure(&mut self, stage: Option<&str>, failure: &Failure) {
+        for message in &failure.messages {
+            let level = if message.condition == Condition::Warning { Level::Warning } else { Level::Fatal };
+            self.tell(stage, None, level, message);
+        }
+    }
+
+    /// Ends a run before its first row.
+    pub fn fail(&mut self, failure: Failure) -> Summary {
+        self.tell_failure(None, &failure);
+        self.log.end(Counts::default());
+        Summary { failure: Some(failure), ..Summary::default() }
+    }
+}
