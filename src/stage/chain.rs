@@ -6,7 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::{Judgement, Parts, Route, Stage, Step, Trip, Worker};
 use crate::engine::Outcome;
 use crate::message::Message;
-use crate::rows::{Content, Failure, Reading, Row};
+use crate::rows::{Content, Failure, FailureKind, Reading, Row};
 
 /// Takes each row that has come to the end of a chain. An error ends the run.
 pub(super) type Emit<'a> = dyn FnMut(Result<Trip, Failure>) -> ControlFlow<()> + 'a;
@@ -99,7 +99,19 @@ fn judge(worker: &mut dyn Worker, row: &mut Row, parts: &mut Parts) -> Result<Ju
     if let Some(fault) = &row.fault {
         return Ok(Outcome::refused((**fault).clone()).into());
     }
+    let mut has_parts = false;
+    let mut noted = |part, judgement| {
+        has_parts = true;
+        parts(part, judgement)
+    };
     // All that a panic can leave half changed is this row, which is refused for it, and the worker's own state.
-    catch_unwind(AssertUnwindSafe(|| worker.judge(row, parts)))
-        .unwrap_or_else(|panic| Ok(Outcome::refused(Message::from_panic(&*panic)).into()))
+    catch_unwind(AssertUnwindSafe(|| worker.judge(row, &mut noted))).unwrap_or_else(|panic| {
+        let message = Message::from_panic(&*panic);
+        // Some of its records have gone on, and a reject of the whole would hold them a second time.
+        if has_parts {
+            Err(Failure::new(FailureKind::Fatal, message))
+        } else {
+            Ok(Outcome::refused(message).into())
+        }
+    })
 }

@@ -61,7 +61,7 @@ pub type Parts<'a> = dyn FnMut(Row, Judgement) -> ControlFlow<()> + 'a;
 pub trait Worker {
     /// Judges a row that has no fault. It may add columns to it, or replace its document.
     ///
-    /// An error ends the run. A panic rejects the row.
+    /// An error ends the run. A panic rejects the row, unless parts of it have gone on: that ends the run too.
     fn judge(&mut self, row: &mut Row, parts: &mut Parts) -> Result<Judgement, Failure>;
 
     /// For a check that [needs order](Check::needs_order): the rows that it will be asked to judge next.
