@@ -97,8 +97,9 @@ impl<'a> Decoder<'a> {
     }
 
     fn detect(&mut self) -> Result<(Codec, usize), Fatal> {
-        // The declaration ends at the first '>', which UTF-16 follows with one more byte.
-        let has_head = |bytes: &[u8]| bytes.len() > 4 && bytes[..bytes.len() - 1].contains(&b'>');
+        // The declaration ends at the first '>', which UTF-32 follows with up to three more bytes.
+        // EBCDIC writes it otherwise, and so waits for a full buffer.
+        let has_head = |bytes: &[u8]| bytes.len() > 4 && bytes[..bytes.len() - 3].contains(&b'>');
         while !self.at_end && self.filled < BUFFER && !has_head(&self.buffer[..self.filled]) {
             self.read()?;
         }

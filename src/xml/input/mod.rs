@@ -1,9 +1,11 @@
 //! From a document's bytes to a window of checked UTF-8.
 
+mod code_page;
 mod codec;
 pub(super) mod declaration;
 mod decoded;
 mod decoder;
+mod label;
 mod window;
 
 use std::io::Read;

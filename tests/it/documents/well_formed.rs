@@ -117,6 +117,15 @@ fn every_encoding_gives_the_same_characters() {
     let declared = |label: &str, text: &[u8]| {
         [format!("<?xml version='1.0' encoding='{label}'?><r>").as_bytes(), text, b"</r>"].concat()
     };
+    let utf32 = |text: &str, bytes: fn(u32) -> [u8; 4]| {
+        text.chars().map(u32::from).flat_map(bytes).collect::<Vec<_>>()
+    };
+    // <?xml version='1.0' encoding='IBM…'?>, NL, and <r>…</r>
+    let ebcdic = |page: &[u8], text: &[u8]| {
+        let version = b"\x4c\x6f\xa7\x94\x93\x40\xa5\x85\x99\xa2\x89\x96\x95\x7e\x7d\xf1\x4b\xf0\x7d";
+        let encoding = b"\x40\x85\x95\x83\x96\x84\x89\x95\x87\x7e\x7d\xc9\xc2\xd4";
+        [&version[..], encoding, page, b"\x7d\x6f\x6e\x15\x4c\x99\x6e", text, b"\x4c\x61\x99\x6e"].concat()
+    };
     for (value, document) in [
         ("é😀", "\u{feff}<r>é😀</r>".as_bytes().to_vec()),
         ("é😀", utf16("\u{feff}<r>é😀</r>", u16::to_le_bytes)),
@@ -124,6 +133,17 @@ fn every_encoding_gives_the_same_characters() {
         ("é&#x80;", declared("ISO-8859-1", b"\xe9\x80")),
         ("é€", declared("Windows-1252", b"\xe9\x80")),
         ("€", declared("iso-8859-15", b"\xa4")),
+        ("é", declared("ISO8859_1", b"\xe9")),
+        ("é", declared("latin-1", b"\xe9")),
+        ("€", declared("MS1252", b"\x80")),
+        ("éø", declared("IBM850", b"\x82\x9b")),
+        ("é¢", declared("Cp437", b"\x82\x9b")),
+        ("é😀", utf32("\u{feff}<r>é😀</r>", u32::to_le_bytes)),
+        ("é😀", utf32("<?xml version='1.0' encoding='UTF-32'?><r>é😀</r>", u32::to_le_bytes)),
+        ("é😀", utf32("<?xml version='1.0' encoding='ISO-10646-UCS-4'?><r>é😀</r>", u32::to_be_bytes)),
+        ("¢¤", ebcdic(b"\xf0\xf3\xf7", b"\x4a\x9f")),
+        ("[¤", ebcdic(b"\xf5\xf0\xf0", b"\x4a\x9f")),
+        ("Ä€", ebcdic(b"\xf0\xf1\xf1\xf4\xf1", b"\x4a\x9f")),
         ("日本", declared("Shift_JIS", b"\x93\xfa\x96\x7b")),
     ] {
         let gate = fixed(value);
