@@ -4,7 +4,7 @@ use std::ops::{Range, RangeInclusive};
 
 use smallvec::{SmallVec, smallvec};
 
-use super::model::{Model, NodeId};
+use super::model::{Model, Node, NodeId};
 use crate::xsd::schema::{Compositor, Particle};
 
 /// One way in which the children so far can have matched a model. Counters and ambiguous models
@@ -25,6 +25,17 @@ pub struct Route {
     pub kept: usize,
     /// The required particles that it passes by. The route is legal if there are none.
     pub missing: Vec<NodeId>,
+}
+
+/// A count that is better kept outside an automaton's state.
+#[derive(PartialEq)]
+pub struct HighCount {
+    /// Into [`Progress::counts`].
+    pub index: usize,
+    /// The values that all allow the same routes as the present one.
+    pub alike: RangeInclusive<u64>,
+    /// Whether it has reached its `minOccurs`.
+    pub has_least: bool,
 }
 
 impl Model {
@@ -99,20 +110,30 @@ impl Model {
         *set = kept;
     }
 
-    /// The innermost count of `progress` that may run high, and the values of it that all allow
-    /// the same routes as the present one.
-    pub fn high_count(&self, progress: &Progress) -> Option<(usize, RangeInclusive<u64>)> {
+    /// The count of `progress` that would make the most states: the innermost that has run long, or
+    /// else the outermost that may run high, since those within it start again and again.
+    pub fn high_count(&self, progress: &Progress) -> Option<HighCount> {
         const LOW: u64 = 8;
-        let is_high = |node: &&super::model::Node| {
-            node.min > LOW || (LOW..Particle::UNBOUNDED).contains(&node.particle.max)
-        };
-        let node = self.counted(progress.leaf?).map(|id| self.node(id)).find(is_high)?;
+        const LONG: u64 = 64;
+        let is_high =
+            |node: &&Node| node.min > LOW || (LOW..Particle::UNBOUNDED).contains(&node.particle.max);
+        let mut high = self.counted(progress.leaf?).map(|id| self.node(id)).filter(is_high);
+        let (mut node, mut least) = (high.next()?, 1);
+        for outer in high {
+            if progress.counts[node.counters - 1] >= LONG {
+                least = LONG;
+                break;
+            }
+            node = outer;
+        }
         let (index, min, max) = (node.counters - 1, node.min.max(1), node.particle.max);
-        Some(match progress.counts[index] {
-            count if count < min => (index, 1..=min - 1),
-            count if count < max => (index, min..=max - 1),
-            _ => (index, max..=max),
-        })
+        let count = progress.counts[index];
+        let alike = match count {
+            _ if count < min => least..=min - 1,
+            _ if count < max => least.max(min)..=max - 1,
+            _ => max..=max,
+        };
+        Some(HighCount { index, alike, has_least: count >= min })
     }
 }
 

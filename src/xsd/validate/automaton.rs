@@ -186,7 +186,8 @@ impl Automata {
         let is_contested = leaves(grammar, labels, ty, label)
             .any(|(leaf, other)| is_reached(leaf) && differ(grammar.schema(), declared, other));
         let child = Child { is_contested, ..Child::new(grammar, self, labels, label, declared) };
-        let targets: Vec<_> = routes.iter().map(|route| route.to.clone()).collect();
+        let mut targets: Vec<_> = routes.iter().map(|route| route.to.clone()).collect();
+        model.prune(&mut targets);
         let to = self.cursor(grammar, ty, targets.clone());
         let constant =
             Step { child, next: to.state, keep: 0, add: to.register, most: u64::MAX, forbidden: 0 };
@@ -196,10 +197,17 @@ impl Automata {
             // Had the register been another, so might the routes: a second leaf may have this name.
             Some(_) if model.is_all() => (leaves(grammar, labels, ty, label).count() == 1)
                 .then(|| Step { forbidden: to.register - from.register, ..relative() }),
-            Some((index, _)) if routes.iter().all(|route| route.kept <= index) => Some(constant),
-            Some(_) => (model.high_count(&set[0]))
-                .filter(|before| targets.len() == 1 && model.high_count(&targets[0]).as_ref() == Some(before))
-                .map(|(_, alike)| Step { most: *alike.end(), ..relative() }),
+            Some(_) => model.high_count(&set[0]).and_then(|high| {
+                // Past the minimum, a route that another makes needless is so at any count.
+                let mut needed = routes.iter().filter(|route| !high.has_least || targets.contains(&route.to));
+                if needed.clone().all(|route| route.kept <= high.index) {
+                    return Some(constant);
+                }
+                let goes_on = routes.iter().all(|route| route.kept > high.index);
+                let (Some(only), None) = (needed.next(), needed.next()) else { return None };
+                (goes_on && model.high_count(&only.to).as_ref() == Some(&high))
+                    .then(|| Step { most: *high.alike.end(), ..relative() })
+            }),
         };
         if let Some(step) = step {
             self.weight += 1;
@@ -231,7 +239,7 @@ fn in_register(model: &Model, set: &[Progress]) -> Option<(usize, u64)> {
     if model.is_all() {
         return progress.leaf.map(|_| (0, 0));
     }
-    model.high_count(progress).map(|(index, alike)| (index, *alike.start()))
+    model.high_count(progress).map(|high| (high.index, *high.alike.start()))
 }
 
 /// The bit of a child of an all group, or 0 if the register has none for it.

@@ -147,6 +147,36 @@ fn large_bounds_are_exact() {
 }
 
 #[test]
+fn bounds_within_bounds_are_exact_however_far_each_has_run() {
+    let element = |name, min, max| Particle(Term::Element(name), min, max);
+    let mut rng = fastrand::Rng::with_seed(1);
+    for outer in [(1, Some(9)), (9, Some(11)), (1, None)] {
+        for (min, max) in [(0, Some(9)), (1, Some(64)), (2, Some(66)), (66, Some(68)), (66, None)] {
+            for group in [Term::Sequence, Term::Choice] {
+                let inner = vec![element('a', 1, Some(1)), element('b', min, max)];
+                let particle = Particle(group(inner), outer.0, outer.1);
+                let gate = Gate::of_root(&particle.xsd());
+                for _ in 0..6 {
+                    let (most, mut children) = (max.unwrap_or(70), Vec::new());
+                    for _ in 0..[1, 4, 5, 9, 10, 11][rng.usize(..6)] {
+                        let count =
+                            [min, min, most, most, most - 1, most + 1][rng.usize(..5) + rng.usize(..9) / 8];
+                        children.push('a');
+                        children.extend(std::iter::repeat_n('b', count));
+                    }
+                    let matches = particle.ends(&children, &BTreeSet::from([0])).contains(&children.len());
+                    assert_eq!(
+                        gate.judge(&document(&children)).is_ok(),
+                        matches,
+                        "{particle:?} {children:?}"
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
 fn what_a_thread_remembers_is_dropped_in_mid_document_without_harm() {
     let inner = r#"<xs:element name="v" maxOccurs="100"/>"#;
     let gate = Gate::of_root(&format!(r#"<xs:sequence maxOccurs="200">{inner}</xs:sequence>"#));
