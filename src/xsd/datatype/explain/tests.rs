@@ -129,7 +129,7 @@ fn codes_and_words() {
     assert_says(&xs("boolean"), "no", "write 'false'");
     assert_says(&xs("language"), "en_GB", "write 'en-GB'");
     assert_says(&xs("QName"), "z:a", "bind it with an xmlns attribute");
-    assert_says(&xs("base64Binary"), "QU-D", "its character 3, '-', has no place in it");
+    assert_says(&xs("base64Binary"), "QU*D", "its character 3, '*', has no place in it");
     assert_says(
         &list(xs("int")),
         "1 2, 3",
@@ -160,4 +160,31 @@ fn no_text_makes_a_check_or_its_message_panic() {
             }
         }
     }
+}
+
+#[test]
+fn no_advice_loses_a_time() {
+    for subject in [xs("dateTime"), union(&[xs("date"), xs("dateTime")])] {
+        for text in ["2016-12-31T23:59:60Z", "2016-12-31T25:00:00", "31.12.2016 25:00"] {
+            assert!(!subject.explain(text, &Sample).text.contains("write"), "{text}");
+        }
+        assert_says(&subject, "31.12.2016 10:30", "day: write '2016-12-31T10:30:00'");
+        assert_says(&subject, "2020-01-01T10:00:00+01:00Z", "write '2020-01-01T10:00:00+01:00'");
+    }
+}
+
+#[test]
+fn spellings_of_other_formats() {
+    for (ty, text, ending) in [
+        ("date", "2020–01–01", "write '2020-01-01'"),
+        ("duration", "P1H", "write 'PT1H'"),
+        ("duration", "P2D3H", "write 'P2DT3H'"),
+        ("duration", "01:30:00", "write 'PT01H30M00S'"),
+        ("double", "nan", "write 'NaN'"),
+        ("base64Binary", "data:image/png;base64,AAAA", "up to the comma"),
+        ("base64Binary", "ab-_", "write + for - and / for _"),
+    ] {
+        assert_says(&xs(ty), text, ending);
+    }
+    assert_says(&restrict("string", &["enumeration=110111"]), "110110", "expected '110111'");
 }

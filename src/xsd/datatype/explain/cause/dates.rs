@@ -13,21 +13,44 @@ pub fn find(case: &Case) -> Option<String> {
     let clock = time.map(mended_time);
     let with_time =
         |date: &str| clock.as_ref().map_or_else(|| date.to_owned(), |time| format!("{date}T{time}"));
+    let has_offset = time.is_some_and(|time| time.contains(['+', '-']));
+    // Where a time belongs, no advice may drop it or put midnight in its place.
+    let takes_time = (case.fits)("2000-01-01T00:00:00");
     case.repair("it has a space in place of the T", &text.replacen(' ', "T", 1))
         .or_else(|| case.repair(TIME_SPELLING, &with_time(date)))
         .or_else(|| case.repair(TIME_SPELLING, &mended_time(text)))
-        .or_else(|| case.repair("it has a time, where only a date belongs", date))
+        .or_else(|| {
+            case.repair("it has both an offset and a Z", text.strip_suffix('Z').filter(|_| has_offset)?)
+        })
+        .or_else(|| {
+            case.repair("its hyphens are not the ASCII ones", &text.replace(['‐', '‑', '–', '−'], "-"))
+        })
+        .or_else(|| case.repair("it has a time, where only a date belongs", date).filter(|_| !takes_time))
         .or_else(|| case.repair("it has a date, where only a time belongs", clock.as_ref()?))
         .or_else(|| case.repair("the time is missing", &format!("{text}T00:00:00")))
         .or_else(|| {
             let (cause, dates) = readings(date)?;
-            let spellings =
-                dates.iter().flat_map(|date| [with_time(date), date.clone(), format!("{date}T00:00:00")]);
+            let spellings = dates.iter().flat_map(|date| match clock {
+                Some(_) if takes_time => vec![with_time(date)],
+                Some(_) => vec![with_time(date), date.clone()],
+                None => vec![date.clone(), format!("{date}T00:00:00")],
+            });
             let mut mended: Vec<_> =
                 spellings.filter(|date| case.is_mended_by(date)).map(|date| quoted(&date)).collect();
             mended.dedup();
             (!mended.is_empty()).then(|| format!("{cause}: write {}", mended.join(" or ")))
         })
+}
+
+/// Durations without their T, or written as a time of day.
+pub fn find_for_duration(case: &Case) -> Option<String> {
+    let text = case.text;
+    let with_t = || {
+        let (days, time) = text.split_at(text.find('D').or(text.find('P'))? + 1);
+        case.repair("a T comes before hours, minutes and seconds", &format!("{days}T{time}"))
+    };
+    let [hours, minutes, seconds] = text.split(':').collect::<Vec<_>>()[..] else { return with_t() };
+    case.repair("it is written as a time of day", &format!("PT{hours}H{minutes}M{seconds}S"))
 }
 
 const TIME_SPELLING: &str = "a time is hh:mm:ss, and its zone Z or +hh:mm";

@@ -81,6 +81,7 @@ fn misspelling(case: &Case, form: Form) -> Option<String> {
         }
         Form::Language => case.repair("its parts are joined by a hyphen", &case.text.replace('_', "-")),
         Form::Moment(_) => dates::find(case),
+        Form::Duration => dates::find_for_duration(case),
         Form::String => case.repair("it has spaces in it", &case.text.replace(' ', "")),
         _ if form.is_number() => numbers::find(case),
         _ => None,
@@ -104,7 +105,8 @@ fn near_code(case: &Case, listed: &Enumeration) -> Option<String> {
     if code.to_lowercase() == case.text.to_lowercase() {
         return case.repair(LETTER_CASE, code);
     }
-    Some(format!("did you mean {}?", quoted(code)))
+    // The only code is named already, as what is expected.
+    (listed.literals().len() > 1).then(|| format!("did you mean {}?", quoted(code)))
 }
 
 /// Whether the two differ only in letter case, and in one byte or one swapped pair.
@@ -128,7 +130,16 @@ fn defect(text: &str, form: Form) -> Option<String> {
     match form {
         Form::Uri => uri::defect(text).map(str::to_owned),
         Form::Moment(calendar) => dates::defect(text, calendar).map(str::to_owned),
+        Form::Base64 if text.starts_with("data:") => {
+            Some("it is a data: URI; leave out all up to the comma".to_owned())
+        }
         Form::Hex | Form::Base64 => Some(match binary::stray_character(text, form) {
+            Some((at, c @ ('-' | '_'))) if form == Form::Base64 => {
+                format!(
+                    "its character {}, '{c}', is of the alphabet for URLs; write + for - and / for _",
+                    at + 1
+                )
+            }
             Some((at, c)) => {
                 format!("its character {}, {}, has no place in it", at + 1, quoted(&c.to_string()))
             }

@@ -17,6 +17,7 @@ pub fn find(case: &Case) -> Option<String> {
                 &text.to_uppercase().replace("INITY", "").replace("+INF", "INF"),
             )
         })
+        .or_else(|| case.repair(super::LETTER_CASE, "NaN").filter(|_| text.eq_ignore_ascii_case("nan")))
         .or_else(|| {
             let has_exponent =
                 text.contains(['e', 'E']) && text.parse::<f64>().is_ok() && !(case.fits)("1E0");
