@@ -236,6 +236,11 @@ impl<'a> Reader<'a> {
         self.position_of(self.event)
     }
 
+    /// Where the current `Text` has its first character other than white space.
+    pub fn position_past_space(&self) -> Position {
+        self.position_of(self.text.end - self.text().trim_ascii_start().len())
+    }
+
     /// Where the start tag of the open element at `level` starts.
     pub fn position_at(&self, level: usize) -> Position {
         let open = &self.open[level];

@@ -10,6 +10,8 @@ use crate::xml::{Attribute, Reader};
 use crate::xsd::grammar::{AttributeRule, AttributeTable};
 use crate::xsd::schema::{self, NameId, ProcessContents, TypeId, XSI_NAMESPACE};
 
+const XSI_ATTRIBUTES: [&str; 4] = ["type", "nil", "schemaLocation", "noNamespaceSchemaLocation"];
+
 /// What the attributes that the type does not declare leave to be settled after the rest.
 #[derive(Default)]
 struct Others {
@@ -71,8 +73,7 @@ impl<'g> Pass<'g, '_, '_> {
         others: &mut Others,
     ) {
         let (schema, attribute) = (self.grammar.schema(), reader.attribute(index));
-        let is_built_in = attribute.namespace == XSI_NAMESPACE
-            && matches!(attribute.local, "type" | "nil" | "schemaLocation" | "noNamespaceSchemaLocation");
+        let is_built_in = attribute.namespace == XSI_NAMESPACE && XSI_ATTRIBUTES.contains(&attribute.local);
         if is_built_in && !self.work.identity.wants_attributes() {
             return;
         }
@@ -163,6 +164,9 @@ impl<'g> Pass<'g, '_, '_> {
             let text = wording::wrong_namespace(attribute.name, attribute.namespace, &rule.namespace);
             return Message::error("xsd.namespace", format!("the attribute {text}")).expected(spelled(rule));
         }
+        if let Some(message) = self.mistaken_kind(reader, attribute).filter(|_| meant.is_none()) {
+            return message;
+        }
         let wildcard = schema[self.frame().child.ty].attribute_wildcard;
         let mut choices: Vec<_> = free.iter().map(|rule| spelled(rule)).collect();
         choices.extend(wildcard.map(|wildcard| wording::wildcard(schema, &schema[wildcard], "attribute")));
@@ -175,6 +179,28 @@ impl<'g> Pass<'g, '_, '_> {
         let text =
             format!("{} cannot have the attribute {}; {advice}", shown(reader.name()), shown(attribute.name));
         Message::error("xsd.unexpected-attribute", text).expected(expected)
+    }
+
+    /// For an attribute that seems meant as one of `xsi:`, or that the schema has as a child element.
+    fn mistaken_kind(&self, reader: &Reader<'_>, attribute: Attribute<'_>) -> Option<Message> {
+        let (schema, Attribute { name, namespace, local, .. }) = (self.grammar.schema(), attribute);
+        // A bare `type` is more likely the document's own.
+        if XSI_ATTRIBUTES.contains(&local) && (local != "type" || namespace.contains("XMLSchema")) {
+            let text = format!("the attribute {}", wording::wrong_namespace(name, namespace, XSI_NAMESPACE));
+            return Some(Message::error("xsd.namespace", text).expected(format!("xsi:{local}")));
+        }
+        let (advice, expected) = if namespace == XSI_NAMESPACE {
+            let slip = if local == "null" { "nil" } else { near_miss(local, XSI_ATTRIBUTES)? };
+            (format!("did you mean xsi:{slip}?"), format!("xsi:{slip}"))
+        } else {
+            let model = self.grammar.model(self.frame().child.ty);
+            let mut children = model.leaves().flat_map(|leaf| self.names_of(self.frame().child.ty, leaf));
+            let child = children.find(|&child| schema.names.local(child) == local)?;
+            let expected = format!("the child element {}", wording::spelling(schema, reader, child, false));
+            (format!("write it as {expected}"), expected)
+        };
+        let text = format!("{} cannot have the attribute {}; {advice}", shown(reader.name()), shown(name));
+        Some(Message::error("xsd.unexpected-attribute", text).expected(expected))
     }
 
     /// The declared attributes that the tag lacks: required ones, and those with a value from the schema.

@@ -302,8 +302,12 @@ impl Pass<'_, '_, '_> {
 
     #[cold]
     pub(super) fn stray_text(&mut self, reader: &Reader<'_>) {
-        let is_between_elements = self.frame().child.holds == Holds::Elements;
-        self.stray(reader, Site::Element, if is_between_elements { "text" } else { "text or white space" });
+        if self.frame().child.holds != Holds::Elements {
+            return self.stray(reader, Site::Element, "text or white space");
+        }
+        // Only the first character is the same wherever the input is cut.
+        let first = reader.text().trim_ascii_start().chars().take(1).collect::<String>();
+        self.stray(reader, Site::Text, &format!("text that starts with '{}'", shown(&first)));
     }
 
     #[cold]

@@ -5,17 +5,22 @@ use std::rc::Rc;
 use super::automaton::leaves;
 use super::recovery::{Fault, Seen};
 use super::report::Spot;
+use super::runs::Run;
 use super::{Pass, wording};
 use crate::message::{Message, shown};
 use crate::xml::Reader;
 use crate::xsd::grammar::{NodeId, Progress};
-use crate::xsd::schema::{NameId, Term, TypeId};
+use crate::xsd::schema::{ElementId, NameId, Term, TypeId};
+
+/// A name that more elements can hold says nothing of which was meant.
+const MOST_WRAPPERS: usize = 3;
 
 /// A child that does not fit, and what else is known of it.
 struct Misfit<'f> {
     child: &'f Seen,
     set: &'f [Progress],
     meant: Option<NameId>,
+    run: Run<'f>,
     /// If it is missing elsewhere: the child that it should come before, or none for the end.
     belongs_before: Option<Option<&'f Seen>>,
 }
@@ -32,20 +37,28 @@ impl Pass<'_, '_, '_> {
     /// place and unexpected in another is one fault, and so is one that stands in for another.
     pub(super) fn report_misfits(&mut self, reader: &Reader<'_>, ty: TypeId, faults: &[Fault]) {
         let mut is_told = vec![false; faults.len()];
-        for (index, fault) in faults.iter().enumerate() {
+        let (model, mut rest) = (self.grammar.model(ty), 0);
+        while let Some(fault) = faults.get(rest) {
+            rest += 1;
             let Fault::Unexpected { child, set, meant } = fault else { continue };
-            let mut misfit = Misfit { child, set, meant: *meant, belongs_before: None };
-            if let Some((gap, before)) = self.gap_for(ty, child, faults, &is_told) {
+            let gap = self.gap_for(ty, child, faults, &is_told);
+            let stands_alone = gap.is_some() || meant.is_some();
+            let run = self.run(ty, child, set, if stands_alone { &[] } else { &faults[rest..] });
+            rest += run.followers;
+            let mut misfit = Misfit { child, set, meant: *meant, run, belongs_before: None };
+            if let Some((gap, before)) = gap {
                 (is_told[gap], misfit.belongs_before) = (true, Some(before));
-            } else if let Some(Fault::Missing { particle, .. }) = faults.get(index + 1) {
-                let model = self.grammar.model(ty);
+            } else if let Some(early) = self.overtaken_by(ty, set, child.label) {
+                // The element that came too early is not missed again in its own place.
+                let is_it = |fault: &Fault| matches!(fault, Fault::Missing { particle, .. } if model.leading_leaves(*particle).contains(&early));
+                faults[rest..].iter().position(is_it).inspect(|gap| is_told[rest + gap] = true);
+            } else if let Some(Fault::Missing { particle, .. }) = faults.get(rest) {
+                let leading = model.leading_leaves(*particle);
                 let is_stranger = leaves(self.grammar, &self.work.labels, ty, child.label).next().is_none();
                 let is_next =
                     |&leaf: &NodeId| set.iter().any(|from| !model.routes(from, Some(leaf)).is_empty());
-                is_told[index + 1] |= is_stranger
-                    && meant.is_none()
-                    && !model.is_all()
-                    && model.leading_leaves(*particle).iter().any(is_next);
+                is_told[rest] |=
+                    is_stranger && meant.is_none() && !model.is_all() && leading.iter().any(is_next);
             }
             // An element that comes too late is reported where it was first missed.
             let position = misfit.missed_before().map_or(child.spot.position, |next| next.spot.position);
@@ -81,7 +94,7 @@ impl Pass<'_, '_, '_> {
         })
     }
 
-    fn next_leaves(&self, ty: TypeId, set: &[Progress]) -> Vec<NodeId> {
+    pub(super) fn next_leaves(&self, ty: TypeId, set: &[Progress]) -> Vec<NodeId> {
         let model = self.grammar.model(ty);
         model
             .leaves()
@@ -94,7 +107,7 @@ impl Pass<'_, '_, '_> {
         self.next_leaves(ty, set).into_iter().flat_map(|leaf| self.names_of(ty, leaf)).collect()
     }
 
-    fn names_of(&self, ty: TypeId, leaf: NodeId) -> Vec<NameId> {
+    pub(super) fn names_of(&self, ty: TypeId, leaf: NodeId) -> Vec<NameId> {
         let schema = self.grammar.schema();
         match self.grammar.model(ty).particle(leaf).term {
             Term::Element(head) => {
@@ -128,7 +141,7 @@ impl Pass<'_, '_, '_> {
 
     fn unexpected(&self, reader: &Reader<'_>, ty: TypeId, misfit: &Misfit<'_>) -> Message {
         let (schema, model) = (self.grammar.schema(), self.grammar.model(ty));
-        let Misfit { child, set, meant, .. } = *misfit;
+        let Misfit { child, set, meant, ref run, .. } = *misfit;
         let (name, parent) = (shown(&child.name), self.parent_name(reader));
         let mut choices = self.choices(reader, ty, &self.next_leaves(ty, set));
         if set.iter().any(|from| !model.routes(from, None).is_empty()) {
@@ -137,6 +150,11 @@ impl Pass<'_, '_, '_> {
         let mut expected = wording::one_of(&choices, "nothing that a document can hold");
         let leaf = leaves(self.grammar, &self.work.labels, ty, child.label).next().map(|(leaf, _)| leaf);
         let local = child.name.rsplit(':').next().unwrap_or_default();
+        let (subject, them) = match (run.followers, shown(&run.last.name)) {
+            (0, _) => (format!("the element {name}"), "it"),
+            (1, last) => (format!("the elements {name} and {last}"), "them"),
+            (followers, last) => (format!("the {} elements from {name} to {last}", followers + 1), "them"),
+        };
         let (id, text) = match (meant, leaf) {
             (Some(meant), _) if schema.names.local(meant) == local => {
                 let wanted = schema.names.uri(schema.names.namespace(meant));
@@ -153,7 +171,7 @@ impl Pass<'_, '_, '_> {
                 expected = wording::spelling(schema, reader, meant, false);
                 (
                     "xsd.unexpected-element",
-                    format!("{parent} has no element {name}; did you mean {expected}?"),
+                    format!("{parent} cannot have the element {name}; did you mean {expected}?"),
                 )
             }
             _ if let Some(next) = misfit.missed_before() => {
@@ -164,12 +182,25 @@ impl Pass<'_, '_, '_> {
                 );
                 ("xsd.unexpected-element", text)
             }
+            _ if (1..=MOST_WRAPPERS).contains(&run.wrappers.len()) => {
+                let spelled =
+                    |&wrapper: &ElementId| wording::spelling(schema, reader, schema[wrapper].name, false);
+                expected = wording::one_of(&run.wrappers.iter().map(spelled).collect::<Vec<_>>(), "");
+                let text =
+                    format!("{parent} cannot have {subject} directly; expected {expected} around {them}");
+                ("xsd.unexpected-element", text)
+            }
             (None, Some(leaf)) => {
                 let why = self.misplacement(reader, ty, leaf, misfit);
-                ("xsd.unexpected-element", format!("the element {name} {why}; expected {expected}"))
+                ("xsd.unexpected-element", format!("{subject} {why}; expected {expected}"))
+            }
+            (None, None) if self.grammar.attributes(ty).find("", local).is_some() => {
+                expected = format!("the attribute {}", shown(local));
+                let text = format!("{parent} cannot have the element {name}; write it as {expected}");
+                ("xsd.unexpected-element", text)
             }
             (None, None) => {
-                ("xsd.unexpected-element", format!("{parent} has no element {name}; expected {expected}"))
+                ("xsd.unexpected-element", format!("{parent} cannot have {subject}; expected {expected}"))
             }
         };
         let message =

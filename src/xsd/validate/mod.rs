@@ -18,6 +18,7 @@ mod observer;
 mod predictions;
 mod recovery;
 mod report;
+mod runs;
 mod value;
 mod wording;
 

@@ -24,6 +24,8 @@ const PATIENCE: usize = 48;
 pub struct Seen {
     pub spot: Spot,
     pub label: Label,
+    /// Counts up by one from child to child.
+    pub number: usize,
     pub name: String,
     pub namespace: String,
 }
@@ -47,6 +49,7 @@ struct Reading {
 pub struct Recovery {
     depth: usize,
     ty: TypeId,
+    children: usize,
     /// The best comes first.
     readings: Vec<Reading>,
 }
@@ -81,7 +84,9 @@ impl Pass<'_, '_, '_> {
         let mut recovery = self.resume_recovery();
         let (grammar, model) = (self.grammar, self.grammar.model(recovery.ty));
         let (name, namespace) = (reader.name().to_owned(), reader.namespace().to_owned());
-        let child = Rc::new(Seen { spot: self.spot(reader, Site::Child(label)), label, name, namespace });
+        recovery.children += 1;
+        let spot = self.spot(reader, Site::Child(label));
+        let child = Rc::new(Seen { spot, label, number: recovery.children, name, namespace });
         let fitting = follow(grammar, &self.work.labels, recovery.ty, &recovery.readings[0].set, label);
         let meant =
             if fitting.is_none() && self.is_heard() { self.guess(reader, &recovery, label) } else { None };
@@ -118,6 +123,7 @@ impl Pass<'_, '_, '_> {
             Recovery {
                 depth,
                 ty: frame.child.ty,
+                children: 0,
                 readings: vec![Reading { set, faults: Vec::new(), calm: 0 }],
             }
         })
@@ -170,13 +176,16 @@ impl Pass<'_, '_, '_> {
     /// The element that could come here and whose name the child's is close to, or is in another namespace.
     fn guess(&self, reader: &Reader<'_>, recovery: &Recovery, label: Label) -> Option<NameId> {
         let names = &self.grammar.schema().names;
-        if leaves(self.grammar, &self.work.labels, recovery.ty, label)
-            .any(|(leaf, _)| self.grammar.model(recovery.ty).is_element(leaf))
-        {
+        let (ty, set) = (recovery.ty, &recovery.readings[0].set);
+        if self.declares(ty, label) {
             return None;
         }
-        let choices = self.expected_names(recovery.ty, &recovery.readings[0].set);
+        let choices = self.expected_names(ty, set);
         let slip = near_miss(reader.local(), choices.iter().map(|&name| names.local(name)))?;
+        // A name that is right one level down is no slip.
+        if slip != reader.local() && !self.wrappers(ty, set, label).is_empty() {
+            return None;
+        }
         choices.into_iter().find(|&name| names.local(name) == slip)
     }
 
@@ -207,7 +216,7 @@ impl Pass<'_, '_, '_> {
 
     /// Tells what is known so far of the elements that a fatal fault leaves open.
     pub(super) fn abandon_recoveries(&mut self, reader: &Reader<'_>) {
-        while let Some(Recovery { depth, ty, readings }) = self.work.recoveries.pop() {
+        while let Some(Recovery { depth, ty, readings, .. }) = self.work.recoveries.pop() {
             self.work.frames.truncate(depth);
             self.report_misfits(reader, ty, &readings[0].faults);
         }

@@ -14,6 +14,8 @@ pub enum Site<'a> {
     Element,
     /// The current start tag, which is not opened yet.
     Child(Label),
+    /// The current text, from its first character other than white space.
+    Text,
     /// An attribute of the current start tag.
     Attribute(usize),
     /// An attribute that the current start tag lacks.
@@ -103,6 +105,7 @@ impl Pass<'_, '_, '_> {
         let mut path = self.path(reader, depth);
         let position = match site {
             Site::Element => reader.position_at(depth - 1),
+            Site::Text => reader.position_past_space(),
             Site::Child(label) => {
                 depth += 1;
                 self.push_step(&mut path, reader.name(), label, self.work.labels.next_number(label, depth));

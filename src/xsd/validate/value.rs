@@ -59,8 +59,20 @@ impl Pass<'_, '_, '_> {
             && !datatype.accepts(text, reader)
             && !self.frame().is_spoilt
         {
-            self.report(reader, Site::Element, |pass| pass.declared_at(datatype.explain(text, reader)));
+            self.report(reader, Site::Element, |pass| {
+                pass.declared_at(pass.offer_nil(datatype.explain(text, reader), Site::Element, text))
+            });
         }
+    }
+
+    /// A wrong empty value of a nillable element has a third way out.
+    fn offer_nil(&self, mut message: Message, site: Site<'_>, text: &str) -> Message {
+        let is_nillable =
+            self.frame().child.declared.element().is_some_and(|it| self.grammar.schema()[it].nillable);
+        if is_nillable && matches!(site, Site::Element) && text.trim_ascii().is_empty() {
+            message.text.push_str("; or leave it empty with xsi:nil=\"true\"");
+        }
+        message
     }
 
     /// cvc-elt.5: the text of an element that has a default or fixed value, holds IDs, or is part of a key.
@@ -104,7 +116,9 @@ impl Pass<'_, '_, '_> {
     ) -> bool {
         if !value.is_valid() {
             let explained = || value.datatype.explain(value.text, value.scope);
-            self.report(reader, site, |pass| wording::placed(pass.grammar.schema(), explained(), place));
+            self.report(reader, site, |pass| {
+                wording::placed(pass.grammar.schema(), pass.offer_nil(explained(), site, value.text), place)
+            });
             return false;
         }
         if let Some(fixed) = fixed.filter(|fixed| !self.equals(reader, value, fixed)) {

@@ -61,7 +61,9 @@ pub fn wildcard(schema: &Schema, wildcard: &Wildcard, kind: &str) -> String {
     match &wildcard.namespaces {
         Namespaces::Any => format!("any {kind}"),
         Namespaces::Not(NamespaceId::NONE) => format!("any {kind} that has a namespace"),
-        Namespaces::Not(own) => format!("any {kind} in a namespace other than {}", spelled(own)),
+        Namespaces::Not(own) => {
+            format!("any {kind} in {}", spelled(own).replacen("the namespace", "a namespace other than", 1))
+        }
         Namespaces::Only(listed) => {
             format!(
                 "any {kind} in {}",

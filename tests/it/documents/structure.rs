@@ -66,6 +66,53 @@ fn one_misplaced_element_is_one_fault() {
 }
 
 #[test]
+fn children_in_a_row_with_one_cause_are_one_fault() {
+    let (price, note) = ("<Price>1</Price>", "<Note/>");
+    for (children, text) in [
+        (&[NUMBER, DATE, CASH, price][..], "have the element Price directly; expected Line around it"),
+        (&[NUMBER, DATE, CASH, price, price, price, LINE], "the 3 elements from Price to Price directly"),
+        (&[NUMBER, DATE, CASH, LINE, note, note], "the elements Note and Note cannot come after Line"),
+    ] {
+        let said = invoice().says(&with(children));
+        assert!(said.contains(text), "{said}");
+    }
+    assert_eq!(invoice().faults(&with(&[NUMBER, DATE, CASH, LINE, price, LINE, price])).len(), 2);
+}
+
+#[test]
+fn an_element_that_comes_too_early_is_not_missed_later() {
+    let optional =
+        ["a", "b", "c"].map(|name| format!(r#"<xs:element name="{name}" minOccurs="0"/>"#)).concat();
+    let gate = Gate::of_root(&format!(r#"<xs:sequence>{optional}<xs:element name="z"/></xs:sequence>"#));
+    for document in ["<r><z/><a/><b/></r>", "<r><z/><a/><b/><c/></r>"] {
+        assert!(gate.says(document).contains("cannot come after z"));
+    }
+}
+
+#[test]
+fn a_name_of_the_wrong_kind_is_explained() {
+    let says = |line: &str| invoice().says(&with(&[NUMBER, DATE, CASH, line]));
+    let price = |attribute| says(&LINE.replace("<Price", &format!("<Price {attribute}")));
+    assert!(says(&LINE.replace("<Price", "<currency/><Price")).ends_with("as the attribute currency"));
+    assert!(says(&LINE.replace("<Line", "<Line Price='1'")).ends_with("as the child element Price"));
+    assert!(price("nil='false'").contains("XMLSchema-instance"));
+    assert!(price("xmlns:i='https://www.w3.org/2001/XMLSchema-instance' i:type='a'").contains("correct the"));
+    assert!(price("xsi:schemalocation='a b'").ends_with("did you mean xsi:schemaLocation?"));
+    assert!(says(&LINE.replace('1', "")).ends_with("with xsi:nil=\"true\""));
+}
+
+#[test]
+fn stray_text_is_shown_where_it_stands() {
+    for (text, first, column) in
+        [("  >", ">", 3), ("\u{a0}", "\\u{a0}", 1), (" &amp;", "&", 2), ("<![CDATA[ a]]>", "a", 11)]
+    {
+        let message = invoice().judge(&with(&[NUMBER, DATE, text, CASH, LINE])).messages.remove(0);
+        assert!(message.text.contains(&format!("starts with '{first}'")), "{message}");
+        assert_eq!(message.position.map(|at| (at.line, at.column)), Some((4, column)));
+    }
+}
+
+#[test]
 fn a_fault_early_in_a_long_list_is_told_once() {
     let children = [&[NUMBER, CASH][..], &[LINE; 500], &[DATE]].concat();
     assert_eq!(
