@@ -82,6 +82,22 @@ fn particle_restriction() {
 }
 
 #[test]
+fn the_head_of_a_substitution_group_restricts_itself_within_a_choice() {
+    const H: &str = "<xs:element ref='h'/>";
+    const B: &str = "<xs:element name='b'/>";
+    let choice = |max, particles: &str| format!("<xs:choice maxOccurs='{max}'>{particles}</xs:choice>");
+    let schema = |base: &str, own: &str| {
+        let members = "<xs:element name='h'/><xs:element name='m' substitutionGroup='h'/>".to_owned();
+        members + &complex("base", base) + &derived("d", "restriction", "base", own)
+    };
+    let (once, often) = (format!("{H}{B}"), format!("<xs:element ref='h' maxOccurs='9'/>{B}"));
+    expect(&site(&schema(&choice(1, &often), &choice(1, &once))), STRICT, &[]);
+    expect(&site(&schema(&choice(2, &once), &sequence(&once))), STRICT, &[]);
+    strict_only(&schema(&choice(1, &once), &choice(1, &often)), "schema.restriction", "'h'");
+    strict_only(&schema(&choice(1, &once), &sequence(&once)), "schema.restriction", "2 times");
+}
+
+#[test]
 fn remarks_with_invalid_values() {
     for attribute in ["xml:lang='not one'", "source='100%'"] {
         let annotation = format!("<xs:annotation><xs:documentation {attribute}/></xs:annotation>");

@@ -65,6 +65,13 @@ impl Part {
         self.range.times(inner.unwrap_or(Range::exactly(0)))
     }
 
+    /// The head and the members, if the part is the choice that stands for a substitution group.
+    pub fn substitution_group(&self) -> Option<(ElementId, &[Part])> {
+        let Kind::Group(Compositor::Choice, parts) = &self.kind else { return None };
+        let head = parts.first()?.head?;
+        parts.iter().all(|member| member.head == Some(head)).then_some((head, parts))
+    }
+
     pub fn is_emptiable(&self) -> bool {
         self.range.min == 0 || self.total_range().min == 0
     }

@@ -230,9 +230,12 @@ impl Checker<'_> {
         for part in parts {
             let index =
                 self.first_match(Pair { part, ..pair }, "rcase-RecurseLax", others.iter().enumerate())?;
-            // The members of a substitution group have no order.
+            // The members of a substitution group have no order, and stand for one particle.
             let head = others[index].head;
-            let group_start = head.and_then(|_| others.iter().position(|other| other.head == head));
+            let group_start = match head {
+                Some(_) => others.iter().position(|other| other.head == head),
+                None => others[index].substitution_group().map(|_| index),
+            };
             others = &others[group_start.unwrap_or(index + 1)..];
         }
         Ok(())
@@ -252,8 +255,13 @@ impl Checker<'_> {
     /// rcase-MapAndSum: each part of a sequence is one round of a choice.
     fn map_and_sum<'p>(&self, pair: Pair<'p>, parts: &'p [Part], others: &'p [Part]) -> Compared<'p> {
         const RULE: &str = "rcase-MapAndSum";
+        let find = |part| self.first_match(Pair { part, ..pair }, RULE, others.iter().enumerate()).map(drop);
         for part in parts {
-            self.first_match(Pair { part, ..pair }, RULE, others.iter().enumerate())?;
+            // The base's choice has taken in the members of its substitution groups one by one.
+            find(part).or_else(|mismatch| match part.substitution_group() {
+                Some((_, members)) if part.range == Range::ONCE => members.iter().try_for_each(find),
+                _ => Err(mismatch),
+            })?;
         }
         pair.check_range(RULE, pair.part.range.times(Range::exactly(parts.len() as u64)), pair.base.range)
     }
@@ -297,11 +305,9 @@ impl Checker<'_> {
             Kind::Wildcard(_) => "the xs:any".into(),
             Kind::Group(Compositor::Sequence, _) => "the xs:sequence".into(),
             Kind::Group(Compositor::All, _) => "the xs:all".into(),
-            Kind::Group(Compositor::Choice, parts) => match parts.first().and_then(|first| first.head) {
-                Some(head) if parts.iter().all(|member| member.head == Some(head)) => {
-                    format!("the substitution group of '{}'", name(head))
-                }
-                _ => "the xs:choice".into(),
+            Kind::Group(Compositor::Choice, _) => match part.substitution_group() {
+                Some((head, _)) => format!("the substitution group of '{}'", name(head)),
+                None => "the xs:choice".into(),
             },
         }
     }
