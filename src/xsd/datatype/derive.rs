@@ -11,6 +11,11 @@ use crate::message::Message;
 type Built = Result<Arc<SimpleType>, Vec<Fault>>;
 
 impl SimpleType {
+    /// The harmless faults in the patterns of the latest restriction that has any, each with its pattern's number.
+    pub fn tolerated_in_patterns(&self) -> &[(usize, Message)] {
+        self.facets.patterns.last().map_or(&[], |pattern| pattern.tolerated())
+    }
+
     /// The restriction of `base` by the facets of one `xs:restriction`, or all that is wrong with them.
     pub fn restrict(name: Option<&str>, base: &Self, facets: &[Facet], limits: &Limits) -> Built {
         if let Shape::Any = base.shape {

@@ -35,6 +35,16 @@ pub enum Level {
     Strict,
 }
 
+impl Level {
+    /// For an error that leaves the schema's meaning clear: at Default it is only a warning.
+    fn tolerate(self, error: Message) -> Message {
+        match self {
+            Level::Default => Message { condition: Condition::Warning, ..error },
+            Level::Strict => error,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Loaded {
     /// `None` if any message is more than a warning.

@@ -23,6 +23,37 @@ fn of_duplicates_the_first_wins_with_a_warning() {
 }
 
 #[test]
+fn slips_with_one_meaning_are_warnings() {
+    let with_pattern = |pattern: &str| {
+        let facets = format!("<xs:pattern value='x'/>\n<xs:pattern value='{pattern}'/>");
+        let base =
+            format!("<xs:simpleType name='t'><xs:restriction base='xs:string'>{facets}</xs:restriction>");
+        let heir = "<xs:simpleType><xs:restriction base='t'/></xs:simpleType>";
+        site(&format!("{base}</xs:simpleType>\n<xs:element name='v'>{heir}</xs:element>"))
+    };
+    for (pattern, valid, invalid) in [
+        (r"\d\/\d\$", "<v>1/2$</v>", r"<v>1\/2$</v>"),
+        (r"[a-z0-9-_]+", "<v>a-_</v>", "<v>A</v>"),
+        (r"[\d-\.]+", "<v>1-.</v>", "<v>/</v>"),
+    ] {
+        let site = with_pattern(pattern);
+        for (level, condition) in [("", Condition::Warning), (STRICT, Condition::Error)] {
+            assert_eq!(expect(&site, level, &[("schema.pattern", 3)])[0].condition, condition);
+        }
+        expect_verdicts(&site, &[valid], &[invalid]);
+    }
+    for unclear in [r"\b", r"\u0041", "[--9]", "[a-c--9]"] {
+        assert_eq!(messages(&with_pattern(unclear), "")[0].condition, Condition::Error, "{unclear}");
+    }
+
+    let site = Site::new();
+    let namespaces = "xmlns:xs='http://www.w3.org/2001/XMLSchema' targetNamespace=''";
+    site.write("main.xsd", format!("<xs:schema {namespaces}><xs:element name='v'/></xs:schema>"));
+    assert_eq!(expect(&site, STRICT, &[("schema.attribute", 1)])[0].condition, Condition::Error);
+    expect_verdicts(&site, &["<v/>"], &["<v xmlns='urn:a'/>"]);
+}
+
+#[test]
 fn ambiguous_content() {
     let twice = root(&sequence("<xs:element name='a' minOccurs='0'/><xs:element name='a'/>"));
     let site = strict_only(&twice, "schema.ambiguous", "'a'");

@@ -18,7 +18,7 @@ use super::quoted;
 use crate::limits::{Limits, exceeded};
 use crate::message::Message;
 use automaton::Automaton;
-use parse::Refusal;
+use parse::{Refusal, Slip};
 use runs::Runs;
 
 /// The pattern facets of one restriction. A value must match one of them.
@@ -26,6 +26,8 @@ use runs::Runs;
 pub struct Pattern {
     sources: Vec<Box<str>>,
     branches: Vec<Hir>,
+    /// The faults that leave the meaning clear, each with the index of its source.
+    tolerated: Vec<(usize, Message)>,
     /// The estimated size of the automaton, in bytes.
     size: usize,
     matcher: OnceLock<Matcher>,
@@ -44,14 +46,16 @@ impl Pattern {
             let what = format!("the size of the pattern {}", quoted(source));
             exceeded("limit.pattern-size", &what, limits.max_pattern_size, "max-pattern-size")
         };
-        let branch = parse::parse(source, limits.max_pattern_size).map_err(|refusal| match refusal {
-            Refusal::TooLarge => too_large(),
-            Refusal::Syntax { column, reason } => {
-                let text =
-                    format!("the pattern {} is wrong at its character {column}: {reason}", quoted(source));
-                Message::error("schema.pattern", text).rule("st-props-correct.1").found(source)
-            }
-        })?;
+        let wrong = |Slip { column, reason }| {
+            let text = format!("the pattern {} is wrong at its character {column}: {reason}", quoted(source));
+            Message::error("schema.pattern", text).rule("st-props-correct.1").found(source)
+        };
+        let (branch, slip) =
+            parse::parse(source, limits.max_pattern_size).map_err(|refusal| match refusal {
+                Refusal::TooLarge => too_large(),
+                Refusal::Syntax(slip) => wrong(slip),
+            })?;
+        self.tolerated.extend(slip.map(|slip| (self.sources.len(), wrong(slip))));
         if !Runs::suit(&branch) {
             self.size = self.size.saturating_add(Automaton::estimate(&branch));
         }
@@ -61,6 +65,10 @@ impl Pattern {
         self.sources.push(source.into());
         self.branches.push(branch);
         Ok(())
+    }
+
+    pub fn tolerated(&self) -> &[(usize, Message)] {
+        &self.tolerated
     }
 
     pub fn sources(&self) -> &[Box<str>] {

@@ -13,17 +13,29 @@ const NODE_SIZE: usize = 128;
 
 #[derive(Debug)]
 pub enum Refusal {
-    Syntax { column: usize, reason: &'static str },
+    Syntax(Slip),
     TooLarge,
+}
+
+/// A place where a pattern leaves the dialect.
+#[derive(Debug)]
+pub struct Slip {
+    pub column: usize,
+    pub reason: &'static str,
 }
 
 type Parsed<T> = Result<T, Refusal>;
 
-/// Refuses a pattern whose tree would take more than `budget` bytes.
-pub fn parse(source: &str, budget: usize) -> Parsed<Hir> {
-    let mut parser = Parser { source, rest: source, depth: 0, budget };
+/// Refuses a pattern whose tree would take more than `budget` bytes. The slip is the first of those
+/// that other validators pass over, and that can mean only one thing.
+pub fn parse(source: &str, budget: usize) -> Parsed<(Hir, Option<Slip>)> {
+    let mut parser = Parser { source, rest: source, depth: 0, budget, tolerated: None };
     let hir = parser.alternatives()?;
-    if parser.eat(')') { parser.fail("this ) closes no group; write \\) for the character") } else { Ok(hir) }
+    if parser.eat(')') {
+        parser.fail("this ) closes no group; write \\) for the character")
+    } else {
+        Ok((hir, parser.tolerated))
+    }
 }
 
 struct Parser<'a> {
@@ -31,6 +43,7 @@ struct Parser<'a> {
     rest: &'a str,
     depth: usize,
     budget: usize,
+    tolerated: Option<Slip>,
 }
 
 enum Escape {
@@ -144,7 +157,12 @@ impl Parser<'_> {
     fn class_member(&mut self, is_first: bool, ranges: &mut Vec<ClassUnicodeRange>) -> Parsed<()> {
         if self.eat('-') {
             if !is_first && !self.rest.starts_with(']') && !self.rest.starts_with("-[") {
-                return self.fail("in a class, a hyphen stands first or last, or is written \\-");
+                const REASON: &str = "in a class, a hyphen stands first or last, or is written \\-";
+                // After a range or a class escape it joins nothing. Other dialects let a hyphen start a range.
+                if self.rest.starts_with('-') || ranges.last().is_some_and(|last| last.start() == '-') {
+                    return self.fail(REASON);
+                }
+                self.tolerate(REASON);
             }
             ranges.push(ClassUnicodeRange::new('-', '-'));
             return Ok(());
@@ -189,11 +207,18 @@ impl Parser<'_> {
             Some('r') => return Ok(Escape::Character('\r')),
             Some('t') => return Ok(Escape::Character('\t')),
             Some(c) if r"\|.?*+(){}-[]^".contains(c) => return Ok(Escape::Character(c)),
+            Some(c) if c.is_ascii_punctuation() || c == ' ' => {
+                self.tolerate("this character takes no backslash");
+                return Ok(Escape::Character(c));
+            }
             Some('p') => self.property()?,
             Some('P') => classes::negated(self.property()?),
             letter => match letter.and_then(classes::multi_character) {
                 Some(class) => class,
-                None => return self.fail("XML Schema has no such escape; $, / and quotes need no backslash"),
+                None => {
+                    return self
+                        .fail("XML Schema has no such escape; write the character itself, or as &#x…;");
+                }
             },
         };
         self.spend(size_of_val(class.ranges()))?;
@@ -235,9 +260,18 @@ impl Parser<'_> {
         self.rest.strip_prefix(expected).map(|rest| self.rest = rest).is_some()
     }
 
-    /// Blames the character that was read last.
     fn fail<T>(&self, reason: &'static str) -> Parsed<T> {
-        let column = self.source[..self.source.len() - self.rest.len()].chars().count();
-        Err(Refusal::Syntax { column, reason })
+        Err(Refusal::Syntax(self.slip(reason)))
+    }
+
+    fn tolerate(&mut self, reason: &'static str) {
+        if self.tolerated.is_none() {
+            self.tolerated = Some(self.slip(reason));
+        }
+    }
+
+    /// Blames the character that was read last.
+    fn slip(&self, reason: &'static str) -> Slip {
+        Slip { column: self.source[..self.source.len() - self.rest.len()].chars().count(), reason }
     }
 }

@@ -43,7 +43,7 @@ fn patterns_of_one_step_are_alternatives_and_steps_all_apply() {
 
 #[test]
 fn syntax_errors_are_found_at_load() {
-    let wrong = r"( ) [ ] [] [^] a** a+? (?:a) a{ a{,2} a{2,1} \ \b \1 \$ \p{Xx} \p{IsNowhere} \pL [b-a] [a-\d] [a-c-e] [a-[b]c] [[a]]";
+    let wrong = r"( ) [ ] [] [^] a** a+? (?:a) a{ a{,2} a{2,1} \ \b \1 \p{Xx} \p{IsNowhere} \pL [b-a] [a-\d] [--e] [a-[b]c] [[a]]";
     for pattern in wrong.split(' ').chain(["(".repeat(100_000).as_str(), "[a-".repeat(100_000).as_str()]) {
         assert_eq!(refusal(pattern).as_deref(), Some("schema.pattern"), "{pattern}");
     }

@@ -154,6 +154,14 @@ impl<'d> Builder<'_, 'd> {
             }
             Reported
         })?;
+        for (index, message) in datatype.tolerated_in_patterns() {
+            // Inherited patterns have no facet here.
+            if let Some((item, ..)) =
+                facets_of(body).filter(|&(_, kind, _)| kind == FacetKind::Pattern).nth(*index)
+            {
+                self.problems.add(item.place(), self.definitions.level.tolerate(message.clone()));
+            }
+        }
         let (base, members) = match recipe {
             Recipe::Restriction(base) => (base, self.schema[base].members.clone()),
             Recipe::List(_) => (TypeId::ANY_SIMPLE_TYPE, Vec::new()),

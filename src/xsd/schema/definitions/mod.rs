@@ -63,7 +63,7 @@ pub type DefinitionId = usize;
 
 pub struct Definitions<'d> {
     documents: &'d Documents,
-    level: Level,
+    pub level: Level,
     /// With the originals of redefinitions, and without duplicates.
     pub all: Vec<Definition<'d>>,
     by_name: HashMap<(Space, NameId), DefinitionId>,

@@ -90,9 +90,14 @@ impl<'t> Checker<'t, '_> {
 
     fn check_value(&mut self, node: Node, name: &str, kind: Value, value: &'t str) {
         if !is_valid(kind, value) {
-            self.bad_value(node, name, value, &expectation(kind));
+            let error = bad_value(name, value, &expectation(kind));
+            // An empty namespace name can only mean none.
+            self.report(
+                node,
+                if matches!(kind, Value::Namespace) { self.level.tolerate(error) } else { error },
+            );
         } else if matches!(kind, Value::Id) && !self.ids.insert(value) {
-            self.bad_value(node, name, value, "an id that no other element of this file has");
+            self.report(node, bad_value(name, value, "an id that no other element of this file has"));
         }
     }
 
@@ -101,14 +106,8 @@ impl<'t> Checker<'t, '_> {
         if self.level == Level::Strict
             && SimpleType::builtin(built_in).is_some_and(|ty| !ty.accepts(value, &NoScope))
         {
-            self.bad_value(node, name, value, &format!("an xs:{built_in}"));
+            self.report(node, bad_value(name, value, &format!("an xs:{built_in}")));
         }
-    }
-
-    fn bad_value(&mut self, node: Node, name: &str, value: &str, expected: &str) {
-        let text = format!("'{}' is not a valid value for '{name}': expected {expected}", shown(value));
-        let message = Message::error("schema.attribute", text).rule("s4s-att-invalid-value");
-        self.report(node, message.found(value).expected(expected));
     }
 
     fn check_children(&mut self, node: Node<'t>, shape: &Shape, depth: usize) {
@@ -200,6 +199,11 @@ fn expectation(kind: Value) -> String {
             format!("#all, or any of {}", names.collect::<Vec<_>>().join(", "))
         }
     }
+}
+
+fn bad_value(name: &str, value: &str, expected: &str) -> Message {
+    let text = format!("'{}' is not a valid value for '{name}': expected {expected}", shown(value));
+    Message::error("schema.attribute", text).rule("s4s-att-invalid-value").found(value).expected(expected)
 }
 
 fn unknown_attribute(shape: &Shape, name: &str, meant: Option<&str>) -> Message {
