@@ -60,6 +60,8 @@ pub struct Row {
     pub record: Option<u64>,
     /// For a record, the start tags that it stood in. Empty for a file that was to be cut into records.
     pub(crate) envelope: Option<Arc<str>>,
+    /// For a record, the faults that it has within its file, each with the later stage that is to find it.
+    pub(crate) foreseen: Vec<(usize, Message)>,
     pub(crate) columns: Columns,
     /// One for each column.
     pub(crate) values: Vec<Value>,
@@ -91,6 +93,7 @@ impl Row {
             number: None,
             record: None,
             envelope: None,
+            foreseen: Vec::new(),
             columns,
             values,
             content,

@@ -156,16 +156,22 @@ impl Plan {
         }
         self.check_targets(&mut inputs)?;
         let folders: Vec<_> = [&self.home].into_iter().chain(inputs.folders()).cloned().collect();
-        let stage = |(index, StagePlan { name, options, kind }): (usize, &StagePlan)| {
+        let validate = |(index, StagePlan { options, kind, .. }): (usize, &StagePlan)| match kind {
+            Kind::Validate(own) => {
+                Validate::new(own, &folders, options.mapping, self.passed_records(index)).map(Some)
+            }
+            Kind::Script(..) => Ok(None),
+        };
+        let mut validates = self.stages.iter().enumerate().map(validate).collect::<Result<Vec<_>, _>>()?;
+        Validate::link(&mut validates)?;
+        let stage = |(StagePlan { name, options, kind }, validate): (&StagePlan, Option<Validate>)| {
             let check: Box<dyn Check> = match kind {
-                Kind::Validate(own) => {
-                    Box::new(Validate::new(own, &folders, options.mapping, self.passed_records(index))?)
-                }
+                Kind::Validate(_) => Box::new(validate.expect("each validate stage was built")),
                 Kind::Script(own, variables) => super::script::script(name, own, variables)?,
             };
             Ok(Stage { name: name.clone(), check, mapping: options.mapping, thresholds: options.thresholds })
         };
-        let stages = self.stages.iter().enumerate().map(stage).collect::<Result<_, Failure>>()?;
+        let stages = self.stages.iter().zip(validates).map(stage).collect::<Result<_, Failure>>()?;
         Ok((inputs, stages))
     }
 

@@ -48,7 +48,10 @@ fn candidates(head: &[u8], delimiter: u8, options: &ReadOptions) -> Vec<(Likenes
         let is_named = options.column.is_some_and(|column| is_alike(&name, column));
         is_named || (!name.is_empty() && name == options.error_columns[0])
     };
-    let judged = rows.iter().enumerate().take(ROWS_SEARCHED).map(|(index, row)| {
+    let may_head = |&(index, row): &(usize, &csv::ByteRecord)| {
+        index == 0 || row.iter().any(is_wanted) || follows_a_title(&rows, index)
+    };
+    let judged = rows.iter().enumerate().take(ROWS_SEARCHED).filter(may_head).map(|(index, row)| {
         let start = row.position().map_or(0, |position| position.byte() as usize);
         let (names_the_column, next) = (row.iter().any(is_wanted), rows.get(index + 1));
         let spans = |next: &csv::ByteRecord| next.len() == row.len() && filled(row) + 1 >= filled(next);
@@ -62,6 +65,19 @@ fn candidates(head: &[u8], delimiter: u8, options: &ReadOptions) -> Vec<(Likenes
         (likeness, Found { delimiter, start })
     });
     judged.collect()
+}
+
+/// Where no name marks the header, what is skipped must be plainly no data: lone cells above a row of
+/// names, with rows of that width below it.
+fn follows_a_title(rows: &[csv::ByteRecord], index: usize) -> bool {
+    let (header, below) = (&rows[index], &rows[index + 1..]);
+    // pandas leaves the first of its names empty.
+    let is_title = |row: &csv::ByteRecord| filled(row) == 1 && !(row.len() == 2 && row[0].is_empty());
+    let is_number = |cell: &[u8]| str::from_utf8(cell).is_ok_and(|it| it.trim().parse::<f64>().is_ok());
+    rows[..index].iter().all(is_title)
+        && filled(header) > 1
+        && !header.iter().any(is_number)
+        && 2 * below.iter().filter(|row| row.len() == header.len()).count() > below.len()
 }
 
 fn filled(row: &csv::ByteRecord) -> usize {

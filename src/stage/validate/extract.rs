@@ -4,21 +4,19 @@ use std::io::{self, BufWriter, Write};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use super::PassedRecords;
-use crate::engine::{Document, Outcome, Validator, Verdict};
+use super::foresight::Foresight;
+use super::{PassedRecords, Validate};
+use crate::engine::{Document, Outcome, Verdict};
 use crate::log::Level;
 use crate::message::{Condition, Message};
 use crate::records::{Cutter, Record, RecordOptions, Surveyed, survey};
 use crate::rows::{AddedColumns, Content, Failure, Opened, Reading, Row, Value};
-use crate::stage::{Action, Judgement, Mapping, Parts, Worker};
+use crate::stage::{Action, Judgement, Parts, Worker};
 
 const RECORD: &str = "record";
 
 pub(super) struct Extractor<'a> {
-    pub validator: &'a Validator,
-    pub options: &'a RecordOptions,
-    mapping: Mapping,
-    passed: PassedRecords,
+    pub stage: &'a Validate,
     pub reading: &'a Reading,
     /// The record's number, if there are records, and the fields.
     columns: AddedColumns,
@@ -26,25 +24,12 @@ pub(super) struct Extractor<'a> {
 }
 
 impl<'a> Extractor<'a> {
-    pub fn new(
-        validator: &'a Validator,
-        options: &'a RecordOptions,
-        mapping: Mapping,
-        passed: PassedRecords,
-        reading: &'a Reading,
-    ) -> Self {
+    pub fn new(stage: &'a Validate, reading: &'a Reading) -> Self {
+        let options = &stage.records;
         let fields = options.field.iter().map(|field| field.name.clone());
         let number = options.record.as_ref().map(|_| RECORD.to_owned());
         let columns = AddedColumns::new(number.into_iter().chain(fields.clone()).collect());
-        Extractor {
-            validator,
-            options,
-            mapping,
-            passed,
-            reading,
-            columns,
-            fields: AddedColumns::new(fields.collect()),
-        }
+        Extractor { stage, reading, columns, fields: AddedColumns::new(fields.collect()) }
     }
 
     fn extract(&mut self, row: &mut Row, parts: &mut Parts) -> Result<Judgement, Failure> {
@@ -55,12 +40,12 @@ impl<'a> Extractor<'a> {
             Ok(surveyed) => surveyed?,
             Err(fault) => return Ok(Outcome::refused(*fault).into()),
         };
-        let number = self.options.record.as_ref().map(|_| Value::Null);
+        let number = self.stage.records.record.as_ref().map(|_| Value::Null);
         let values: Vec<_> = number.into_iter().chain(surveyed.fields.drain(..).map(Value::from)).collect();
         let is_whole = !self.passes(&surveyed.outcome) || surveyed.outcome.verdict == Verdict::Malformed;
         let judgement = if is_whole {
             surveyed.outcome.into()
-        } else if self.options.record.is_some() {
+        } else if self.stage.records.record.is_some() {
             self.split(row, surveyed, parts)?
         } else {
             if surveyed.has_edits {
@@ -70,25 +55,38 @@ impl<'a> Extractor<'a> {
         };
         self.columns.add(row, values)?;
         // A reject table has the same columns whether it gets records or whole files.
-        row.envelope = self.options.record.as_ref().map(|_| Arc::default());
+        row.envelope = self.stage.records.record.as_ref().map(|_| Arc::default());
         Ok(judgement)
     }
 
     pub fn survey(&self, document: Document, lone_depth: Option<usize>) -> Result<Surveyed, Failure> {
-        survey(self.validator, document, self.options, lone_depth)
-            .map_err(|e| Failure::not_written(&std::env::temp_dir(), e))
+        survey(&self.stage.validator, document, &self.stage.records, lone_depth).map_err(not_noted)
+    }
+
+    /// The same records, as each later validate stage finds them in the whole file.
+    fn survey_for_later(&self, row: &Row) -> Result<Vec<(usize, Surveyed)>, Failure> {
+        let options = RecordOptions { record: self.stage.records.record.clone(), ..Default::default() };
+        let should_stop = || self.reading.stop.is_requested();
+        let surveys = self.stage.later.iter().map(|(place, validator)| {
+            let surveyed = row.open(self.reading, |opened| {
+                let document = opened.into_document(row.origin.base.as_deref()).until(&should_stop);
+                survey(validator, document, &options, None)
+            });
+            Ok((*place, surveyed.map_err(io::Error::other)??))
+        });
+        surveys.collect::<io::Result<_>>().map_err(not_noted)
     }
 
     pub fn passes(&self, outcome: &Outcome) -> bool {
         outcome.verdict != Verdict::Refused
             && outcome
                 .all_messages()
-                .all(|message| self.mapping.level(message.condition, false) < Level::Reject)
+                .all(|message| self.stage.mapping.level(message.condition, false) < Level::Reject)
     }
 
     /// Makes a row of each record of a file whose envelope has passed.
     fn split(&mut self, row: &mut Row, surveyed: Surveyed, parts: &mut Parts) -> Result<Judgement, Failure> {
-        let is_reassembled = self.passed == PassedRecords::InTheirFile;
+        let is_reassembled = self.stage.passed == PassedRecords::InTheirFile;
         let mut rest = None;
         if is_reassembled && (surveyed.has_faulty_records || surveyed.has_edits) {
             let (content, dropped) = self.rewrite(row, &surveyed)?;
@@ -98,13 +96,20 @@ impl<'a> Extractor<'a> {
             }
         }
         let (whole, reading) = (&*row, self.reading);
+        let later = self.survey_for_later(whole)?;
+        let mut no_texts = vec![io::empty(); later.len()];
         with_cutter(whole, &surveyed, reading, |mut cutter| {
+            let mut foresights = Vec::new();
+            for ((place, surveyed), text) in later.iter().zip(&mut no_texts) {
+                foresights.extend(Foresight::new(*place, surveyed, text)?);
+            }
             while let Some(record) = cutter.next_record()? {
                 let continues = is_reassembled && record.number > 1;
-                let (part, outcome) = match self.part(whole, record, &mut cutter)? {
+                let (mut part, outcome) = match self.part(whole, record, &mut cutter)? {
                     Ok(part) => part,
                     Err(failure) => return Ok(Err(failure)),
                 };
+                foresights.iter_mut().try_for_each(|it| it.tell(&mut part, surveyed.has_edits))?;
                 if parts(part, Judgement { continues, ..outcome.into() }) == ControlFlow::Break(()) {
                     break;
                 }
@@ -138,7 +143,7 @@ impl<'a> Extractor<'a> {
         (part.number, part.record, part.earlier) =
             (whole.number, Some(record.number), whole.earlier.as_ref().map(|_| Box::default()));
         let passes = self.passes(&record.outcome);
-        if !passes || self.passed == PassedRecords::Apart {
+        if !passes || self.stage.passed == PassedRecords::Apart {
             part.content = cell.map_or(Content::Missing, Content::Cell);
             part.replace_content(Content::Bytes(cutter.fragment(&record, passes)?));
         }
@@ -149,7 +154,7 @@ impl<'a> Extractor<'a> {
 
     /// The document with its defaults and without the records that do not pass, and the faults of those.
     fn rewrite(&self, row: &Row, surveyed: &Surveyed) -> Result<(Content, Dropped), Failure> {
-        let (mut dropped, most) = (Dropped::default(), self.validator.options().max_messages);
+        let (mut dropped, most) = (Dropped::default(), self.stage.validator.options().max_messages);
         let mut keep = |record: &Record| {
             let passes = self.passes(&record.outcome);
             if !passes {
@@ -175,7 +180,7 @@ impl<'a> Extractor<'a> {
     /// Why the whole file has to be rejected, if what is left of it without the dropped records does not pass.
     fn judge_rest(&self, rest: &Row, Dropped { records, mut messages, omitted }: Dropped) -> Option<Outcome> {
         let validate =
-            |opened: Opened| self.validator.validate(opened.into_document(rest.origin.base.as_deref()));
+            |opened: Opened| self.stage.validator.validate(opened.into_document(rest.origin.base.as_deref()));
         let outcome = (records > 0)
             .then(|| rest.open(self.reading, validate))?
             .unwrap_or_else(|fault| Outcome::refused(*fault));
@@ -204,12 +209,14 @@ impl Worker for Extractor<'_> {
         if let Some(envelope) = row.envelope.clone().filter(|tags| !tags.is_empty()) {
             return self.judge_lone(row, &envelope);
         }
-        if !self.options.is_plain() {
+        if !self.stage.records.is_plain() {
             return self.extract(row, parts);
         }
         let should_stop = || self.reading.stop.is_requested();
         let outcome = row.open(self.reading, |opened| {
-            self.validator.validate(opened.into_document(row.origin.base.as_deref()).until(&should_stop))
+            self.stage
+                .validator
+                .validate(opened.into_document(row.origin.base.as_deref()).until(&should_stop))
         });
         Ok(outcome.unwrap_or_else(|fault| Outcome::refused(*fault)).into())
     }
@@ -230,6 +237,10 @@ impl Dropped {
         self.messages.extend_from_slice(&outcome.messages[..room]);
         self.omitted += outcome.omitted + (outcome.messages.len() - room) as u64;
     }
+}
+
+fn not_noted(cause: io::Error) -> Failure {
+    Failure::not_written(&std::env::temp_dir(), cause)
 }
 
 /// The document is held by now, so an error is one of a temporary file.

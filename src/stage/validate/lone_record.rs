@@ -1,6 +1,7 @@
 //! Judging a record that was cut from its file before: by an earlier stage, or an earlier run.
 
 use super::extract::Extractor;
+use super::foresight::recall;
 use crate::engine::{Document, Outcome, Verdict};
 use crate::message::Message;
 use crate::records::{Field, Rewrapped, Surveyed, rewrap};
@@ -10,7 +11,7 @@ use crate::xml::Input;
 
 const NEEDS_FILE: &str = "record.needs-file";
 /// The faults that only the other records can settle.
-const ACROSS_RECORDS: [&str; 5] =
+pub(super) const ACROSS_RECORDS: [&str; 5] =
     ["xsd.duplicate-key", "xsd.keyref", "xsd.key-field", "xsd.duplicate-id", "xsd.idref"];
 /// What a schema says of a root that it does not declare.
 const UNKNOWN_ROOT: [&str; 3] = ["xsd.undeclared-element", "xsd.namespace", "xsd.wrong-root"];
@@ -21,7 +22,7 @@ impl Extractor<'_> {
         if let Some(reason) = row.earlier.as_deref().and_then(needs_file) {
             return Ok(Outcome::refused(reason).into());
         }
-        let limits = &self.validator.options().limits;
+        let limits = &self.stage.validator.options().limits;
         let wrapped = match row
             .open(self.reading, |opened| opened.with_input(|input| rewrap(input, envelope, limits)))
         {
@@ -33,15 +34,13 @@ impl Extractor<'_> {
             document = document.base(base);
         }
         let surveyed = self.survey(document, Some(wrapped.depth))?;
-        let is_of_root = |it: &Message| it.path.as_ref().is_some_and(|path| path.rfind('/') == Some(0));
         // A schema for single records knows nothing of their envelope.
-        if wrapped.depth > 0
-            && surveyed.outcome.messages.iter().any(|it| UNKNOWN_ROOT.contains(&&*it.id) && is_of_root(it))
-        {
+        if wrapped.depth > 0 && has_unknown_root(&surveyed.outcome) {
             return self.judge_lone(row, "");
         }
         let mut outcome = self.unwrap(row, &wrapped, surveyed)?;
         wrapped.restore_columns(&mut outcome.messages);
+        recall(self.stage.place, row, &mut outcome);
         Ok(outcome.into())
     }
 
@@ -62,10 +61,15 @@ impl Extractor<'_> {
             Some(old) if found.is_none() && field.path.is_absolute() => old.clone(),
             _ => Value::from(found),
         };
-        let values: Vec<_> = self.options.field.iter().zip(record.fields).map(value).collect();
+        let values: Vec<_> = self.stage.records.field.iter().zip(record.fields).map(value).collect();
         self.fields.add(row, values)?;
         Ok(record.outcome)
     }
+}
+
+pub(super) fn has_unknown_root(outcome: &Outcome) -> bool {
+    let is_of_root = |it: &Message| it.path.as_ref().is_some_and(|path| path.rfind('/') == Some(0));
+    outcome.messages.iter().any(|it| UNKNOWN_ROOT.contains(&&*it.id) && is_of_root(it))
 }
 
 fn needs_file(earlier: &Earlier) -> Option<Message> {

@@ -1,6 +1,7 @@
 //! The stage that validates.
 
 mod extract;
+mod foresight;
 mod lone_record;
 
 use std::path::PathBuf;
@@ -39,6 +40,10 @@ pub struct Validate {
     records: RecordOptions,
     mapping: Mapping,
     passed: PassedRecords,
+    /// Its place among the run's stages.
+    place: usize,
+    /// The validate stages that get the records which this one cuts, by their places.
+    later: Vec<(usize, Validator)>,
 }
 
 impl Validate {
@@ -63,11 +68,35 @@ impl Validate {
             return Err(Failure::setup("run.columns", format!("--field names the column `{name}` twice")));
         }
         Ok(Validate {
-            validator: Validator::for_run(options.validator.clone(), folders)?,
             records,
             mapping,
             passed,
+            ..Validate::from(Validator::for_run(options.validator.clone(), folders)?)
         })
+    }
+
+    /// Tells the validate stages of a run, each at its place, of those that follow.
+    pub fn link(stages: &mut [Option<Validate>]) -> Result<(), Failure> {
+        let mut stages: Vec<_> = stages
+            .iter_mut()
+            .enumerate()
+            .filter_map(|(place, stage)| Some((place, stage.as_mut()?)))
+            .collect();
+        stages.iter_mut().for_each(|(place, stage)| stage.place = *place);
+        let cutting = stages.iter().position(|(_, stage)| stage.records.record.is_some());
+        let Some([(_, cutting), later @ ..]) = cutting.map(|at| &mut stages[at..]) else { return Ok(()) };
+        for (place, stage) in later {
+            let problem = if stage.validator.options().engine == Engine::Libxml {
+                "the engine libxml cannot judge the records that an earlier stage has cut"
+            } else if stage.records.record.is_some() && stage.records.record != cutting.records.record {
+                "two stages name different records, but a record is not cut again; do that in a second job"
+            } else {
+                cutting.later.push((*place, stage.validator.clone()));
+                continue;
+            };
+            return Err(Failure::setup("run.options", problem));
+        }
+        Ok(())
     }
 }
 
@@ -78,13 +107,15 @@ impl From<Validator> for Validate {
             records: RecordOptions::default(),
             mapping: Mapping::default(),
             passed: PassedRecords::default(),
+            place: 0,
+            later: Vec::new(),
         }
     }
 }
 
 impl Check for Validate {
     fn worker<'a>(&'a self, reading: &'a Reading) -> Result<Box<dyn Worker + 'a>, Failure> {
-        Ok(Box::new(Extractor::new(&self.validator, &self.records, self.mapping, self.passed, reading)))
+        Ok(Box::new(Extractor::new(self, reading)))
     }
 
     fn rereads(&self) -> bool {

@@ -123,3 +123,25 @@ fn a_path_cell_starts_from_its_table_or_else_from_the_working_folder() {
     validate(&site, "in/t.csv --path-column file --output o.csv", 1);
     assert_eq!(site.read("o.csv"), "id,file\n1,0000.xml\n3,in/0002.xml\n4,sub/a.xml.gz\n");
 }
+
+#[cfg(feature = "script")]
+#[test]
+fn without_a_named_column_no_row_is_taken_for_a_title() {
+    let site = Site::new("");
+    site.write("none.js", "");
+    let stage = "[[stage]]\ntype = 'script'\nscript = 'none.js'\nmax-rejects = 9";
+    site.write("job.toml", format!("input = 't.csv'\noutput = 'o.csv'\nif-exists = 'overwrite'\n{stage}"));
+    for (table, header, rows) in [
+        ("mail\na@x\nb@x\nc@x;d@x\n", "mail", 3),
+        ("mail\na@x\nb@x;c@x\nd@x\ne@x\n", "mail", 4),
+        (",name\n0,Ann\n1,Bob\n", ",name", 2),
+        ("id,name\n1,Ann,x\n2,Bob,y\n3,Cy\n", "id,name", 3),
+        ("Staff, March\n\nid;name\n1;Ann\n2;Bob\n", "id,name", 2),
+        ("Staff,\nid,name\n1,Ann\n", "id,name", 1),
+        ("sep=;\nid;name\n1;Ann\n", "id,name", 1),
+    ] {
+        site.write("t.csv", table);
+        site.run("run job.toml", 0).says(&format!(": {rows} read"));
+        assert_eq!(site.read("o.csv").lines().next(), Some(header), "{table}");
+    }
+}

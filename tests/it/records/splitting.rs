@@ -140,3 +140,27 @@ fn a_pipe_gets_each_good_record_once_as_any_table_does() {
     let rows: Vec<_> = piped.lines().filter(|line| line.starts_with('{')).collect();
     assert_eq!(rows, site.read("ok.jsonl").lines().collect::<Vec<_>>());
 }
+
+#[test]
+fn a_later_stage_judges_the_records_as_they_stand_in_their_file() {
+    let orders = [order("id='a'", GOOD), order("id='b'", BAD), order("id='a'", GOOD)];
+    let site = site(BATCH_XSD, batch(&orders));
+    let run = |second: &str, code| {
+        let first = "[[stage]]\nwell-formed-only = true\nrecord = 'Order'";
+        let second = format!("[[stage]]\nrejects = 'bad.jsonl'\nmax-rejects = 9\n{second}");
+        let job = "input = 'in.xml'\noutput = 'ok.jsonl'\nif-exists = 'overwrite'";
+        site.write("job.toml", format!("{job}\n{first}\n{second}"));
+        site.run("run job.toml", code)
+    };
+    run("schema = 's.xsd'", 0).says("in.xml[record 2]:4:").says("/Orders/Order[2]/Total");
+    assert_eq!(column(&site, "ok.jsonl", "record"), "1");
+    assert_eq!(column(&site, "bad.jsonl", "error_codes"), "xsd.datatype xsd.duplicate-key");
+
+    site.write("in.xml", batch(&orders[..1]).replace("<Sender>", "<Junk/><Sender>"));
+    run("schema = 's.xsd'", 0).says("1 read, 0 passed").says("Junk");
+    run("schema = 's.xsd'\nrecord = 'Total'", 2).says("different records");
+
+    site.write("in.xml", "<batch><Order>1</Order><Order>10</Order></batch>");
+    site.write("order.xsd", crate::support::SCHEMA.replace("qty", "Order"));
+    run("schema = 'order.xsd'", 0).says("2 read, 1 passed");
+}
