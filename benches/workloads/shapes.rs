@@ -21,6 +21,8 @@ pub const SHAPES: &[Shape] = &[
         record: attachment,
     },
     Shape { name: "doubles", components: track_schema, constraints: "", record: track },
+    Shape { name: "long-names-and-ids", components: settlement_schema, constraints: "", record: settlement },
+    Shape { name: "lax-wildcard", components: extension_schema, constraints: "", record: extension },
 ];
 
 macro_rules! put {
@@ -245,4 +247,34 @@ fn track(out: &mut String, _: usize, rng: &mut Rng) {
     let points: Vec<_> =
         (0..rng.usize(6..300)).map(|_| format!("{:.*}", rng.usize(1..9), rng.f64() * 1e6 - 1e5)).collect();
     put!(out, "  <record>{}</record>", points.join(" "));
+}
+
+const SETTLEMENT: [&str; 3] = [
+    "SpecifiedSettlementPaymentMeansTypeCode",
+    "ApplicableSettlementTaxBasisTotalAmount",
+    "SpecifiedSettlementOutstandingDuePayableAmount",
+];
+
+fn settlement_schema() -> String {
+    let parts = SETTLEMENT.map(|name| format!(r#"<xs:element name="{name}" type="xs:decimal"/>"#)).concat();
+    complex_record(&format!(r#"<xs:sequence>{parts}</xs:sequence><xs:attribute name="id" type="xs:ID"/>"#))
+}
+
+fn settlement(out: &mut String, _: usize, rng: &mut Rng) {
+    put!(out, r#"  <record id="UUID_{:032x}">"#, rng.u128(..));
+    SETTLEMENT.iter().for_each(|name| put!(out, "    <{name}>{}</{name}>", amount(rng)));
+    put!(out, "  </record>");
+}
+
+fn extension_schema() -> String {
+    complex_record(r#"<xs:sequence><xs:any processContents="lax" maxOccurs="unbounded"/></xs:sequence>"#)
+}
+
+fn extension(out: &mut String, _: usize, rng: &mut Rng) {
+    put!(out, r#"  <record xmlns:x="urn:xmlgate:bench:extension">"#);
+    for _ in 0..rng.usize(5..30) {
+        let name = format!("x:Property{}", rng.usize(..200));
+        put!(out, "    <{name}>{}</{name}>", words(rng, 2));
+    }
+    put!(out, "  </record>");
 }
