@@ -136,7 +136,7 @@ impl Console {
     fn removed(&mut self, path: &Path, what: &str, removal: Removal) {
         self.line(format_args!("{}: {what}, {} segment file(s) removed", path.display(), removal.removed));
         for spared in removal.spared {
-            self.line(format_args!("  left alone, as it is not this data set's: {}", spared.display()));
+            self.line(format_args!("  left alone, as it may be another data set's: {}", spared.display()));
         }
     }
 }

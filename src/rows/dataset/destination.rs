@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use arrow_schema::{Schema, SchemaRef};
+use arrow_schema::{DataType, Schema, SchemaRef};
 
 use super::{Column, Configuration, DatasetOptions, Descriptor, Result, fault};
 use crate::rows::IfExists;
-use crate::rows::table::arrow::common;
+use crate::rows::table::arrow::lossless;
 
 #[derive(Clone)]
 pub struct Destination {
@@ -83,7 +83,11 @@ impl Destination {
         for (field, column) in schema.fields().iter().zip(columns) {
             match next.columns.iter_mut().find(|old| old.name == column.name) {
                 Some(old) if old.describes(field) => {}
-                Some(old) => old.ty = common(old.field()?.data_type(), field.data_type()).to_string(),
+                Some(old) => {
+                    // Segments are not read again, so any of 64-bit integers may hold long ones.
+                    let (had, new) = (old.field()?.data_type().clone(), field.data_type());
+                    old.ty = lossless(&had, new, [&had, new].contains(&&DataType::Int64)).to_string();
+                }
                 None => next.columns.push(column),
             }
         }

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::reader::damaged;
-use super::segment_file::{Name, Ours, measure};
+use super::segment_file::{Ours, measure};
 use super::{Descriptor, Result, Segment, SegmentFile, documents_folder, fault, not_written};
 use crate::message::Message;
 use crate::rows::target::remove_written;
@@ -20,7 +20,7 @@ pub struct Dataset {
 #[derive(Default)]
 pub struct Removal {
     pub removed: usize,
-    /// Listed by the descriptor, but not this data set's.
+    /// Listed by the descriptor, but not known to be this data set's.
     pub spared: Vec<PathBuf>,
 }
 
@@ -79,16 +79,14 @@ impl Dataset {
 
     pub(super) fn remove_files(&self) -> Result<Removal> {
         let mut removal = Removal::default();
+        for segment in &self.descriptor.segments {
+            let documents = documents_folder(&self.path, &segment.id);
+            remove_written(&documents).map_err(|e| not_removed(&documents, e))?;
+            _ = std::fs::remove_dir(documents.with_file_name(""));
+        }
         for (segment, file) in self.descriptor.files() {
             let path = self.locate(file);
             if self.owns(segment, &path) {
-                // The rows name their documents by the name that the descriptor had then.
-                let first_path =
-                    self.path.with_file_name(Name::of(&path).map(|it| it.descriptor).unwrap_or_default());
-                let documents = documents_folder(&first_path, &segment.id);
-                remove_written(&documents).map_err(|e| not_removed(&documents, e))?;
-                _ = std::fs::remove_dir(documents.with_file_name(""));
-
                 std::fs::remove_file(&path).map_err(|e| not_removed(&path, e))?;
                 removal.removed += 1;
             } else if !path.symlink_metadata().is_err_and(|e| e.kind() == ErrorKind::NotFound) {
@@ -100,17 +98,13 @@ impl Dataset {
         Ok(removal)
     }
 
-    /// The file itself has to say so. A descriptor that was moved still owns its files; one that
-    /// was copied does not, while the original lists them.
+    /// The file has to name this very descriptor, or lie in its own folder. A descriptor anywhere else
+    /// may be a copy, and nothing tells where the original has gone.
     fn owns(&self, segment: &Segment, path: &Path) -> bool {
-        Ours::open(path).is_some_and(|ours| {
-            let mark = ours.mark;
-            let original_lists_it = || match Dataset::open(&mark.descriptor) {
-                Ok(original) => original.path != self.path && original.lists(path),
-                // One that cannot be read may do so.
-                Err(_) => mark.descriptor.try_exists().unwrap_or(true),
-            };
-            mark.segment == segment.id && !original_lists_it()
+        let is = |path: &Path, real: &Path| path.canonicalize().is_ok_and(|path| path == real);
+        Ours::open(path).is_some_and(|Ours { mark, .. }| {
+            mark.segment == segment.id
+                && (is(&mark.descriptor, &self.path) || is(&path.with_file_name(""), &own_folder(&self.path)))
         })
     }
 

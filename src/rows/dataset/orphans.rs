@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::ffi::OsString;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -10,6 +11,7 @@ use serde::Serialize;
 use super::manage::{Dataset, not_removed, own_folder};
 use super::segment_file::{Name, Ours};
 use super::{Configuration, Result, fault, is_descriptor};
+use crate::rows::resolved;
 
 #[derive(Debug, Serialize)]
 pub struct Orphan {
@@ -55,11 +57,13 @@ pub fn orphans(
     let unreadable = |e: &dyn std::fmt::Display| {
         fault("dataset.descriptor", format!("cannot search for descriptors: {e}"))
     };
-    for entry in search.iter().flat_map(walkdir::WalkDir::new) {
-        let path = entry.map_err(|e| unreadable(&e))?.into_path();
+    let roots: Vec<_> = search.iter().map(|root| resolved(root)).collect();
+    for path in paths_under(search).map_err(|e| unreadable(&e))? {
         let stem = path.with_extension("");
         let is_own_folder = is_descriptor(&stem) && path == own_folder(&stem) && path.is_dir();
-        if is_own_folder {
+        // A link that leads out of the search may save files, but puts no more of them at stake.
+        let is_within = |place: &Path| roots.iter().any(|root| resolved(place).starts_with(root));
+        if is_own_folder && (is_within(&path) || is_within(&stem)) {
             disks.insert(path.canonicalize().map_err(|e| unreadable(&e))?);
         }
         // The search may start at such a folder, and then does not come by its descriptor.
@@ -78,6 +82,39 @@ pub fn orphans(
     }
     found.retain(|orphan| orphan.age_seconds >= age.as_secs());
     Ok(found)
+}
+
+/// The folders and the descriptors under `search`. Links are followed, and each folder is entered once.
+fn paths_under(search: &[PathBuf]) -> std::io::Result<Vec<PathBuf>> {
+    let (mut found, mut entered) = (Vec::new(), HashSet::new());
+    let mut waiting = search.to_vec();
+    while let Some(path) = waiting.pop() {
+        let named = |e: std::io::Error| std::io::Error::other(format!("{}: {e}", path.display()));
+        let is_folder = match path.metadata() {
+            Ok(found) => found.is_dir(),
+            Err(e) if search.contains(&path) => return Err(named(e)),
+            Err(e) if leads_nowhere(&path, &e) => continue,
+            Err(e) => return Err(named(e)),
+        };
+        if is_folder && entered.insert(path.canonicalize().map_err(named)?) {
+            for entry in std::fs::read_dir(&path).map_err(named)? {
+                waiting.push(entry.map_err(named)?.path());
+            }
+        }
+        if is_folder || is_descriptor(&path) {
+            found.push(path);
+        }
+    }
+    Ok(found)
+}
+
+/// Whether `error` only means that `path` has gone, or is a link to nothing or to itself.
+fn leads_nowhere(path: &Path, error: &std::io::Error) -> bool {
+    // A loop has no stable `ErrorKind`, so it shows as a chain of links without an end.
+    const MOST_LINKS: usize = 64;
+    let next = |link: &PathBuf| Some(resolved(link.parent()?).join(link.read_link().ok()?));
+    matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+        || std::iter::successors(Some(path.to_owned()), next).nth(MOST_LINKS).is_some()
 }
 
 /// The files that descriptors refer to.

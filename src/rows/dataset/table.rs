@@ -11,7 +11,7 @@ use crate::message::Message;
 use crate::rows::Content;
 use crate::rows::table::batcher::{self, Batcher};
 use crate::rows::table::parquet::{self, Parts};
-use crate::rows::table::{Cell, ReadOptions, TableReader, TableWriter, arrow};
+use crate::rows::table::{Cell, ReadOptions, TableReader, TableWriter};
 
 pub fn reader(content: &Content, options: &ReadOptions) -> Result<Box<dyn TableReader>> {
     let Content::File(path) = content else {
@@ -64,10 +64,13 @@ impl RowWriter {
                 return (!has_all_rows).then(|| Field::clone(old));
             };
             let (seen, had) = (self.batcher.fields[at].data_type(), old.data_type());
+            let both = self.batcher.type_with(at, had);
             let fits = *seen == DataType::Null
-                || (had.is_numeric() && arrow::common(had, seen) == *had)
+                || (had.is_numeric() && both == *had)
                 || (self.batcher.is_guessed(old.name()) && !self.to.takes_rejects);
-            Some(own.field(at).clone().with_data_type(if fits { had } else { seen }.clone()))
+            // Earlier batches may have become doubles already, and cannot go back to integers.
+            let other = if had.is_floating() && self.to.takes_rejects { &both } else { seen };
+            Some(own.field(at).clone().with_data_type(if fits { had } else { other }.clone()))
         };
         let is_new = |field: &&FieldRef| !earlier.iter().any(|old| old.name() == field.name());
         let new = own.fields().iter().filter(is_new).map(|field| Field::clone(field));

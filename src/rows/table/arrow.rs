@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
+use arrow_array::types::Int64Type;
 use arrow_array::{
     Array, ArrayRef, BinaryArray, RecordBatch, StringArray, downcast_dictionary_array, new_null_array,
 };
@@ -120,12 +121,6 @@ pub(super) fn is_null(value: &Value) -> bool {
 
 /// A type that holds the value without loss, and that is `known` if that does.
 pub(super) fn type_for<'a>(value: &'a Value, known: &'a DataType) -> &'a DataType {
-    const FLOAT_DIGITS: usize = 17;
-    let is_float = |raw: &str| {
-        let digits = raw.bytes().take_while(|byte| !b"eE".contains(byte)).filter(u8::is_ascii_digit);
-        digits.skip_while(|&digit| digit == b'0').count() <= FLOAT_DIGITS
-            && raw.parse().is_ok_and(f64::is_finite)
-    };
     let is_text = matches!(known, DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View);
     match value {
         Value::Arrow(array, _) => array.data_type(),
@@ -135,8 +130,39 @@ pub(super) fn type_for<'a>(value: &'a Value, known: &'a DataType) -> &'a DataTyp
         Value::Bytes(_) => &DataType::Binary,
         Value::Json(raw) if raw == "true" || raw == "false" => &DataType::Boolean,
         Value::Json(raw) if raw.parse::<i64>().is_ok() => &DataType::Int64,
-        Value::Json(raw) if raw.contains(['.', 'e', 'E']) && is_float(raw) => &DataType::Float64,
+        Value::Json(raw) if raw.contains(['.', 'e', 'E']) && is_double(raw) => &DataType::Float64,
         Value::Json(_) | Value::Text(_) => &DataType::Utf8,
+    }
+}
+
+/// Whether the number would be read back from a double with the same digits.
+fn is_double(raw: &str) -> bool {
+    fn digits(number: &str) -> String {
+        let mantissa = number.chars().take_while(|c| !matches!(c, 'e' | 'E'));
+        mantissa.filter(char::is_ascii_digit).collect::<String>().trim_matches('0').into()
+    }
+    raw.parse::<f64>().is_ok_and(|double| {
+        let is_short = raw.len() <= f64::DIGITS as usize && double.is_normal();
+        is_short || (double.is_finite() && digits(&format!("{double:e}")) == digits(raw))
+    })
+}
+
+/// Whether it is an integer past the range in which a double holds every one.
+pub(super) fn is_long_integer(value: &Value) -> bool {
+    let integer = match value {
+        Value::Json(raw) => raw.parse().ok(),
+        Value::Arrow(array, index) => element(array, *index)
+            .and_then(|(array, at)| Some(array.as_primitive_opt::<Int64Type>()?.value(at))),
+        _ => None,
+    };
+    integer.is_some_and(|integer: i64| integer.unsigned_abs() > 1 << f64::MANTISSA_DIGITS)
+}
+
+/// As [`common`], for a column that may have [long integers](is_long_integer).
+pub fn lossless(a: &DataType, b: &DataType, has_long_integers: bool) -> DataType {
+    match common(a, b) {
+        DataType::Float64 if has_long_integers => DataType::Utf8,
+        kind => kind,
     }
 }
 

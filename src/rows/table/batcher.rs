@@ -20,6 +20,8 @@ pub struct Batcher {
     pub fields: Vec<Field>,
     /// The columns whose source gave them a type, which may be `Null` itself.
     typed: foldhash::HashSet<String>,
+    /// By column: whether it has had an integer that a double would round.
+    has_long_integers: Vec<bool>,
     /// The rows that are not taken yet, by column.
     waiting: Vec<Vec<Value>>,
     rows: usize,
@@ -36,6 +38,7 @@ impl Batcher {
             self.typed.extend(field.map(|_| name.to_owned()));
             let field = field.cloned().unwrap_or_else(|| Field::new(name, DataType::Null, true));
             self.fields.push(if has_rows { field.with_nullable(true) } else { field });
+            self.has_long_integers.push(false);
             self.waiting.push(vec![Value::Null; self.rows]);
         }
         place
@@ -50,7 +53,7 @@ impl Batcher {
         for (index, cell) in cells.iter().enumerate() {
             let place = self.place_cell(index, cell);
             if *self.fields[place].data_type() == DataType::Null {
-                widen(&mut self.fields[place], arrow::type_for(&cell.value, &DataType::Null), false);
+                self.widen(place, arrow::type_for(&cell.value, &DataType::Null), false);
             }
         }
     }
@@ -70,11 +73,14 @@ impl Batcher {
         }
         self.rows += 1;
         self.has_rows = true;
-        for (values, field) in self.waiting.iter_mut().zip(&mut self.fields) {
+        for place in 0..self.fields.len() {
+            let (values, field) = (&mut self.waiting[place], &self.fields[place]);
             values.resize(self.rows, Value::Null);
             let value = &values[self.rows - 1];
             let kind = arrow::type_for(value, field.data_type()).clone();
-            widen(field, &kind, !field.is_nullable() && arrow::is_null(value));
+            self.has_long_integers[place] |= kind == DataType::Int64 && arrow::is_long_integer(value);
+            let is_first_null = !field.is_nullable() && arrow::is_null(value);
+            self.widen(place, &kind, is_first_null);
         }
         self.source_batches += usize::from(is_from_new_batch);
         self.rows == BATCH_ROWS || self.weight > BATCH_BYTES || self.source_batches == SOURCE_BATCHES
@@ -87,7 +93,22 @@ impl Batcher {
         }
         for field in earlier.fields() {
             let place = self.place(field.name(), 0, Some(field), true);
-            widen(&mut self.fields[place], field.data_type(), field.is_nullable());
+            self.widen(place, field.data_type(), field.is_nullable());
+        }
+    }
+
+    /// The type that holds the column's values so far, and those of `kind`.
+    pub fn type_with(&self, place: usize, kind: &DataType) -> DataType {
+        arrow::lossless(self.fields[place].data_type(), kind, self.has_long_integers[place])
+    }
+
+    fn widen(&mut self, place: usize, kind: &DataType, is_nullable: bool) {
+        if kind != self.fields[place].data_type() {
+            let wider = self.type_with(place, kind);
+            self.fields[place].set_data_type(wider);
+        }
+        if is_nullable {
+            self.fields[place].set_nullable(true);
         }
     }
 
@@ -125,7 +146,7 @@ pub fn fitted(earlier: &RecordBatch, schema: &SchemaRef) -> io::Result<RecordBat
         Some(array) => {
             let values: Vec<_> = (0..array.len()).map(|at| Value::Arrow(array.clone(), at)).collect();
             let kind = field.data_type();
-            if arrow::common(array.data_type(), kind) == *kind {
+            if arrow::lossless(array.data_type(), kind, values.iter().any(arrow::is_long_integer)) == *kind {
                 arrow::array(&values, kind).map_err(io::Error::other)
             } else {
                 arrow::narrowed(&values, field)
@@ -137,11 +158,4 @@ pub fn fitted(earlier: &RecordBatch, schema: &SchemaRef) -> io::Result<RecordBat
 
 fn batch(schema: &SchemaRef, arrays: impl Iterator<Item = io::Result<ArrayRef>>) -> io::Result<RecordBatch> {
     RecordBatch::try_new(schema.clone(), arrays.collect::<io::Result<_>>()?).map_err(io::Error::other)
-}
-
-fn widen(field: &mut Field, kind: &DataType, is_nullable: bool) {
-    if kind != field.data_type() {
-        field.set_data_type(arrow::common(field.data_type(), kind));
-    }
-    field.set_nullable(field.is_nullable() || is_nullable);
 }

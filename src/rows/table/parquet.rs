@@ -125,10 +125,12 @@ impl Parts {
     /// Gives all the batches to `take`, in order.
     pub fn read(&mut self, mut take: impl FnMut(RecordBatch) -> io::Result<()>) -> io::Result<()> {
         self.close()?;
-        self.paths.iter().try_for_each(|part| {
-            batches(File::open(part)?)?.0.try_for_each(|batch| take(batch.map_err(io::Error::other)?))
-        })
+        self.paths.iter().try_for_each(|part| read(part, &mut take))
     }
+}
+
+fn read(path: &Path, mut take: impl FnMut(RecordBatch) -> io::Result<()>) -> io::Result<()> {
+    batches(File::open(path)?)?.0.try_for_each(|batch| take(batch.map_err(io::Error::other)?))
 }
 
 pub(super) fn writer(scratch: &Path, takes_rejects: bool) -> Box<dyn TableWriter> {
@@ -144,18 +146,24 @@ struct Writer {
 
 impl Writer {
     /// Readers of a table count on its types. A column becomes text only where a reject would else be lost.
-    fn keep_types(&mut self, earlier: &Schema) -> io::Result<()> {
-        self.batcher.take_in(earlier);
+    fn keep_types(&mut self, path: &Path) -> io::Result<()> {
+        let earlier = batches(File::open(path)?)?.0.schema();
+        self.batcher.take_in(&earlier);
         for old in earlier.fields().iter().filter(|old| *old.data_type() != DataType::Null) {
             let place = self.batcher.place(old.name(), 0, None, true);
             let widened = &mut self.batcher.fields[place];
             if widened.data_type() == old.data_type() {
                 continue;
             }
-            let alone = Schema::new([Field::clone(old).with_nullable(true).into()]).into();
-            match self.parts.read(|batch| fitted(&batch, &alone).map(drop)) {
+            let fits = |batch: RecordBatch, field: &Field| {
+                fitted(&batch, &Schema::new([field.clone().with_nullable(true).into()]).into()).map(drop)
+            };
+            match self.parts.read(|batch| fits(batch, old)) {
                 Ok(()) => *widened = Field::clone(old).with_nullable(true),
-                Err(_) if self.takes_rejects || widened.data_type().is_numeric() => {}
+                Err(_)
+                    if widened.data_type().is_numeric()
+                        && read(path, |batch| fits(batch, widened)).is_ok() => {}
+                Err(_) if self.takes_rejects => widened.set_data_type(DataType::Utf8),
                 Err(error) => return Err(error),
             }
         }
@@ -198,7 +206,7 @@ impl TableWriter for Writer {
             (None, [only]) => return Ok(only.clone()),
             (None, _) => {}
             (Some(earlier), _) => {
-                self.keep_types(&batches(File::open(earlier)?)?.0.schema())?;
+                self.keep_types(earlier)?;
                 self.parts.paths.insert(0, earlier.into());
             }
         }

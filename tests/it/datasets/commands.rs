@@ -62,11 +62,10 @@ fn truncate_keeps_the_columns() {
 #[test]
 fn delete_takes_several_and_goes_on_past_what_is_missing() {
     let site = Cluster::with(0..5);
-    site.run("dataset copy a.ds b.ds --config two.apt", 0);
-    site.rename("b.ds", "moved/c.ds");
+    site.run("dataset copy a.ds more/c.ds --config two.apt", 0);
     fs::remove_file(&site.listed("a.ds")[0]).unwrap();
-    site.run("dataset rm a.ds gone.ds moved/c.ds", 2).says("gone.ds");
-    assert!(site.files().is_empty() && !site.path("a.ds").exists() && !site.path("moved/c.ds").exists());
+    site.run("dataset rm a.ds gone.ds more/c.ds", 2).says("gone.ds");
+    assert!(site.files().is_empty() && !site.path("a.ds").exists() && !site.path("more/c.ds").exists());
 }
 
 #[test]
@@ -107,4 +106,22 @@ fn check_takes_a_data_set_or_a_configuration() {
     let listed = site.listed("a.ds");
     listed.iter().for_each(|path| fs::write(path, "").unwrap());
     site.run("dataset check a.ds", 4).says(name(&listed[0])).says(name(&listed[1]));
+}
+
+#[test]
+fn a_copied_descriptor_takes_no_file_of_an_original_that_was_moved() {
+    let site = Cluster::new();
+    site.store(&table(0..5), "--output old/a.ds --config two.apt", 0);
+    site.rename("old", "new");
+    for copy in ["new/scratch.ds", "other/a.ds"] {
+        let overwrite = format!("validate rows.jsonl {CHECK} --if-exists overwrite --output");
+        for command in ["dataset delete", "dataset truncate", &overwrite] {
+            site.write(copy, site.read("new/a.ds"));
+            site.run(&format!("{command} {copy}"), 0);
+            assert_eq!(site.ids("new/a.ds"), numbers(0..5), "{command} {copy}");
+        }
+    }
+    site.run("dataset delete new/a.ds", 0).says("left alone");
+    site.run("dataset orphans --config two.apt --search . --delete", 0);
+    assert!(site.files().is_empty());
 }

@@ -3,6 +3,7 @@
 mod commands;
 mod configuration;
 mod faults;
+mod numbers;
 mod orphans;
 mod rows;
 

@@ -78,3 +78,21 @@ fn the_folders_beside_descriptors_are_searched_too() {
     fs::remove_file(site.path("without-its-folder/a.ds")).unwrap();
     assert_eq!(orphans(&site, "--search . --delete"), (2, 2));
 }
+
+#[cfg(unix)]
+#[test]
+fn a_descriptor_behind_a_link_keeps_its_files() {
+    let site = Cluster::with(0..5);
+    site.rename("a.ds", "far/a.ds");
+    site.store(&table(0..5), "--output far/lost.ds", 0);
+    fs::remove_file(site.path("far/lost.ds")).unwrap();
+    fs::create_dir(site.path("near")).unwrap();
+    for (link, to) in
+        [("near/far", "../far"), ("far/back", "../near"), ("near/self", "self"), ("near/nowhere", "gone")]
+    {
+        std::os::unix::fs::symlink(to, site.path(link)).unwrap();
+    }
+    assert_eq!(orphans(&site, "--search near --delete"), (0, 0));
+    assert_eq!(orphans(&site, "--search near/far --delete"), (2, 2));
+    assert_eq!(site.ids("far/a.ds"), numbers(0..5));
+}
