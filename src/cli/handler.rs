@@ -80,7 +80,7 @@ pub struct Add {
     /// Take the type and the example from the last such message in this log
     #[arg(long, value_name = "LOG")]
     from_log: Option<PathBuf>,
-    /// The level that the message normally has [default: info for promote, else warning]
+    /// The level that the message normally has [default: as its earlier rule says; else info for promote, else warning]
     #[arg(long = "type", value_name = "TYPE", value_enum, conflicts_with = "from_log")]
     kind: Option<Kind>,
     /// A text for those who read the file
@@ -112,6 +112,13 @@ impl Command {
             }
             Command::Delete { file, pick } => {
                 let (path, []) = pick.handler(&file, "")?;
+                // Loading proves little: any file of remarks or of short lines with numbers does.
+                if !file.is_empty() && !Handler::is_named(&path) {
+                    return Err(refused(format!(
+                        "{} is left alone: a handler's name ends in .msh",
+                        path.display()
+                    )));
+                }
                 Handler::load(&path)?.delete()?;
                 tell(&format!("Deleted {}. Remove any `handler` key that names it.", path.display()));
             }
@@ -126,13 +133,14 @@ impl Add {
         let action: Action = clap::ValueEnum::from_str(action, true).map_err(|_| {
             refused(format!("the action is `{action}`; expected suppress, promote or demote"))
         })?;
-        let (level, logged) = match (&self.from_log, self.kind, action) {
+        let mut handler = if path.exists() { Handler::load(&path)? } else { Handler::new(&path) };
+        let kind = self.kind.or_else(|| handler.rules().find(|rule| rule.id == *id).map(|rule| rule.kind));
+        let (level, logged) = match (&self.from_log, kind, action) {
             (Some(log), ..) => History::read(log)?.sample(id)?,
             (None, Some(Kind::Info), _) | (None, None, Action::Promote) => (Level::Info, String::new()),
             (None, ..) => (Level::Warning, String::new()),
         };
         let rule = Rule::new(id, level, action, &self.example.unwrap_or(logged)).map_err(refused)?;
-        let mut handler = if path.exists() { Handler::load(&path)? } else { Handler::new(&path) };
         handler.add(rule);
         handler.save()?;
         tell(&format!("{} will {action} {id}.", path.display()));

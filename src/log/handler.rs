@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use serde::Serialize;
 
 use super::{LogError, Project, Rule, typed};
@@ -11,29 +12,43 @@ use super::{LogError, Project, Rule, typed};
 #[derive(Clone, Debug)]
 pub struct Handler {
     path: PathBuf,
-    lines: Vec<(String, Option<Rule>)>,
+    /// Each with its end. DataStage writes the examples in the server's code page, so they are bytes.
+    lines: Vec<(Vec<u8>, Option<Rule>)>,
+    /// What the byte order mark says, if there is one. Lines of UTF-16 are held as UTF-8.
+    marked: Option<&'static Encoding>,
+    /// For new lines.
     line_end: &'static str,
 }
 
 impl Handler {
     /// A handler without rules, to be saved at `path`.
     pub fn new(path: &Path) -> Handler {
-        Handler { path: path.into(), lines: Vec::new(), line_end: "\n" }
+        Handler { path: path.into(), lines: Vec::new(), marked: None, line_end: "\n" }
     }
 
     pub fn load(path: &Path) -> Result<Handler, LogError> {
-        // DataStage writes the examples in the server's code page, and they are only for the eye.
-        let text = typed::read_lossy(path).map_err(LogError::Setup)?;
+        let bytes = typed::read_bytes(path).map_err(LogError::Setup)?;
         let mut handler = Handler::new(path);
-        if text.contains("\r\n") {
+        let bytes = match Encoding::for_bom(&bytes).inspect(|&(marked, _)| handler.marked = Some(marked)) {
+            Some((marked, length)) if marked == UTF_8 => bytes[length..].into(),
+            Some((marked, _)) => marked.decode(&bytes).0.into_owned().into_bytes(),
+            None => bytes,
+        };
+        if bytes.windows(2).any(|pair| pair == b"\r\n") {
             handler.line_end = "\r\n";
         }
-        for (number, line) in (1..).zip(text.lines().flat_map(|line| line.split('\r'))) {
-            let rule = Rule::parse(line)
+        let is_one_line = |a: &u8, b: &u8| !b"\r\n".contains(a) || [*a, *b] == *b"\r\n";
+        for (number, line) in (1..).zip(bytes.chunk_by(is_one_line)) {
+            let rule = Rule::parse(&String::from_utf8_lossy(line))
                 .map_err(|fault| LogError::Setup(format!("{}:{number}: {fault}", path.display())))?;
             handler.lines.push((line.into(), rule));
         }
         Ok(handler)
+    }
+
+    /// Whether a file is named like a handler.
+    pub(crate) fn is_named(path: &Path) -> bool {
+        path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("msh"))
     }
 
     pub fn path(&self) -> &Path {
@@ -48,7 +63,13 @@ impl Handler {
     pub fn add(&mut self, rule: Rule) {
         let place = self.lines.iter().position(|(_, old)| old.as_ref().is_some_and(|old| old.id == rule.id));
         self.remove(&rule.id);
-        self.lines.insert(place.unwrap_or(self.lines.len()), (rule.line(), Some(rule)));
+        let place = place.unwrap_or(self.lines.len());
+        if let Some((above, _)) = self.lines[..place].last_mut()
+            && !matches!(above.last(), Some(b'\r' | b'\n'))
+        {
+            above.extend(self.line_end.bytes());
+        }
+        self.lines.insert(place, ((rule.line() + self.line_end).into(), Some(rule)));
     }
 
     /// Removes the rules for `id`, and tells whether there were any.
@@ -58,7 +79,7 @@ impl Handler {
         self.lines.len() < before
     }
 
-    /// Deletes the file, which has shown itself to be a handler by loading.
+    /// Deletes the file.
     pub fn delete(self) -> Result<(), LogError> {
         std::fs::remove_file(&self.path)
             .map_err(|e| LogError::NotWritten(format!("cannot delete {}: {e}", self.path.display())))
@@ -71,11 +92,9 @@ impl Handler {
         let of_project = Project::find(folder)?.handler;
         let identity = of_project.as_ref().and_then(|path| path.canonicalize().ok());
         let found = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
-        let others = found.map(walkdir::DirEntry::into_path).filter(|path| {
-            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("msh"))
-                && path.is_file()
-                && path.canonicalize().ok() != identity
-        });
+        let others = found
+            .map(walkdir::DirEntry::into_path)
+            .filter(|path| Handler::is_named(path) && path.is_file() && path.canonicalize().ok() != identity);
         let listed = |path: PathBuf, project| {
             let loaded = Handler::load(&path);
             let rules = loaded.as_ref().map_or(0, |handler| handler.rules().count());
@@ -91,8 +110,13 @@ impl Handler {
 
     /// Replaces the file in one step, so that a job starting now reads the old rules or the new.
     pub fn save(&self) -> Result<(), LogError> {
-        let text: String = self.lines.iter().flat_map(|(line, _)| [line, self.line_end]).collect();
-        typed::replace(&self.path, &text)
+        let mut bytes = Vec::from(if self.marked.is_some() { "\u{feff}" } else { "" });
+        bytes.extend(self.lines.iter().flat_map(|(line, _)| line));
+        if let Some(marked) = self.marked.filter(|&marked| marked != UTF_8) {
+            let unit = if marked == UTF_16LE { u16::to_le_bytes } else { u16::to_be_bytes };
+            bytes = String::from_utf8_lossy(&bytes).encode_utf16().flat_map(unit).collect();
+        }
+        typed::replace(&self.path, bytes)
             .map_err(|e| LogError::NotWritten(format!("cannot write {}: {e}", self.path.display())))
     }
 }

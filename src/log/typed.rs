@@ -8,6 +8,10 @@ const MAX_SIZE: u64 = 16 << 20;
 
 /// The file's text, with U+FFFD for bytes that are neither UTF-8 nor, after a byte order mark, UTF-16.
 pub fn read_lossy(path: &Path) -> Result<String, String> {
+    Ok(encoding_rs::UTF_8.decode(&read_bytes(path)?).0.into_owned())
+}
+
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>, String> {
     let mut bytes = Vec::new();
     File::open(path)
         .and_then(|file| file.take(MAX_SIZE + 1).read_to_end(&mut bytes))
@@ -15,7 +19,7 @@ pub fn read_lossy(path: &Path) -> Result<String, String> {
     if bytes.len() as u64 > MAX_SIZE {
         return Err(format!("{} is over 16 MB, too large for a file of settings", path.display()));
     }
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(bytes)
 }
 
 /// The text of a file in which every character counts.
@@ -45,7 +49,7 @@ pub fn toml_fault(path: &Path, text: &str, error: &toml::de::Error) -> String {
 }
 
 /// Puts `text` at `path` in one step. A file that is there keeps its permissions, and a link to it stays a link.
-pub fn replace(path: &Path, text: &str) -> io::Result<()> {
+pub fn replace(path: &Path, text: impl AsRef<[u8]>) -> io::Result<()> {
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let folder = path.with_file_name("");
     std::fs::create_dir_all(&folder)?;
@@ -53,7 +57,7 @@ pub fn replace(path: &Path, text: &str) -> io::Result<()> {
     if let Ok(old) = path.metadata() {
         file.as_file().set_permissions(old.permissions())?;
     }
-    file.write_all(text.as_bytes())?;
+    file.write_all(text.as_ref())?;
     file.as_file().sync_all()?;
     Ok(file.persist(path).map(drop)?)
 }

@@ -153,3 +153,44 @@ fn an_impossible_rule_is_refused() {
         assert!(!site.path("a.msh").exists());
     }
 }
+
+#[test]
+fn an_edit_keeps_the_bytes_of_the_other_lines() {
+    let site = Site::new("");
+    let cases: [(Vec<u8>, Vec<u8>); 3] = [
+        (b"a\t2\t1\tcaf\xe9\n# \xe9\r\n".into(), b"b\t2\t3\t\r\n".into()),
+        ("\u{feff}a 2 1 café\n".into(), b"b\t2\t3\t\n".into()),
+        (utf16("a 2 1 café\n"), utf16("b\t2\t3\t\n").split_off(2)),
+    ];
+    for (before, added) in cases {
+        site.write("a.msh", &before);
+        site.run("handler add a.msh b demote", 0);
+        assert_eq!(std::fs::read(site.path("a.msh")).unwrap(), [before.clone(), added].concat());
+        site.run("handler remove a.msh b", 0);
+        assert_eq!(std::fs::read(site.path("a.msh")).unwrap(), before);
+    }
+    site.write("a.msh", "a 2 1");
+    site.run("handler add a.msh b demote", 0);
+    assert_eq!(site.read("a.msh"), "a 2 1\nb\t2\t3\t\n");
+}
+
+#[test]
+fn a_file_that_merely_loads_as_a_handler_is_not_deleted() {
+    let site = Site::new("");
+    for text in ["# notes", "", "room 1 2 is free"] {
+        site.write("notes.txt", text);
+        site.run("handler delete notes.txt", 2).says(".msh");
+        assert_eq!(site.read("notes.txt"), text);
+    }
+}
+
+#[test]
+fn an_earlier_rule_tells_a_messages_type() {
+    let site = Site::new("");
+    site.write("a.msh", "w\t2\t1\t\ni\t1\t2\t\n");
+    site.run("handler add a.msh w promote", 2).says("a warning already");
+    site.run("handler add a.msh i demote", 2).says("an info message already");
+    site.run("handler add a.msh i suppress", 0);
+    site.run("handler add a.msh w promote --type info", 0);
+    assert_eq!(site.read("a.msh"), "w\t1\t2\t\ni\t1\t1\t\n");
+}
