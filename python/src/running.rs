@@ -28,7 +28,7 @@ pub fn run(path: PathBuf, options: Given, log: &Bound<PyAny>) -> PyResult<String
     let mut keywords = Keywords::new(options);
     let options: JobOptions = keywords.take()?;
     keywords.finish("run")?;
-    attend(log, move |mut relay, stop| match Job::load(&path, &options) {
+    attend(log, move |mut relay, stop| match Job::load_to_run(&path, &options) {
         Ok(job) => {
             let run = job.run_watched(&mut relay, stop);
             ending(Some(run.record), run.summary.failure)

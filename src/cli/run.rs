@@ -13,6 +13,22 @@ const FINISHED: u8 = 1;
 const FINISHED_WITH_WARNINGS: u8 = 2;
 pub(super) const ABORTED: u8 = 3;
 
+/// The flags that are for one run, and would mean nothing to a copy.
+const NOT_EXPORTED: [&str; 12] = [
+    "check",
+    "format",
+    "if_exists",
+    "threads",
+    "max_rows",
+    "log",
+    "log_rejects",
+    "trace",
+    "handler",
+    "disable_job_handler",
+    "disable_project_handler",
+    "max_warnings",
+];
+
 const EXAMPLES: &str = "Examples:
   xmlgate run orders.toml --param DAY=2026-01-31
   xmlgate run --check orders.toml
@@ -28,7 +44,7 @@ pub struct Command {
     #[arg(long)]
     check: bool,
     /// Do not run the job, but copy it with its handlers, schemas and scripts into this new folder
-    #[arg(long, value_name = "DIR", conflicts_with = "check")]
+    #[arg(long, value_name = "DIR", conflicts_with_all = NOT_EXPORTED)]
     export: Option<PathBuf>,
     /// Exit as DataStage does: 1 finished, 2 finished with warnings, 3 aborted
     #[arg(long, conflicts_with_all = ["check", "export"])]
@@ -58,13 +74,12 @@ impl Command {
             tell(&format!("Exported to {}", export(&self.job, &self.options.params, folder)?.display()));
             return Ok((0, Status::Finished));
         }
-        let job = Job::load(&self.job, &self.options)?;
         if self.check {
-            job.check()?;
+            Job::load(&self.job, &self.options)?.check()?;
             tell(&format!("{} is ready to run.", self.job.display()));
             return Ok((0, Status::Finished));
         }
-        let run = job.run_watched(printer, signals::stop());
+        let run = Job::load_to_run(&self.job, &self.options)?.run_watched(printer, signals::stop());
         printer.summary(&run.summary);
         Ok((run.summary.exit_code(), run.record.status))
     }

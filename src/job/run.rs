@@ -24,9 +24,24 @@ pub struct Job {
     alert: Option<Alert>,
 }
 
-enum Work {
+pub(super) enum Work {
     Stages(Box<Plan>),
     Sequence(Sequence),
+    /// Nothing but to log this failure, and to send the alert.
+    Unloaded(Failure),
+}
+
+/// Why a job does not load.
+pub(super) struct Fault {
+    text: String,
+    /// Not if the log itself is in the way of an input or a target.
+    may_be_logged: bool,
+}
+
+impl From<String> for Fault {
+    fn from(text: String) -> Fault {
+        Fault { text, may_be_logged: true }
+    }
 }
 
 #[derive(clap::Args)]
@@ -50,19 +65,70 @@ pub struct JobRun {
 impl Job {
     /// Reads the job file, and fills in its parameters.
     pub fn load(path: impl AsRef<Path>, options: &JobOptions) -> Result<Job, Failure> {
-        let path = path.as_ref();
-        let given = options.params.given().map_err(faulty)?;
+        Job::load_first(path.as_ref(), options).map_err(|fault| faulty(fault.text))
+    }
+
+    /// As [`Self::load`], for a run that nobody watches. If the job does not load but its alert does, the
+    /// result is a job that fails when it is run, and so logs the fault and sends the alert.
+    pub fn load_to_run(path: impl AsRef<Path>, options: &JobOptions) -> Result<Job, Failure> {
+        let (path, params) = (path.as_ref(), &options.params);
+        Job::load_first(path, options).or_else(|fault| {
+            let given = params.given().unwrap_or_else(|_| params.param.iter().cloned().collect());
+            Job::unloaded(path, options, given, fault)
+        })
+    }
+
+    fn load_first(path: &Path, options: &JobOptions) -> Result<Job, Fault> {
+        let (given, lineage) = (options.params.given()?, Lineage::default().with(path)?);
         let mut secrets = Secrets::default();
-        let mut job =
-            Job::load_within(path, options, given, &Lineage::default(), &mut secrets).map_err(faulty)?;
+        let mut job = Job::load_within(path, options, given, &lineage, &mut secrets)?;
         job.withhold(&secrets.holders());
         Ok(job)
+    }
+
+    /// As much of a job as it takes to tell of `fault`, if it has an alert that loads.
+    pub(super) fn unloaded(
+        path: &Path,
+        options: &JobOptions,
+        given: BTreeMap<String, String>,
+        fault: Fault,
+    ) -> Result<Job, Failure> {
+        let failure = faulty(fault.text);
+        let salvage = || {
+            let (file, _) = JobFile::open_anyway(path, given).ok()?;
+            let mut top = file.source.top().ok()?;
+            #[cfg_attr(not(feature = "mail"), expect(unused_variables))]
+            let alert = top.table("alert").ok()??;
+            let own_log = file.source.top().ok()?.take(&file.params).or_else(|_| {
+                let mut top = file.source.top()?;
+                top.keep_only("log");
+                top.take(&file.params)
+            });
+            let mut log = options.log.clone().over(own_log.unwrap_or_default());
+            log.log =
+                fault.may_be_logged.then(|| log.log.take().unwrap_or_else(|| stages::default_log(&file)));
+            Some(Job {
+                name: file.name.clone(),
+                folder: file.source.folder().into(),
+                log,
+                work: Work::Unloaded(failure.clone()),
+                report: top.take::<ReportKey>(&file.params).ok().and_then(|key| key.report),
+                #[cfg(feature = "mail")]
+                alert: Some(Alert::load(alert, &file.params).ok()?),
+            })
+        };
+        salvage().ok_or(failure)
+    }
+
+    pub(super) fn work(&self) -> &Work {
+        &self.work
     }
 
     /// Keeps these parameters from every script, which could put them in a row or in the log.
     fn withhold(&mut self, names: &BTreeSet<&str>) {
         match &mut self.work {
             Work::Sequence(sequence) => sequence.loaded_jobs().for_each(|job| job.withhold(names)),
+            Work::Unloaded(_) => {}
             Work::Stages(plan) => {
                 for stage in &mut plan.stages {
                     if let Kind::Script(_, variables) = &mut stage.kind {
@@ -73,14 +139,14 @@ impl Job {
         }
     }
 
+    /// `lineage` ends with `path`.
     pub(super) fn load_within(
         path: &Path,
         options: &JobOptions,
         given: BTreeMap<String, String>,
         lineage: &Lineage,
         secrets: &mut Secrets,
-    ) -> Result<Job, String> {
-        let lineage = lineage.with(path)?;
+    ) -> Result<Job, Fault> {
         let file = JobFile::open(path, given)?;
         secrets.add(&file);
         let mut top = file.top()?;
@@ -90,13 +156,16 @@ impl Job {
         let alert = top.table("alert")?;
         #[cfg(not(feature = "mail"))]
         if let Some(alert) = alert {
-            return Err(alert.fault("this build cannot send mail; build it with the cargo feature `mail`"));
+            return Err(alert
+                .fault("this build cannot send mail; build it with the cargo feature `mail`")
+                .into());
         }
         let work = if top.has("jobs") {
-            Work::Sequence(Sequence::load(&file, top, options, &lineage, secrets)?)
+            Work::Sequence(Sequence::load(&file, top, options, lineage, secrets)?)
         } else {
             let plan = stages::plan(&file, top, options, log_path)?;
-            plan.check_log(log_path).map_err(|failure| failure.messages[0].text.clone())?;
+            plan.check_log(log_path)
+                .map_err(|failure| Fault { text: failure.messages[0].text.clone(), may_be_logged: false })?;
             Work::Stages(plan.into())
         };
         Ok(Job {
@@ -116,6 +185,7 @@ impl Job {
         match &self.work {
             Work::Stages(plan) => plan.check(),
             Work::Sequence(sequence) => sequence.check(),
+            Work::Unloaded(failure) => Err(failure.clone()),
         }
     }
 
@@ -129,6 +199,7 @@ impl Job {
         let (log, opened) = JobLog::open_anyway(&self.log, self.name, &self.folder);
         let mut voice = Voice { log: &log, watcher };
         let (summary, children) = match (opened, self.work) {
+            (_, Work::Unloaded(failure)) => (voice.fail(failure), Vec::new()),
             (Err(error), _) => (voice.fail(error.into()), Vec::new()),
             (Ok(()), Work::Stages(plan)) => (plan.run(&log, voice.watcher, stop), Vec::new()),
             (Ok(()), Work::Sequence(sequence)) => sequence.run(&mut voice, stop),

@@ -1,15 +1,17 @@
 //! A job that runs other jobs side by side.
 
+use std::collections::HashMap;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::file::{JobFile, Secrets, Section, stem};
+use super::run::Work;
 use super::{Job, JobOptions, JobRun, faulty};
 use crate::log::{Halt, JobLog, Level, RunName, StageRecord, Status};
 use crate::message::Message;
-use crate::rows::{Failure, FailureKind, Stop};
-use crate::stage::{Summary, Voice};
+use crate::rows::{Failure, FailureKind, IfExists, Stop, resolved};
+use crate::stage::{Plan, Summary, Voice};
 
 const MAX_NESTING: usize = 16;
 
@@ -57,12 +59,62 @@ impl Sequence {
             );
         }
         top.finish()?;
+        if max_failed.get() > jobs.len() {
+            let count = jobs.len();
+            return Err(top.fault(&format!(
+                "`max-failed` is {max_failed}, so a sequence of {count} job(s) could never fail; set it to {count} or less"
+            )));
+        }
         let given = file.params_to_pass_on()?;
         let load = |path: PathBuf| {
-            let job = Job::load_within(&path, options, given.clone(), lineage, secrets);
-            (path, job.map_err(faulty))
+            let job = lineage.with(&path).map_err(faulty).and_then(|lineage| {
+                Job::load_within(&path, options, given.clone(), &lineage, secrets)
+                    .or_else(|fault| Job::unloaded(&path, options, given.clone(), fault))
+            });
+            (path, job)
         };
-        Ok(Sequence { jobs: jobs.into_iter().map(load).collect(), max_failed })
+        let sequence = Sequence { jobs: jobs.into_iter().map(load).collect(), max_failed };
+        sequence.check_targets().map_err(|fault| top.fault(&fault))?;
+        Ok(sequence)
+    }
+
+    /// The jobs run side by side, so of two that share a target only the last to end would keep its rows.
+    fn check_targets(&self) -> Result<(), String> {
+        let mut writers = HashMap::new();
+        for (number, (path, plan)) in self.plans().into_iter().enumerate() {
+            let appends = plan.options.if_exists == IfExists::Append;
+            let rejects = plan.stages.iter().filter_map(|stage| stage.options.rejects.as_ref());
+            // A pipe or a device keeps nothing that could be replaced.
+            let is_stored =
+                |target: &&PathBuf| target.metadata().map_or(true, |it| it.is_file() || it.is_dir());
+            for target in plan.options.output.iter().chain(rejects).filter(is_stored) {
+                let (first, other, other_appends) =
+                    *writers.entry(resolved(target)).or_insert((number, path, appends));
+                if first != number && !(appends && other_appends) {
+                    return Err(format!(
+                        "{} and {} both write {}, and one would lose its rows; \
+                         give each its own target, or both if-exists = \"append\"",
+                        other.display(),
+                        path.display(),
+                        target.display()
+                    ));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Those of its jobs at any depth, each with its file.
+    fn plans(&self) -> Vec<(&Path, &Plan)> {
+        let mut plans = Vec::new();
+        for (path, job) in &self.jobs {
+            match job.as_ref().map(Job::work) {
+                Ok(Work::Stages(plan)) => plans.push((&**path, &**plan)),
+                Ok(Work::Sequence(inner)) => plans.extend(inner.plans()),
+                Ok(Work::Unloaded(_)) | Err(_) => {}
+            }
+        }
+        plans
     }
 
     pub fn loaded_jobs(&mut self) -> impl Iterator<Item = &mut Job> {

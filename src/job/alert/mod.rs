@@ -102,12 +102,18 @@ impl Alert {
         let headed = self.addressed.clone().subject(visible(&subject));
         let (parts, mut left_out) = self.attachments(&status);
         let body = body::write(run, log.path());
-        let mut sent = self.server.send(compose(headed.clone(), &body, &left_out, parts));
+        let (mut sent, mut refused) = self.server.send(compose(headed.clone(), &body, &left_out, parts));
         if sent.as_ref().is_err_and(|failure| failure.is_too_large) && !self.attach.is_empty() {
             left_out.push("the attachments are left out: the server found the mail too large".into());
-            sent = self.server.send(compose(headed, &body, &left_out, Vec::new()));
+            (sent, refused) = self.server.send(compose(headed, &body, &left_out, Vec::new()));
         }
         let left_out = left_out.into_iter().map(|text| Message::warning("alert.not-attached", text));
+        let refused = refused.into_iter().map(|(address, answer)| {
+            Message::warning(
+                "alert.recipient-refused",
+                format!("{} refused {address}: {answer}", self.server),
+            )
+        });
         let outcome = match sent {
             Ok(()) => {
                 (Level::Info, Message::warning("alert.sent", format!("mail sent through {}", self.server)))
@@ -117,7 +123,7 @@ impl Alert {
                 (Level::Warning, Message::warning("alert.not-sent", text))
             }
         };
-        left_out.map(|message| (Level::Warning, message)).chain([outcome]).collect()
+        left_out.chain(refused).map(|message| (Level::Warning, message)).chain([outcome]).collect()
     }
 
     /// The files that can be attached, and why the others cannot: a failed run may never have written them.

@@ -1,13 +1,19 @@
 //! The way to the mail server.
 
-use std::fmt;
+use std::error::Error as _;
+use std::io::ErrorKind;
+use std::net::IpAddr;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+use std::{fmt, io};
 
-use lettre::transport::smtp::authentication::Credentials;
-use lettre::transport::smtp::client::{Certificate, Tls, TlsParameters};
-use lettre::{SmtpTransport, Transport};
+use lettre::Address;
+use lettre::transport::smtp::Error;
+use lettre::transport::smtp::authentication::{Credentials, DEFAULT_MECHANISMS};
+use lettre::transport::smtp::client::{Certificate, SmtpConnection, Tls, TlsParameters};
+use lettre::transport::smtp::commands::{Data, Mail, Rcpt};
+use lettre::transport::smtp::extension::{ClientId, Extension, MailBodyParameter, MailParameter};
 
 use crate::message::visible;
 
@@ -40,8 +46,11 @@ pub(super) struct ServerKeys {
 }
 
 pub(super) struct Server {
-    address: String,
-    transport: SmtpTransport,
+    host: String,
+    port: u16,
+    tls: Tls,
+    timeout: Duration,
+    login: Option<Credentials>,
     password: Option<String>,
 }
 
@@ -63,55 +72,129 @@ impl Server {
         };
         let port = keys.port.unwrap_or(usual_port);
         let timeout = Duration::from_secs(timeout.get().min(3600));
-        let mut builder = SmtpTransport::builder_dangerous(&host).port(port).tls(tls).timeout(Some(timeout));
-        // One stale address must not keep the alert from the others.
-        builder = builder.allow_partial_recipients(true);
         let [user, password] = [keys.user, keys.password].map(|text| text.filter(|text| !text.is_empty()));
-        match (user, password.clone()) {
-            (Some(user), Some(password)) => builder = builder.credentials(Credentials::new(user, password)),
-            (None, None) => {}
+        let login = match (user, password.clone()) {
+            (Some(user), Some(password)) => Some(Credentials::new(user, password)),
+            (None, None) => None,
             _ => return Err("[alert] needs both `user` and `password`, or neither".into()),
-        }
-        Ok(Server { address: format!("{host}:{port}"), transport: builder.build(), password })
+        };
+        Ok(Server { host, port, tls, timeout, login, password })
     }
 
     /// Sends `mail`, and tries once more unless the server refused it for good.
-    pub fn send(&self, mail: Result<lettre::Message, lettre::error::Error>) -> Result<(), Failure> {
-        let mail = mail.map_err(|e| Failure { reason: e.to_string(), is_too_large: false })?;
-        let mut sent = self.transport.send(&mail);
+    ///
+    /// Also returns each recipient that the server refused, with its answer.
+    pub fn send(
+        &self,
+        mail: Result<lettre::Message, lettre::error::Error>,
+    ) -> (Result<(), Failure>, Vec<(Address, String)>) {
+        let mut refused = Vec::new();
+        let mail = match mail {
+            Ok(mail) => mail,
+            Err(e) => return (Err(Failure { reason: e.to_string(), is_too_large: false }), refused),
+        };
+        let mut attempt = || {
+            refused.clear();
+            let mut connection = self.connect()?;
+            let sent = self.converse(&mut connection, &mail, &mut refused);
+            connection.abort();
+            sent
+        };
+        let mut sent = attempt();
         if sent.as_ref().is_err_and(|error| !error.is_permanent()) {
             std::thread::sleep(PAUSE_BEFORE_RETRY);
-            sent = self.transport.send(&mail);
+            sent = attempt();
         }
-        sent.map(drop).map_err(|error| Failure {
-            reason: self.reason(&error),
+        let sent = sent.map_err(|error| Failure {
+            reason: self.reason(&error) + if error.is_permanent() { "" } else { " (tried twice)" },
             is_too_large: error.status().is_some_and(|code| u16::from(code) == MAIL_TOO_LARGE),
-        })
+        });
+        (sent, refused)
     }
 
-    fn reason(&self, error: &lettre::transport::smtp::Error) -> String {
+    fn connect(&self) -> Result<SmtpConnection, Error> {
+        let (address, name) = ((&*self.host, self.port), ClientId::default());
+        let wrapper = if let Tls::Wrapper(parameters) = &self.tls { Some(parameters) } else { None };
+        let mut connection = SmtpConnection::connect(address, Some(self.timeout), &name, wrapper, None)?;
+        if let Tls::Required(parameters) = &self.tls {
+            connection.starttls(parameters, &name)?;
+        }
+        if let Some(login) = &self.login {
+            connection.auth(DEFAULT_MECHANISMS, login)?;
+        }
+        Ok(connection)
+    }
+
+    /// lettre's own `send` does not tell which recipients were refused.
+    fn converse(
+        &self,
+        connection: &mut SmtpConnection,
+        mail: &lettre::Message,
+        refused: &mut Vec<(Address, String)>,
+    ) -> Result<(), Error> {
+        let (envelope, content) = (mail.envelope(), mail.formatted());
+        let is_ascii = envelope.to().iter().chain(envelope.from()).all(|it| it.to_string().is_ascii());
+        let wanted = [
+            (!is_ascii, Extension::SmtpUtfEight, MailParameter::SmtpUtfEight),
+            (
+                !content.is_ascii(),
+                Extension::EightBitMime,
+                MailParameter::Body(MailBodyParameter::EightBitMime),
+            ),
+        ];
+        let offers = |extension| connection.server_info().supports_feature(extension);
+        let parameters = wanted.into_iter().filter(|it| it.0 && offers(it.1)).map(|it| it.2).collect();
+        connection.command(Mail::new(envelope.from().cloned(), parameters))?;
+        for recipient in envelope.to() {
+            let Err(error) = connection.command(Rcpt::new(recipient.clone(), Vec::new())) else { continue };
+            if error.status().is_none() {
+                return Err(error);
+            }
+            // One stale address must not keep the alert from the others.
+            refused.push((recipient.clone(), self.reason(&error)));
+            if refused.len() == envelope.to().len() {
+                return Err(error);
+            }
+        }
+        connection.command(Data)?;
+        connection.message(&content).map(drop)
+    }
+
+    fn reason(&self, error: &Error) -> String {
         let mut text = error.to_string();
         // A server may repeat what it was sent.
         if let Some(password) = &self.password {
             text = text.replace(password, "***");
         }
-        if error.is_timeout() {
-            text = "the server did not answer in time".into();
+        if is_timeout(error) {
+            text = format!("the server did not answer in time (`timeout` is {} s)", self.timeout.as_secs());
+        } else if text.contains("CaUsedAsEndEntity") {
+            let kind = if self.host.parse::<IpAddr>().is_ok() { "IP" } else { "DNS" };
+            text = format!(
+                "the server's own certificate is marked as an authority's (CA:TRUE), as plain `openssl req -x509` \
+                 does; make it again with `-addext basicConstraints=critical,CA:FALSE -addext \
+                 subjectAltName={kind}:{}`, and name that one in `ca-file`",
+                self.host
+            );
         } else if text.contains("UnknownIssuer") {
             text.push_str("; to trust a private authority, name its certificate in `ca-file`");
         } else if text.contains("STARTTLS") {
             text.push_str("; for a relay without encryption, set security = \"none\"");
         }
-        if !error.is_permanent() {
-            text.push_str(" (tried twice)");
-        }
         visible(&text).into_owned()
     }
 }
 
+/// On Unix, a read that times out says `WouldBlock`, which lettre does not count.
+fn is_timeout(error: &Error) -> bool {
+    std::iter::successors(error.source(), |&cause| cause.source())
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .any(|cause| matches!(cause.kind(), ErrorKind::TimedOut | ErrorKind::WouldBlock))
+}
+
 impl fmt::Display for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.address)
+        write!(f, "{}:{}", self.host, self.port)
     }
 }
 

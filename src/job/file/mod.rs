@@ -34,6 +34,15 @@ pub(super) struct JobFile {
 
 impl JobFile {
     pub fn open(path: &Path, given: BTreeMap<String, String>) -> Result<JobFile, String> {
+        let (file, named) = JobFile::open_anyway(path, given)?;
+        named.map(|()| file)
+    }
+
+    /// As [`Self::open`], but a job whose `name` cannot be worked out goes by its file's.
+    pub fn open_anyway(
+        path: &Path,
+        given: BTreeMap<String, String>,
+    ) -> Result<(JobFile, Result<(), String>), String> {
         let source = Source::read(path)?;
         let project = Project::find(source.folder()).map_err(|e| e.to_string())?;
         let mut top = source.top()?;
@@ -46,12 +55,11 @@ impl JobFile {
         let mut name = RunName::new(stem(path));
         let host = gethostname::gethostname().to_string_lossy().into_owned();
         params.built_in.extend([("run".into(), name.id.clone()), ("host".into(), host)]);
-        if let Some(job) = top.take::<NameKey>(&params)?.name {
-            name.job = job;
-        }
+        let named =
+            top.take::<NameKey>(&params).map(|key| key.name.into_iter().for_each(|job| name.job = job));
         params.built_in.insert("job".into(), name.job.clone());
         drop(top);
-        Ok(JobFile { source, params, own_params, name, project })
+        Ok((JobFile { source, params, own_params, name, project }, named))
     }
 
     /// The keys above the first heading, but for those that `open` has read.

@@ -4,8 +4,15 @@ use super::smtp::{Conduct, Server};
 use super::{Ran, Site, TOO_LARGE};
 
 const PLAIN: &str = "security = 'none'\nto = 'ops@example.com'";
-const LOGIN: Conduct =
-    Conduct { starttls: true, tls: false, login: Some(("gate", "s3cret!")), silences: 0, max_size: None };
+const LOGIN: Conduct = Conduct {
+    starttls: true,
+    tls: false,
+    login: Some(("gate", "s3cret!")),
+    silences: 0,
+    max_size: None,
+    stalls: false,
+    is_authority: false,
+};
 
 fn alert(server: &Server, keys: &str) -> String {
     format!("[alert]\nhost = '127.0.0.1'\nport = {}\nfrom = 'gate@example.com'\n{keys}\n", server.port)
@@ -151,6 +158,10 @@ fn neither_a_large_attachment_nor_a_stale_address_stops_the_mail() {
     site.write("big.txt", "x".repeat(6000));
     site.run("run a.toml", 3);
     assert!(server.mails()[0].text().contains("the attachments are left out"));
+    assert_eq!(server.mails()[0].recipients, ["ops@example.com"]);
+    let [refused] = &site.logged("a", "alert.recipient-refused")[..] else { panic!() };
+    let text = refused["text"].as_str().unwrap();
+    assert!(refused["level"] == "warning" && text.contains("gone@example.com") && text.contains("550"));
 }
 
 #[test]
@@ -185,4 +196,51 @@ fn a_faulty_alert_is_refused_before_the_run() {
         assert!(!failing(&server, keys).run("run a.toml", 2).says(fault).err.contains("hunter2"), "{keys}");
     }
     assert_eq!(server.connections(), 0);
+}
+
+#[test]
+fn a_job_that_does_not_load_is_logged_and_mailed() {
+    for (top, flags, named, log) in [
+        ("", "--paramfile nope", "nope", "a"),
+        ("output = '${DAY}'\nlog = 'logs/own.jsonl'\nhandler = '${DAY}'", "", "DAY", "own"),
+        ("name = '${DAY}'\nlog = '${DAY}.jsonl'", "", "DAY", "a"),
+        ("outptu = 'o'", "", "outptu", "a"),
+    ] {
+        let (server, site) = (Server::start(Conduct::default()), Site::new("."));
+        site.job("a", top, &alert(&server, "security = 'none'\nto = '${TO}'"));
+        site.run(&format!("run a.toml {flags}"), 2);
+        site.run(&format!("run a.toml {flags} --param TO=ops@example.com --check"), 2);
+        assert!(server.connections() == 0 && !site.path("logs").exists());
+        site.run(&format!("run a.toml {flags} --param TO=ops@example.com"), 2).says(named);
+        let [mail] = &server.mails()[..] else { panic!("{top}") };
+        assert!(mail.text().contains(named), "{}", mail.text());
+        assert_eq!((site.logged(log, "run.job-file").len(), &site.end(log)["status"]), (1, &"failed".into()));
+    }
+}
+
+#[test]
+fn a_job_of_a_sequence_that_does_not_load_sends_its_own_alert() {
+    let (server, site) = (Server::start(Conduct::default()), Site::new("."));
+    site.job("a", "output = '${DAY}'", &alert(&server, PLAIN));
+    site.write("all.toml", "jobs = ['a.toml']");
+    site.run("run --check all.toml", 2).says("DAY");
+    site.run("run all.toml", 3);
+    assert_eq!(server.mails().len(), 1);
+}
+
+#[test]
+fn a_log_that_is_in_the_way_is_not_written_for_the_alert() {
+    let (server, site) = (Server::start(Conduct::default()), Site::new("."));
+    site.job("a", "output = 'o.jsonl'\nlog = 'o.jsonl'", &alert(&server, PLAIN));
+    site.run("run a.toml", 2).says("overlap");
+    assert!(server.mails().len() == 1 && !site.path("o.jsonl").exists());
+}
+
+#[test]
+fn a_time_out_and_an_unfit_certificate_are_put_in_plain_words() {
+    let server = Server::start(Conduct { stalls: true, ..Conduct::default() });
+    failing(&server, &format!("{PLAIN}\ntimeout = 1")).run("run a.toml", 3).says("did not answer in time");
+    let server = Server::start(Conduct { starttls: true, is_authority: true, ..Conduct::default() });
+    failing(&server, "ca-file = 'ca.pem'\nto = 'a@example.com'").run("run a.toml", 3).says("CA:FALSE");
+    assert!(server.mails().is_empty());
 }

@@ -76,3 +76,14 @@ fn an_export_overwrites_nothing_and_leaves_no_half_copy() {
     site.run("run --export copy a.toml", 2).says("gone.msh");
     assert!(!site.path("copy").exists());
 }
+
+#[test]
+fn a_flag_that_the_copy_would_not_have_is_refused() {
+    let site = Site::new(".");
+    site.job("a", "", "");
+    for flag in ["--max-rows=1", "--max-warnings=1", "--if-exists=append", "--disable-job-handler", "--log=l"]
+    {
+        site.run(&format!("run --export copy a.toml {flag}"), 2).says("cannot be used with");
+    }
+    assert!(!site.path("copy").exists());
+}

@@ -68,3 +68,28 @@ fn a_sequence_that_runs_itself_fails_and_check_names_every_fault() {
     assert!(!site.path("logs").exists());
     site.run("run all.toml", 3).says("runs itself");
 }
+
+#[test]
+fn a_max_failed_that_cannot_be_reached_is_refused() {
+    site("jobs = ['bad.toml', 'good.toml']\nmax-failed = 3").run("run all.toml", 2).says("could never fail");
+}
+
+#[test]
+fn two_jobs_share_a_target_only_if_both_append() {
+    let site = site("jobs = ['a.toml', 'inner.toml']");
+    site.write("inner.toml", "jobs = ['b.toml']");
+    for (a, b) in [("overwrite", "overwrite"), ("append", "overwrite"), ("fail", "fail")] {
+        for (top, stage) in [("output = './t.csv'", ""), ("", "rejects = 'in/../t.csv'")] {
+            site.job("a", &format!("output = 't.csv'\nif-exists = '{a}'"), "");
+            site.job("b", &format!("{top}\nif-exists = '{b}'"), stage);
+            for command in ["run --check all.toml", "run all.toml"] {
+                site.run(command, 2).says("a.toml and b.toml both write");
+            }
+        }
+    }
+    assert!(!site.path("t.csv").exists());
+    ["a", "b"].iter().for_each(|job| site.job(job, "output = 't.jsonl'\nif-exists = 'append'", ""));
+    site.run("run all.toml", 0);
+    assert_eq!(site.lines("t.jsonl").len(), 2);
+    site.run("run all.toml --if-exists overwrite", 2).says("both write");
+}

@@ -20,6 +20,10 @@ pub struct Conduct {
     /// How many connections to accept and never answer.
     pub silences: usize,
     pub max_size: Option<usize>,
+    /// Takes a mail, and never says so.
+    pub stalls: bool,
+    /// Shows the authority's certificate as its own.
+    pub is_authority: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -46,7 +50,7 @@ pub struct Server {
 impl Server {
     pub fn start(conduct: Conduct) -> Server {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (authority, tls) = certified();
+        let (authority, tls) = certified(conduct);
         let server = Server { port: listener.local_addr().unwrap().port(), authority, seen: Arc::default() };
         let seen = server.seen.clone();
         std::thread::spawn(move || {
@@ -73,20 +77,22 @@ impl Server {
     }
 }
 
-fn certified() -> (String, Arc<ServerConfig>) {
+fn certified(conduct: Conduct) -> (String, Arc<ServerConfig>) {
     let (authority_key, key) = (KeyPair::generate().unwrap(), KeyPair::generate().unwrap());
     let mut authority = CertificateParams::default();
     authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
     authority.distinguished_name.push(DnType::CommonName, "Test authority");
     let issuer = Issuer::from_params(&authority, &authority_key);
     let own = CertificateParams::new(["127.0.0.1".into()]).unwrap().signed_by(&key, &issuer).unwrap();
+    let authority = authority.self_signed(&authority_key).unwrap();
+    let (own, key) = if conduct.is_authority { (&authority, &authority_key) } else { (&own, &key) };
     #[allow(deprecated, reason = "ring is the one provider that this crate builds")]
     let config = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
         .with_safe_default_protocol_versions()
         .unwrap()
         .with_no_client_auth()
         .with_single_cert(vec![own.der().clone()], PrivateKeyDer::Pkcs8(key.serialize_der().into()));
-    (authority.self_signed(&authority_key).unwrap().pem(), Arc::new(config.unwrap()))
+    (authority.pem(), Arc::new(config.unwrap()))
 }
 
 struct Session<'s> {
@@ -158,6 +164,9 @@ impl Session<'_> {
                 break;
             }
             data.extend([line.strip_prefix('.').unwrap_or(&line), "\n"]);
+        }
+        if self.conduct.stalls {
+            read_line(stream)?;
         }
         let recipients = std::mem::take(&mut self.mail.recipients);
         if self.conduct.max_size.is_some_and(|max| data.len() > max) {
