@@ -6,15 +6,15 @@ use foldhash::HashSet;
 
 use super::defaults::{push_attribute, push_declaration};
 use super::path::RecordPath;
+use crate::engine::Outcome;
 use crate::limits::Limits;
 use crate::message::{Message, Position};
 use crate::xml::{Decoded, Event, Fatal, Input, Reader};
-use crate::xsd::schema::XSI_NAMESPACE;
 
 /// The open elements outside any record.
 pub struct Envelope<'p> {
     path: &'p RecordPath,
-    /// Their start tags, with only what decides the schema and the types: `xmlns` and `xsi:` attributes.
+    /// Their start tags, with the attributes that the schema adds.
     tags: String,
     /// For each, where its tag starts in `tags`, and the numbers of the path's steps that end at it.
     open: Vec<(usize, Vec<usize>)>,
@@ -51,12 +51,17 @@ impl<'p> Envelope<'p> {
         reader
             .declarations(reader.depth() - 1)
             .for_each(|(prefix, uri)| push_declaration(&mut self.tags, prefix, uri));
-        for attribute in reader.attributes().filter(|attribute| attribute.namespace == XSI_NAMESPACE) {
+        for attribute in reader.attributes() {
             push_attribute(&mut self.tags, attribute.name, attribute.value);
         }
         self.tags.push('>');
         self.is_told = false;
         false
+    }
+
+    /// Adds `attributes`, as they are written, to the last start tag.
+    pub fn add(&mut self, attributes: &str) {
+        self.tags.insert_str(self.tags.len() - ">".len(), attributes);
     }
 
     pub fn end(&mut self) {
@@ -89,9 +94,19 @@ pub struct Rewrapped {
     pub depth: usize,
     /// Where the tags were put in, and how many columns they take.
     shift: (Position, u64),
+    /// Where the start tags are in `text`, and where the end tags start.
+    #[cfg(feature = "script")]
+    tags: (std::ops::Range<usize>, usize),
 }
 
 impl Rewrapped {
+    /// The record without the tags.
+    #[cfg(feature = "script")]
+    pub(super) fn bare(&self) -> String {
+        let (start_tags, end_tags) = &self.tags;
+        [&self.text[..start_tags.start], &self.text[start_tags.end..*end_tags]].concat()
+    }
+
     /// Makes the messages' places those in the record alone.
     pub fn restore_columns(&self, messages: &mut [Message]) {
         let (start, width) = self.shift;
@@ -122,8 +137,22 @@ pub fn rewrap(record: Input<'_>, tags: &str, limits: &Limits) -> Result<Rewrappe
         )
     })?;
     text.insert_str(start, tags);
-    names.iter().rev().for_each(|name| text.extend(["</", name, ">"]));
-    Ok(Rewrapped { text, depth: names.len(), shift: (position, tags.chars().count() as u64) })
+    let mut wrapped = Rewrapped {
+        #[cfg(feature = "script")]
+        tags: (start..start + tags.len(), text.len()),
+        text,
+        depth: names.len(),
+        shift: (position, tags.chars().count() as u64),
+    };
+    names.iter().rev().for_each(|name| wrapped.text.extend(["</", name, ">"]));
+    Ok(wrapped)
+}
+
+/// Whether `outcome` is that of a schema for single records, which knows nothing of their envelope.
+pub fn has_unknown_root(outcome: &Outcome) -> bool {
+    const UNKNOWN_ROOT: [&str; 3] = ["xsd.undeclared-element", "xsd.namespace", "xsd.wrong-root"];
+    let is_of_root = |it: &Message| it.path.as_ref().is_some_and(|path| path.rfind('/') == Some(0));
+    outcome.messages.iter().any(|it| UNKNOWN_ROOT.contains(&&*it.id) && is_of_root(it))
 }
 
 /// The names of the elements that `tags` start, if that is all that they do.

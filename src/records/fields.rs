@@ -3,51 +3,24 @@
 use super::path::{Field, FieldPath};
 use crate::xml::{Attribute, Reader};
 use crate::xsd::schema::XSI_NAMESPACE;
-#[cfg(feature = "script")]
-use crate::{
-    limits::Limits,
-    xml::{Event, Fatal, Input},
-};
-
-/// The values of all that `path` matches in a document. A relative path starts at the root element.
-#[cfg(feature = "script")]
-pub fn select(input: Input<'_>, path: &FieldPath, limits: &Limits) -> Result<Vec<String>, Fatal> {
-    let (mut reader, mut matcher, mut values) = (Reader::new(input, limits), Matcher::new(path), Vec::new());
-    loop {
-        match if matcher.text.is_some() { reader.next()? } else { reader.next_tag()? } {
-            Event::Start => {
-                matcher.start(&reader, reader.depth() == 1);
-                values.extend(
-                    reader
-                        .attributes()
-                        .filter(|&a| matcher.wants(reader.depth(), a))
-                        .map(|a| a.value.to_owned()),
-                );
-            }
-            Event::Text => matcher.text.iter_mut().for_each(|text| text.push_str(reader.text())),
-            Event::End => values.extend(matcher.end(reader.depth())),
-            Event::Done => return Ok(values),
-        }
-    }
-}
 
 /// Follows one path through the open elements.
-struct Matcher<'p> {
+pub(super) struct Matcher<'p> {
     path: &'p FieldPath,
     /// The depth that the path starts from, and that down to which the open elements match it.
     span: Option<(usize, usize)>,
     /// The text so far of the element that the whole path matches.
-    text: Option<String>,
+    pub text: Option<String>,
 }
 
 impl<'p> Matcher<'p> {
-    fn new(path: &'p FieldPath) -> Self {
+    pub fn new(path: &'p FieldPath) -> Self {
         Matcher { path, span: path.is_absolute.then_some((0, 0)), text: None }
     }
 
     /// Returns whether the element takes the match one step further. A relative path starts at an `origin`.
     #[inline]
-    fn start(&mut self, reader: &Reader<'_>, is_origin: bool) -> bool {
+    pub fn start(&mut self, reader: &Reader<'_>, is_origin: bool) -> bool {
         let depth = reader.depth();
         match &mut self.span {
             None if is_origin => self.span = Some((depth, depth)),
@@ -73,7 +46,7 @@ impl<'p> Matcher<'p> {
         self.span.is_some_and(|(from, to)| to == depth && to - from == self.path.steps.len())
     }
 
-    fn wants(&self, depth: usize, attribute: Attribute<'_>) -> bool {
+    pub fn wants(&self, depth: usize, attribute: Attribute<'_>) -> bool {
         self.is_whole(depth)
             && self.path.attribute.as_ref().is_some_and(|step| step.takes_attribute(attribute))
     }
@@ -85,7 +58,7 @@ impl<'p> Matcher<'p> {
 
     /// Returns the element's text, if the path matches it.
     #[inline]
-    fn end(&mut self, depth: usize) -> Option<String> {
+    pub fn end(&mut self, depth: usize) -> Option<String> {
         let (from, _) = self.span.filter(|_| self.is_at(depth))?;
         self.span = (from < depth).then_some((from, depth - 1));
         self.text.take()

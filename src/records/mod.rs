@@ -10,14 +10,16 @@ mod envelope;
 mod fields;
 mod notes;
 mod path;
+#[cfg(feature = "script")]
+mod select;
 mod survey;
 
 pub(crate) use cut::{Cutter, Record};
-pub(crate) use envelope::{Rewrapped, rewrap};
+pub(crate) use envelope::{Rewrapped, has_unknown_root, rewrap};
 pub(crate) use path::{Field, RecordPath};
 pub(crate) use survey::{Surveyed, survey};
 #[cfg(feature = "script")]
-pub(crate) use {fields::select, path::FieldPath};
+pub(crate) use {path::FieldPath, select::Query};
 
 /// What to take from or add to each document.
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]

@@ -77,6 +77,19 @@ impl FieldPath {
     pub fn is_absolute(&self) -> bool {
         self.is_absolute
     }
+
+    /// What is left of the path where only `steps` are still to go.
+    #[cfg(feature = "script")]
+    pub(super) fn relative(&self, steps: &[Step]) -> FieldPath {
+        let attribute = self.attribute.clone();
+        FieldPath { text: String::new(), is_absolute: false, steps: steps.to_vec(), attribute }
+    }
+}
+
+impl fmt::Display for FieldPath {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
 }
 
 impl FromStr for FieldPath {

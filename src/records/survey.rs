@@ -129,6 +129,10 @@ impl<'o> Survey<'o> {
         }
     }
 
+    fn is_in_envelope(&self) -> bool {
+        self.record.is_none() && self.envelope.is_some()
+    }
+
     fn note(&mut self, note: &Note) {
         if self.error.is_none() && self.refusal.is_none() {
             self.error = self.notes.push(note).err();
@@ -289,7 +293,7 @@ impl Observer for Survey<'_> {
             None => reader.depth() == 1,
         };
         self.fields.start(reader, is_record);
-        if self.settings.options.fill_defaults {
+        if self.settings.options.fill_defaults || self.is_in_envelope() {
             self.filler.start(reader);
         }
     }
@@ -305,9 +309,14 @@ impl Observer for Survey<'_> {
             reader.depth(),
             Attribute { namespace, local, name: local, value: &value.lexical },
         );
-        if self.settings.options.fill_defaults {
+        if self.settings.options.fill_defaults || self.is_in_envelope() {
             let edit = self.filler.attribute(reader, namespace, local, value);
-            self.edit(reader, edit);
+            if let (None, Some(envelope)) = (&self.record, &mut self.envelope) {
+                envelope.add(&edit.text);
+            }
+            if self.settings.options.fill_defaults {
+                self.edit(reader, edit);
+            }
         }
     }
 

@@ -49,6 +49,11 @@ pub trait Check: Send + Sync {
         false
     }
 
+    /// The validator whose schemas give the documents their default values.
+    fn defaults(&self) -> Option<&Validator> {
+        None
+    }
+
     fn cache_stats(&self) -> CacheStats {
         CacheStats::default()
     }

@@ -164,11 +164,15 @@ impl Plan {
         };
         let mut validates = self.stages.iter().enumerate().map(validate).collect::<Result<Vec<_>, _>>()?;
         Validate::link(&mut validates)?;
+        let mut defaults = None;
         let stage = |(StagePlan { name, options, kind }, validate): (&StagePlan, Option<Validate>)| {
             let check: Box<dyn Check> = match kind {
                 Kind::Validate(_) => Box::new(validate.expect("each validate stage was built")),
-                Kind::Script(own, variables) => super::script::script(name, own, variables)?,
+                Kind::Script(own, variables) => {
+                    super::script::script(name, own, variables, defaults.clone())?
+                }
             };
+            defaults = check.defaults().cloned().or(defaults.take());
             Ok(Stage { name: name.clone(), check, mapping: options.mapping, thresholds: options.thresholds })
         };
         let stages = self.stages.iter().zip(validates).map(stage).collect::<Result<_, Failure>>()?;

@@ -3,10 +3,10 @@
 
 use std::io;
 
-use super::lone_record::{ACROSS_RECORDS, has_unknown_root};
+use super::lone_record::ACROSS_RECORDS;
 use crate::engine::{Outcome, Verdict};
 use crate::message::Condition;
-use crate::records::{Cutter, Surveyed};
+use crate::records::{Cutter, Surveyed, has_unknown_root};
 use crate::rows::Row;
 use crate::xml::Input;
 

@@ -4,7 +4,7 @@ use super::extract::Extractor;
 use super::foresight::recall;
 use crate::engine::{Document, Outcome, Verdict};
 use crate::message::Message;
-use crate::records::{Field, Rewrapped, Surveyed, rewrap};
+use crate::records::{Field, Rewrapped, Surveyed, has_unknown_root, rewrap};
 use crate::rows::{Content, Earlier, Failure, Row, Value};
 use crate::stage::Judgement;
 use crate::xml::Input;
@@ -13,8 +13,6 @@ const NEEDS_FILE: &str = "record.needs-file";
 /// The faults that only the other records can settle.
 pub(super) const ACROSS_RECORDS: [&str; 5] =
     ["xsd.duplicate-key", "xsd.keyref", "xsd.key-field", "xsd.duplicate-id", "xsd.idref"];
-/// What a schema says of a root that it does not declare.
-const UNKNOWN_ROOT: [&str; 3] = ["xsd.undeclared-element", "xsd.namespace", "xsd.wrong-root"];
 
 impl Extractor<'_> {
     /// Judges the row by the declaration that it has within the start tags `envelope`.
@@ -65,11 +63,6 @@ impl Extractor<'_> {
         self.fields.add(row, values)?;
         Ok(record.outcome)
     }
-}
-
-pub(super) fn has_unknown_root(outcome: &Outcome) -> bool {
-    let is_of_root = |it: &Message| it.path.as_ref().is_some_and(|path| path.rfind('/') == Some(0));
-    outcome.messages.iter().any(|it| UNKNOWN_ROOT.contains(&&*it.id) && is_of_root(it))
 }
 
 fn needs_file(earlier: &Earlier) -> Option<Message> {

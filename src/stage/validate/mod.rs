@@ -122,6 +122,11 @@ impl Check for Validate {
         self.records.record.is_some() || self.records.fill_defaults
     }
 
+    fn defaults(&self) -> Option<&Validator> {
+        let options = self.validator.options();
+        (options.engine == Engine::Native && !options.well_formed_only).then_some(&self.validator)
+    }
+
     fn cache_stats(&self) -> CacheStats {
         self.validator.cache_stats()
     }

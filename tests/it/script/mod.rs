@@ -10,6 +10,8 @@ mod limits;
 mod rules;
 #[cfg(feature = "script")]
 mod scene;
+#[cfg(feature = "script")]
+mod select;
 
 #[cfg(not(feature = "script"))]
 #[test]

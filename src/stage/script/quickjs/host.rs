@@ -134,9 +134,17 @@ impl Host {
         let path = path.parse::<records::FieldPath>().map_err(|fault| fault.to_string())?;
         let (batch, reading) = (self.shared.batch(), &self.shared.reading);
         let row = batch.current().ok_or("a start or end script has no row")?;
-        let values =
-            row.open(reading, |it| it.with_input(|input| records::select(input, &path, &reading.limits)));
-        values.flatten().map_err(|message| message.to_string())
+        let (envelope, base) = (row.envelope.as_deref().unwrap_or_default(), row.origin.base.as_deref());
+        let query = records::Query { path: &path, envelope, limits: &reading.limits };
+        let should_stop = || reading.stop.is_requested();
+        let values = row.open(reading, |opened| match &self.shared.program.validator {
+            None => opened.with_input(|input| query.read(input)),
+            Some(validator) if envelope.is_empty() => {
+                query.validate(validator, opened.into_document(base).until(&should_stop))
+            }
+            Some(validator) => opened.with_input(|input| query.validate_record(validator, input, base)),
+        });
+        values.map_err(|message| message.to_string())?
     }
 }
 

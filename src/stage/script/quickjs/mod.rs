@@ -21,6 +21,7 @@ use runner::Runner;
 use shared::{Effects, Status};
 
 use super::ScriptOptions;
+use crate::engine::Validator;
 use crate::log::Level;
 use crate::rows::{AddedColumns, Content, Failure, FailureKind, Finding, Reading, Row};
 use crate::stage::{Action, Check, Judgement, Parts, Worker};
@@ -32,8 +33,9 @@ impl Scripts {
         name: &str,
         options: &ScriptOptions,
         variables: &BTreeMap<String, String>,
+        validator: Option<Validator>,
     ) -> Result<Self, Failure> {
-        let program = Arc::new(Program::read(name, options, variables.clone())?);
+        let program = Arc::new(Program::read(name, options, variables.clone(), validator)?);
         // A syntax error shows now, before any target is touched.
         Runner::new(program.clone(), Reading::default())?;
         Ok(Scripts(program))

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
+use crate::engine::Validator;
 use crate::log::typed;
 use crate::message::{Message, shown};
 use crate::rows::Failure;
@@ -17,6 +18,8 @@ pub struct Program {
     pub outputs: Vec<String>,
     /// What `getVariable` answers from.
     pub variables: BTreeMap<String, String>,
+    /// That of the last stage before this one that applies a schema.
+    pub validator: Option<Validator>,
     pub max_time: Duration,
     pub max_memory: usize,
 }
@@ -31,6 +34,7 @@ impl Program {
         stage: &str,
         options: &ScriptOptions,
         variables: BTreeMap<String, String>,
+        validator: Option<Validator>,
     ) -> Result<Self, Failure> {
         let missing = || Failure::setup("run.options", format!("the stage `{stage}` needs the key `script`"));
         let program = Program {
@@ -40,6 +44,7 @@ impl Program {
             end: options.end.as_deref().map(Script::read).transpose()?,
             outputs: options.outputs.iter().map(|name| name.trim().into()).collect(),
             variables,
+            validator,
             max_time: Duration::from_millis(options.max_script_time),
             max_memory: options.max_script_memory.try_into().unwrap_or(usize::MAX),
         };
