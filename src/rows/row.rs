@@ -14,6 +14,8 @@ pub(super) const SOURCE: &str = "source";
 #[derive(Clone, Debug, PartialEq)]
 pub struct Column {
     pub name: String,
+    /// Whether its source writes null and the empty text alike, as CSV does.
+    pub is_empty_null: bool,
     #[cfg(feature = "parquet")]
     pub field: Option<arrow_schema::FieldRef>,
 }
@@ -22,6 +24,7 @@ impl Column {
     pub fn new(name: impl Into<String>) -> Column {
         Column {
             name: name.into(),
+            is_empty_null: false,
             #[cfg(feature = "parquet")]
             field: None,
         }

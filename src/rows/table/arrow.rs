@@ -21,7 +21,7 @@ pub fn columns(schema: &Schema) -> Columns {
     schema
         .fields()
         .iter()
-        .map(|field| Column { name: field.name().clone(), field: Some(field.clone()) })
+        .map(|field| Column { field: Some(field.clone()), ..Column::new(field.name()) })
         .collect()
 }
 

@@ -37,7 +37,7 @@ pub(super) fn reader(mut text: Text, usual: u8, options: &ReadOptions) -> io::Re
     names.iter_mut().filter(|_| is_escaped).for_each(formula::unescape);
     Ok(Box::new(Reader {
         records,
-        columns: names.into_iter().map(Column::new).collect(),
+        columns: names.into_iter().map(|name| Column { is_empty_null: true, ..Column::new(name) }).collect(),
         delimiter,
         is_escaped,
     }))

@@ -23,6 +23,9 @@ pub struct ScriptOptions {
     /// Make columns of these variables of the script
     #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "script")]
     pub outputs: Vec<String>,
+    /// Make these variables null in a row that has no such column
+    #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "script")]
+    pub optional_columns: Vec<String>,
     /// Longest that a script may take on one row
     #[arg(long, value_name = "MILLISECONDS", default_value_t = TIME, value_parser = value_parser!(u64).range(1..))]
     pub max_script_time: u64,
@@ -38,6 +41,7 @@ impl Default for ScriptOptions {
             start: None,
             end: None,
             outputs: Vec::new(),
+            optional_columns: Vec::new(),
             max_script_time: TIME,
             max_script_memory: MEMORY,
         }

@@ -39,6 +39,40 @@ fn predicates_and_text() {
 }
 
 #[test]
+fn case_padding_and_rounding() {
+    assert_values(
+        r"
+        [upper('aé'), lower('AÉ'), initCap('éVA  von o-b')] => AÉ,aé,Éva  Von O-b
+        [ltrim(' a '), rtrim(' a '), rpad(7, '0', 3)].join('|') + '|' => a | a|700|
+        [indexOf('abab', 'b'), indexOf('abab', 'b', 2), indexOf('a', 'x')] => 1,3,-1
+        [upper, lower, initCap, ltrim, rtrim, rpad, indexOf, dateAdd].every(f => f(null) === null) => true
+        [abs('-2'), ceil(1.2), floor(-1.2), trunc(-1.8)] => 2,2,-2,-1
+        [abs, ceil, floor, trunc, year, month, dateDiff].every(f => Number.isNaN(f(null))) => true
+        trunc(new Date()) => throws
+        (setVariable('v', 5, 'r'), getVariable('v', 'unset') + 1) => 51
+        ",
+    );
+}
+
+#[test]
+fn dates_are_added_and_subtracted_by_the_calendar() {
+    assert_values(
+        r"
+        [year(new Date(2024, 0, 31)), month(new Date(2024, 0, 31))] => 2024,0
+        ['y', 'm', 'w', 'D'].map(u => date2str(dateAdd(new Date(2024, 0, 31), u, 1), 'yyMMdd')) => 250131,240229,240207,240201
+        ['hh', 'mi', 'ss'].map(u => dateAdd(new Date(0), u, '-2').getTime()) => -7200000,-120000,-2000
+        [1, 6, -5].map(n => dateAdd(new Date(2024, 2, 8), 'wd', n).getDate()) => 11,18,1
+        ['y', 'm', 'w', 'd', 'wd', 'hh'].map(u => dateDiff(new Date(2023, 11, 29, 12), new Date(2024, 0, 9), u)) => 1,1,1,10,7,252
+        ['d', 'wd'].map(u => dateDiff(new Date(2024, 2, 11), new Date(2024, 2, 8), u)) => -3,-1
+        dateAdd(new Date(), 'day', 1) => throws
+        dateAdd(new Date(), 'd', 'x') => throws
+        dateDiff('2024-01-01', new Date(), 'd') => throws
+        year('2024-01-01') => throws
+        ",
+    );
+}
+
+#[test]
 fn replace_takes_pairs_in_javas_dialect() {
     assert_values(
         r"

@@ -1,6 +1,8 @@
 //! The script stage, through job files and the command line.
 
 #[cfg(feature = "script")]
+mod columns;
+#[cfg(feature = "script")]
 mod helpers;
 #[cfg(feature = "script")]
 mod jobs;

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use rquickjs::function::{Constructor, This};
 use rquickjs::{Coerced, Ctx, Function, IntoJs, Object, Result, Type};
 
-use crate::rows::Value;
+use crate::rows::{Column, Value};
 
 /// The largest integer up to which a JavaScript number holds them all.
 const MAX_SAFE: u64 = (1 << 53) - 1;
@@ -70,10 +70,11 @@ impl<'js> Converter<'js> {
     }
 
     /// Runs no code of a script.
-    pub fn to_js(&self, cell: &Value) -> Result<rquickjs::Value<'js>> {
+    pub fn to_js(&self, column: &Column, cell: &Value) -> Result<rquickjs::Value<'js>> {
         let ctx = &self.ctx;
         match Typed::of(cell) {
             Typed::Null => rquickjs::Null.into_js(ctx),
+            Typed::Text(text) if text.is_empty() && column.is_empty_null => rquickjs::Null.into_js(ctx),
             Typed::Text(text) => (&*text).into_js(ctx),
             Typed::Integer(integer) => integer.into_js(ctx),
             Typed::Number(number) => number.into_js(ctx),

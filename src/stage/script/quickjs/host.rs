@@ -162,6 +162,8 @@ fn add_conversions(object: &Object) -> Result<()> {
     // Java's white space is without the no-break spaces.
     let is_space = |c: char| c.is_whitespace() && !matches!(c, '\u{85}' | '\u{a0}' | '\u{2007}' | '\u{202f}');
     add(object, "trim", move |Text(text)| text.trim_matches(is_space).to_owned())?;
+    add(object, "ltrim", move |Text(text)| text.trim_start_matches(is_space).to_owned())?;
+    add(object, "rtrim", move |Text(text)| text.trim_end_matches(is_space).to_owned())?;
     add(object, "parseNumber", |ctx: Ctx, Text(text), pattern, language| {
         or_throw(&ctx, "str2num", || numbers(pattern, language)?.parse(&text))
     })?;

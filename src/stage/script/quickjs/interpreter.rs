@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use rquickjs::context::EvalOptions;
 use rquickjs::{
     Array, Atom, Coerced, Context, Ctx, Error, Exception, Function, Object, Result, Runtime, Value,
@@ -12,8 +13,9 @@ use super::cells::Converter;
 use super::host::Host;
 use super::program::Script;
 use super::shared::{Effects, Shared, Status};
+use crate::log::Level;
 use crate::message::{Condition, Message, shown};
-use crate::rows::{Columns, Row};
+use crate::rows::{Columns, Finding, Row};
 
 /// The most stack that QuickJS may take. Deeper recursion is an exception.
 pub const STACK: usize = 4 << 20;
@@ -33,7 +35,18 @@ pub struct Interpreter<'js> {
     status: Atom<'js>,
     columns: Columns,
     /// One for each column.
-    variables: Vec<Option<Atom<'js>>>,
+    variables: Vec<Option<Variable<'js>>>,
+    /// The optional columns that are not among them.
+    absent: Vec<Atom<'js>>,
+    /// The columns that the script has been searched for.
+    checked: HashSet<String>,
+}
+
+/// A global that holds a column's value.
+struct Variable<'js> {
+    name: Atom<'js>,
+    /// What had the name before.
+    hidden: Option<Value<'js>>,
 }
 
 /// Gives `work` an interpreter, or the reason why the scripts do not compile.
@@ -81,7 +94,7 @@ impl<'js> Interpreter<'js> {
         let outputs =
             program.outputs.iter().map(|name| format!("typeof {name} === 'undefined' ? null : {name}"));
         let tail = format!(";return [{}] }} }}", outputs.collect::<Vec<_>>().join(","));
-        Ok(Interpreter {
+        let mut interpreter = Interpreter {
             main: evaluate(ctx, &program.main, "() => { with (this) {", &tail)?,
             ctx: ctx.clone(),
             host: host.clone(),
@@ -92,14 +105,18 @@ impl<'js> Interpreter<'js> {
             status: Atom::from_str(ctx.clone(), "trans_Status")?,
             columns: Arc::new([]),
             variables: Vec::new(),
-        })
+            absent: Vec::new(),
+            checked: HashSet::default(),
+        };
+        interpreter.adopt(Arc::new([]))?;
+        Ok(interpreter)
     }
 
     /// Runs a start or an end script. There is no row to reject, so an error is the stage's failure.
     pub fn run_once(&mut self, script: &Script) -> Effects {
         let mut effects = self.run(|it| {
             let first = it.host.shared.batch().rows.first().map(|row| row.columns.clone());
-            it.adopt(first.unwrap_or_else(|| it.columns.clone()))?;
+            first.map_or(Ok(()), |columns| it.describe(&columns))?;
             evaluate(&it.ctx, script, "", "")
         });
         if let Some(error) = effects.errors.pop() {
@@ -136,7 +153,10 @@ impl<'js> Interpreter<'js> {
     }
 
     fn reject(&self, error: Error) {
-        let message = explain(&self.ctx, &self.host, error);
+        let mut message = explain(&self.ctx, &self.host, error);
+        if message.text.starts_with("ReferenceError: ") && message.text.ends_with(" is not defined") {
+            message.text.push_str("; if it is a column that some rows lack, name it in --optional-columns");
+        }
         let mut effects = self.host.effects.borrow_mut();
         effects.errors.push(message);
         effects.error_count = effects.error_count.saturating_add(1);
@@ -163,7 +183,12 @@ impl<'js> Interpreter<'js> {
 
     fn bind_row(&mut self) -> Result<()> {
         let convert = |row: &Row| {
-            let values: Result<Vec<_>> = row.values.iter().map(|cell| self.converter.to_js(cell)).collect();
+            let values: Result<Vec<_>> = row
+                .columns
+                .iter()
+                .zip(&row.values)
+                .map(|(column, cell)| self.converter.to_js(column, cell))
+                .collect();
             (values, (!Arc::ptr_eq(&self.columns, &row.columns)).then(|| row.columns.clone()))
         };
         let Some((values, new_columns)) = self.host.shared.batch().current().map(convert) else {
@@ -173,25 +198,51 @@ impl<'js> Interpreter<'js> {
         let row = Array::new(self.ctx.clone())?;
         for (index, (value, variable)) in values?.into_iter().zip(&self.variables).enumerate() {
             if let Some(variable) = variable {
-                self.globals.set(variable.clone(), value.clone())?;
+                self.globals.set(variable.name.clone(), value.clone())?;
             }
             row.set(index, value)?;
+        }
+        for name in &self.absent {
+            self.globals.set(name.clone(), rquickjs::Null)?;
         }
         self.globals.set(self.row.clone(), row)
     }
 
-    /// Makes `columns` the shape of the rows. A column that they no longer have becomes null.
+    /// Makes `columns` the shape of the rows. The earlier ones leave no trace, or a verdict would depend on
+    /// the order of the rows.
     fn adopt(&mut self, columns: Columns) -> Result<()> {
-        let names: Vec<_> = columns.iter().map(|column| column.name.as_str()).collect();
-        let variable =
-            |name: &&str| (!RESERVED.contains(name)).then(|| Atom::from_str(self.ctx.clone(), name));
-        let variables = names.iter().map(|name| variable(name).transpose()).collect::<Result<_>>()?;
-        for stale in std::mem::replace(&mut self.variables, variables).into_iter().flatten() {
-            self.globals.set(stale, rquickjs::Null)?;
+        for Variable { name, hidden } in std::mem::take(&mut self.variables).into_iter().flatten() {
+            match hidden {
+                Some(value) => self.globals.set(name, value)?,
+                None => self.globals.remove(name)?,
+            }
         }
-        self.describe.call::<_, ()>((names,))?;
+        let atom = |name: &str| Atom::from_str(self.ctx.clone(), name);
+        let variable = |name: &str| {
+            let name = atom(name)?;
+            let hidden = self.globals.contains_key(name.clone())?.then(|| self.globals.get(name.clone()));
+            Ok(Variable { hidden: hidden.transpose()?, name })
+        };
+        let names = || columns.iter().map(|column| column.name.as_str());
+        let is_free = |name: &str| !RESERVED.contains(&name);
+        self.variables =
+            names().map(|name| is_free(name).then(|| variable(name)).transpose()).collect::<Result<_>>()?;
+        let program = &self.host.shared.program;
+        let absent =
+            program.optional_columns.iter().filter(|it| is_free(it) && names().all(|name| name != *it));
+        self.absent = absent.map(|name| atom(name)).collect::<Result<_>>()?;
+
+        let unchecked = columns.iter().filter(|it| it.is_empty_null && self.checked.insert(it.name.clone()));
+        for message in unchecked.filter_map(|column| program.check_empty_tests(&column.name)) {
+            self.host.effects.borrow_mut().logged.push(Finding { message, level: Level::Warning });
+        }
+        self.describe(&columns)?;
         self.columns = columns;
         Ok(())
+    }
+
+    fn describe(&self, columns: &Columns) -> Result<()> {
+        self.describe.call((columns.iter().map(|column| column.name.as_str()).collect::<Vec<_>>(),))
     }
 }
 

@@ -87,6 +87,71 @@
   }
   const [regExpOf, replacementOf] = [cached(javaRegExp), cached(javaReplacement)];
 
+  const padder = (name, join) => unlessNull((value, filler, size) => {
+    if (filler === null || size === null) return null;
+    if (size === undefined || filler === "") throw new TypeError(`${name} takes a text, a filler and a length`);
+    const [whole, unit] = [String(value), String(filler)];
+    return join(whole, unit.repeat(Math.max(0, Math.ceil((Math.trunc(size) - whole.length) / unit.length))));
+  });
+  /** A helper that gives a number answers null with NaN, which no comparison takes for 0. */
+  const numeric = (helper) => (value) => (value === null ? NaN : unlessNull(helper)(value));
+
+  function copyOfDate(helper, value) {
+    if (isNaN(millis(value))) throw new TypeError(`${helper}: the value is not a date`);
+    return new Date(millis(value));
+  }
+  const DAY = 86400000;
+  const DURATIONS = { hh: 3600000, mi: 60000, ss: 1000 };
+  /** Counted on the local clock, so that a day has no 23 or 25 hours. */
+  const localDays = (date) => (date.getTime() - date.getTimezoneOffset() * 60000) / DAY;
+  /** Day 0 was a Thursday. */
+  const isWorkday = (day) => (((day + 3) % 7) + 7) % 7 < 5;
+  function unitOf(helper, unit) {
+    const name = String(unit).toLowerCase();
+    if (/^(y|m|w|d|wd|hh|mi|ss)$/.test(name)) return name;
+    throw new RangeError(`${helper}: the unit is ${unit}; expected y, m, w, d, wd, hh, mi or ss`);
+  }
+
+  function dateAdd(value, unitName, amount) {
+    if (unitName === null || amount === null) return null;
+    const [date, unit, count] = [copyOfDate("dateAdd", value), unitOf("dateAdd", unitName), Math.trunc(amount)];
+    if (!Number.isFinite(count)) throw new TypeError("dateAdd: the amount is not a number");
+    if (unit in DURATIONS) return new Date(date.getTime() + count * DURATIONS[unit]);
+    const day = date.getDate();
+    if (unit === "y" || unit === "m") {
+      date.setMonth(date.getMonth() + count * (unit === "y" ? 12 : 1));
+      // It has run past the end of a shorter month.
+      if (date.getDate() !== day) date.setDate(0);
+    } else if (unit === "wd") {
+      let days = 0;
+      for (let left = Math.abs(count), from = Math.floor(localDays(date)); left > 0; ) {
+        if (isWorkday(from + (days += Math.sign(count)))) left--;
+      }
+      date.setDate(day + days);
+    } else {
+      date.setDate(day + count * (unit === "w" ? 7 : 1));
+    }
+    return date;
+  }
+
+  function dateDiff(first, second, unitName) {
+    if (first == null || second == null || unitName === null) return NaN;
+    const [from, to] = [copyOfDate("dateDiff", first), copyOfDate("dateDiff", second)];
+    const [unit, years] = [unitOf("dateDiff", unitName), to.getFullYear() - from.getFullYear()];
+    if (unit === "y") return years;
+    if (unit === "m") return years * 12 + to.getMonth() - from.getMonth();
+    const elapsed = to - from - (to.getTimezoneOffset() - from.getTimezoneOffset()) * 60000;
+    if (unit !== "wd") return Math.trunc(elapsed / (DURATIONS[unit] ?? (unit === "w" ? 7 * DAY : DAY)));
+    const [start, end] = [from, to].map((date) => Math.floor(localDays(date))).sort((a, b) => a - b);
+    const weeks = Math.floor((end - start) / 7);
+    let days = weeks * 5;
+    for (let day = start + weeks * 7; day < end; day++) days += isWorkday(day);
+    return days * Math.sign(elapsed);
+  }
+
+  /** What `setVariable` has set. */
+  const variables = new Map();
+
   const LEVELS = { e: "warning", l: "trace", d: "trace", r: "trace" };
   const logger = (level) => (message) => void (message == null || host.log(level, String(message)));
   let rowMeta;
@@ -94,7 +159,9 @@
   Object.assign(globalThis, {
     getInputRowMeta: () => rowMeta,
     select: (path) => host.select(String(path)),
-    getVariable: (name, fallback = null) => host.variable(String(name)) ?? text(fallback),
+    getVariable: (name, fallback = null) =>
+      variables.get(String(name)) ?? host.variable(String(name)) ?? text(fallback),
+    setVariable: (name, value) => void variables.set(String(name), text(value)),
     Alert: logger("info"),
     writeToLog(...args) {
       const level = args.length > 1 && LEVELS[String(args[0]).toLowerCase()];
@@ -108,6 +175,12 @@
     isNum: unlessNull((value) => !isNaN(Number(value))),
     isDate: unlessNull((value) => !isNaN(millis(value))),
     trim: unlessNull((value) => host.trim(String(value))),
+    ltrim: unlessNull((value) => host.ltrim(String(value))),
+    rtrim: unlessNull((value) => host.rtrim(String(value))),
+    upper: unlessNull((value) => String(value).toUpperCase()),
+    lower: unlessNull((value) => String(value).toLowerCase()),
+    initCap: unlessNull((value) => String(value).toLowerCase().replace(/(?<!\S)\S/gu, (c) => c.toUpperCase())),
+    indexOf: unlessNull((value, part, from) => (part == null ? part : String(value).indexOf(part, from))),
     substr: unlessNull((value, from, length = Infinity) => {
       const [whole, start, count] = [String(value), Math.round(from), Math.round(length)];
       if (start >= 0 && start <= whole.length && count >= 0) return whole.slice(start, start + count);
@@ -122,12 +195,20 @@
       }
       return result;
     }),
-    lpad: unlessNull((value, filler, size) => {
-      if (filler === null || size === null) return null;
-      if (size === undefined || filler === "") throw new TypeError("lpad takes a text, a filler and a length");
-      const [whole, unit] = [String(value), String(filler)];
-      return unit.repeat(Math.max(0, Math.ceil((Math.trunc(size) - whole.length) / unit.length))) + whole;
+    lpad: padder("lpad", (whole, padding) => padding + whole),
+    rpad: padder("rpad", (whole, padding) => whole + padding),
+
+    abs: numeric(Math.abs),
+    ceil: numeric(Math.ceil),
+    floor: numeric(Math.floor),
+    trunc: numeric((value) => {
+      if (value instanceof Date) throw new TypeError("trunc: the value is a date, not a number");
+      return Math.trunc(value);
     }),
+    year: numeric((value) => copyOfDate("year", value).getFullYear()),
+    month: numeric((value) => copyOfDate("month", value).getMonth()),
+    dateAdd: unlessNull(dateAdd),
+    dateDiff,
 
     str2num(value, pattern, language) {
       if (value == null) return value === null ? NaN : value;

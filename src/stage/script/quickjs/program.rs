@@ -16,6 +16,7 @@ pub struct Program {
     pub start: Option<Script>,
     pub end: Option<Script>,
     pub outputs: Vec<String>,
+    pub optional_columns: Vec<String>,
     /// What `getVariable` answers from.
     pub variables: BTreeMap<String, String>,
     /// That of the last stage before this one that applies a schema.
@@ -43,6 +44,7 @@ impl Program {
             start: options.start.as_deref().map(Script::read).transpose()?,
             end: options.end.as_deref().map(Script::read).transpose()?,
             outputs: options.outputs.iter().map(|name| name.trim().into()).collect(),
+            optional_columns: options.optional_columns.iter().map(|name| name.trim().into()).collect(),
             variables,
             validator,
             max_time: Duration::from_millis(options.max_script_time),
@@ -64,6 +66,27 @@ impl Program {
 
     pub fn out_of_memory(&self) -> Message {
         crate::limits::exceeded("script.memory", "the script's memory", self.max_memory, "max-script-memory")
+    }
+
+    /// Warns of a rule that looks for an empty cell only as `""`, and so never finds one that is null.
+    pub fn check_empty_tests(&self, column: &str) -> Option<Message> {
+        let text = &self.main.text;
+        let is_word = |c: char| c.is_alphanumeric() || "_$.".contains(c);
+        let uses = text.match_indices(column).filter(|&(at, _)| !text[..at].ends_with(is_word));
+        let compared = uses.filter_map(|(at, _)| {
+            let rest = text[at + column.len()..].trim_start();
+            Some(rest.strip_prefix("==").or(rest.strip_prefix("!="))?.trim_start_matches('=').trim_start())
+        });
+        let is_compared = |with: &str| compared.clone().any(|it| it.starts_with(with));
+        (!column.is_empty() && (is_compared("\"\"") || is_compared("''")) && !is_compared("null")).then(
+            || {
+                let name = shown(column);
+                let text = format!(
+                    "`{name}` is compared with \"\", but an empty CSV cell is null; use isEmpty({name})"
+                );
+                Message::warning("script.empty-is-null", text).in_file(&self.main.file)
+            },
+        )
     }
 
     /// A misspelt output would be a column of nulls.
