@@ -163,14 +163,18 @@ impl Row {
 /// Adds the same columns to one row after another.
 #[derive(Clone, Debug, Default)]
 pub struct AddedColumns {
-    names: Vec<String>,
+    columns: Vec<Column>,
     /// The last row's columns, before and after.
     last: Option<(Columns, Columns)>,
 }
 
 impl AddedColumns {
     pub fn new(names: Vec<String>) -> AddedColumns {
-        AddedColumns { names, last: None }
+        AddedColumns::typed(names.into_iter().map(Column::new).collect())
+    }
+
+    pub fn typed(columns: Vec<Column>) -> AddedColumns {
+        AddedColumns { columns, last: None }
     }
 
     /// Gives `row` a value for each name. A column that it has already is an error, unless the row
@@ -181,7 +185,7 @@ impl AddedColumns {
             _ => self.last.insert((row.columns.clone(), self.widened(row)?)).1.clone(),
         };
         row.values.resize(after.len(), Value::Null);
-        for (name, value) in self.names.iter().zip(values) {
+        for (Column { name, .. }, value) in self.columns.iter().zip(values) {
             if let Some(index) = after.iter().rposition(|column| column.name == *name) {
                 row.values[index] = value;
             }
@@ -192,10 +196,10 @@ impl AddedColumns {
 
     fn widened(&self, row: &Row) -> Result<Columns, Failure> {
         let mut columns = row.columns.to_vec();
-        for name in &self.names {
+        for added @ Column { name, .. } in &self.columns {
             match columns.iter_mut().find(|column| column.name == *name) {
-                None => columns.push(Column::new(name)),
-                Some(column) if row.earlier.is_some() => *column = Column::new(name),
+                None => columns.push(added.clone()),
+                Some(column) if row.earlier.is_some() => *column = added.clone(),
                 Some(_) => {
                     let text = format!("cannot add the column `{}`: the input has one already", shown(name));
                     return Err(Failure::setup("run.columns", text));

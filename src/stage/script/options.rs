@@ -20,7 +20,7 @@ pub struct ScriptOptions {
     /// Run this script after the last row
     #[arg(long, value_name = "FILE", requires = "script")]
     pub end: Option<PathBuf>,
-    /// Make columns of these variables of the script
+    /// Make columns of these variables of the script, each NAME or NAME:string|integer|number|boolean|date
     #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "script")]
     pub outputs: Vec<String>,
     /// Make these variables null in a row that has no such column

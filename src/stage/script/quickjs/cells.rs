@@ -2,8 +2,10 @@
 
 use jiff::Timestamp;
 use rquickjs::function::{Constructor, This};
-use rquickjs::{Coerced, Ctx, Function, IntoJs, Object, Result, Type};
+use rquickjs::{Coerced, Ctx, Exception, Function, IntoJs, Object, Result, Type};
 
+use super::output::{self, Output};
+use crate::message::shown;
 use crate::rows::{Column, Value};
 
 /// The largest integer up to which a JavaScript number holds them all.
@@ -84,7 +86,23 @@ impl<'js> Converter<'js> {
         }
     }
 
-    pub fn to_cell(&self, value: rquickjs::Value<'js>) -> Result<Value> {
+    /// Throws if the value does not fit the output's type.
+    pub fn to_output(&self, value: rquickjs::Value<'js>, output: &Output) -> Result<Value> {
+        let cell = self.to_cell(value.clone())?;
+        let Some(ty) = output.ty.filter(|_| !value.type_of().is_void()) else { return Ok(cell) };
+        let is_date = value.as_object().is_some_and(|object| object.is_instance_of(&self.date));
+        // NaN, an invalid date and a function have no text, and fit no type.
+        let text = match cell.to_text() {
+            Some(_) if is_date && ty == output::Type::Date => return Ok(cell),
+            Some(text) if let Some(fitted) = ty.parse(&text) => return Ok(fitted),
+            Some(text) => text.into_owned(),
+            None => value.get::<Coerced<String>>()?.0,
+        };
+        let text = format!("the output `{}` is '{}', which is no {}", output.name, shown(&text), ty.name());
+        Err(Exception::throw_type(&self.ctx, &text))
+    }
+
+    fn to_cell(&self, value: rquickjs::Value<'js>) -> Result<Value> {
         if value.type_of() == Type::BigInt {
             return Ok(Value::Json(value.get::<Coerced<String>>()?.0));
         }

@@ -11,6 +11,7 @@ use rquickjs::{
 
 use super::cells::Converter;
 use super::host::Host;
+use super::output::Output;
 use super::program::Script;
 use super::shared::{Effects, Shared, Status};
 use crate::log::Level;
@@ -91,8 +92,10 @@ impl<'js> Interpreter<'js> {
         }
         declare(ctx, host, &program.main, ["", ""])?;
         // Only a function can be compiled once and run often. `with` keeps its `var`s global.
-        let outputs =
-            program.outputs.iter().map(|name| format!("typeof {name} === 'undefined' ? null : {name}"));
+        let outputs = program
+            .outputs
+            .iter()
+            .map(|Output { name, .. }| format!("typeof {name} === 'undefined' ? null : {name}"));
         let tail = format!(";return [{}] }} }}", outputs.collect::<Vec<_>>().join(","));
         let mut interpreter = Interpreter {
             main: evaluate(ctx, &program.main, "() => { with (this) {", &tail)?,
@@ -130,9 +133,17 @@ impl<'js> Interpreter<'js> {
         self.run(|it| {
             it.bind_row()?;
             let outputs: Array = it.main.call(())?;
-            if !it.host.shared.program.outputs.is_empty() && it.host.effects.borrow().errors.is_empty() {
-                let cells =
-                    outputs.iter().map(|value| it.converter.to_cell(value?)).collect::<Result<_>>()?;
+            let declared = &it.host.shared.program.outputs;
+            // A row that does not pass gets no outputs, so it is no fault if they do not fit.
+            if !declared.is_empty()
+                && it.host.effects.borrow().errors.is_empty()
+                && it.globals.get::<_, Coerced<f64>>(it.status.clone())?.0 == 0.0
+            {
+                let cells = outputs
+                    .iter()
+                    .zip(declared)
+                    .map(|(value, output)| it.converter.to_output(value?, output));
+                let cells = cells.collect::<Result<_>>()?;
                 it.host.effects.borrow_mut().outputs = cells;
             }
             Ok(())

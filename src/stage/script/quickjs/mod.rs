@@ -8,6 +8,7 @@ mod cells;
 mod format;
 mod host;
 mod interpreter;
+mod output;
 mod program;
 mod runner;
 mod shared;
@@ -16,6 +17,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::mem::{replace, take};
 use std::sync::Arc;
 
+use output::Output;
 use program::Program;
 use runner::Runner;
 use shared::{Effects, Status};
@@ -46,7 +48,8 @@ impl Check for Scripts {
     fn worker<'a>(&'a self, reading: &'a Reading) -> Result<Box<dyn Worker + 'a>, Failure> {
         Ok(Box::new(Scripting {
             runner: Runner::new(self.0.clone(), reading.clone())?,
-            outputs: (!self.0.outputs.is_empty()).then(|| AddedColumns::new(self.0.outputs.clone())),
+            outputs: (!self.0.outputs.is_empty())
+                .then(|| AddedColumns::typed(self.0.outputs.iter().map(Output::column).collect())),
             start: None,
             ahead: VecDeque::new(),
         }))

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::time::Duration;
 
+use super::output::Output;
 use crate::engine::Validator;
 use crate::log::typed;
 use crate::message::{Message, shown};
@@ -15,7 +16,7 @@ pub struct Program {
     pub main: Script,
     pub start: Option<Script>,
     pub end: Option<Script>,
-    pub outputs: Vec<String>,
+    pub outputs: Vec<Output>,
     pub optional_columns: Vec<String>,
     /// What `getVariable` answers from.
     pub variables: BTreeMap<String, String>,
@@ -38,12 +39,13 @@ impl Program {
         validator: Option<Validator>,
     ) -> Result<Self, Failure> {
         let missing = || Failure::setup("run.options", format!("the stage `{stage}` needs the key `script`"));
+        let outputs = options.outputs.iter().map(|text| Output::parse(text)).collect::<Result<_, _>>();
         let program = Program {
             stage: stage.into(),
             main: Script::read(options.script.as_deref().ok_or_else(missing)?)?,
             start: options.start.as_deref().map(Script::read).transpose()?,
             end: options.end.as_deref().map(Script::read).transpose()?,
-            outputs: options.outputs.iter().map(|name| name.trim().into()).collect(),
+            outputs: outputs.map_err(|fault| Failure::setup("script.output", fault))?,
             optional_columns: options.optional_columns.iter().map(|name| name.trim().into()).collect(),
             variables,
             validator,
@@ -96,8 +98,8 @@ impl Program {
             let words = self.scripts().flat_map(move |script| script.text.split(parts_words));
             words.filter(|word| word.starts_with(|c: char| !c.is_numeric()))
         };
-        for (index, name) in self.outputs.iter().enumerate() {
-            let fault = if self.outputs[..index].contains(name) {
+        for (index, Output { name, .. }) in self.outputs.iter().enumerate() {
+            let fault = if self.outputs[..index].iter().any(|earlier| earlier.name == *name) {
                 "is named twice".into()
             } else if words().any(|word| word == name) {
                 continue;
