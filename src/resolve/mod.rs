@@ -18,7 +18,6 @@ use std::path::{Path, PathBuf};
 
 use catalog::Catalog;
 use folder::SchemaFolder;
-#[cfg(feature = "libxml")]
 pub(crate) use outline::XSD_NAMESPACE;
 pub use resolver::Resolver;
 pub(crate) use {

@@ -66,7 +66,7 @@ impl Batcher {
             if let (Value::Arrow(array, _), Some(Value::Arrow(last, _))) =
                 (&*cell.value, self.waiting[place].last())
             {
-                is_from_new_batch |= !Arc::ptr_eq(array, last);
+                is_from_new_batch |= array.len() > 1 && !Arc::ptr_eq(array, last);
             }
             self.weight += cell.value.weight();
             self.waiting[place].push(cell.value.clone().into_owned());

@@ -9,8 +9,9 @@ use foldhash::HashSet;
 use super::{lexical, versioning};
 use crate::limits::Limits;
 use crate::message::{Message, visible};
+use crate::resolve::XSD_NAMESPACE;
 use crate::xml::{Input, NodeId, Reader, Tree};
-use crate::xsd::schema::{Derivations, FileId, Names, NamespaceId, XSD_NAMESPACE};
+use crate::xsd::schema::{Derivations, FileId, Names, NamespaceId};
 
 pub struct Source {
     pub file: FileId,

@@ -7,11 +7,12 @@ use super::shapes::{SCHEMA, Shape, Slot, Value};
 use super::{place, versioning};
 use crate::limits::Limits;
 use crate::message::{Message, near_miss, shown};
+use crate::resolve::XSD_NAMESPACE;
 use crate::xml::chars::is_ncname;
 use crate::xml::{Node, NodeId, XML_NAMESPACE};
 use crate::xsd::datatype::{NoScope, SimpleType};
 use crate::xsd::schema::problems::Problems;
-use crate::xsd::schema::{FileId, Level, XSD_NAMESPACE, too_deep};
+use crate::xsd::schema::{FileId, Level, too_deep};
 
 /// Returns the elements to pass over from now on: those that `vc:` excludes, and those that have no place.
 pub(super) fn check(

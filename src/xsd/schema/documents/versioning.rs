@@ -2,9 +2,9 @@
 
 use super::lexical::{split_qname, words};
 use crate::message::Message;
+use crate::resolve::XSD_NAMESPACE;
 use crate::xml::Node;
 use crate::xsd::datatype::FacetKind;
-use crate::xsd::schema::XSD_NAMESPACE;
 use crate::xsd::schema::built_in::is_built_in_type;
 
 const VERSIONING_NAMESPACE: &str = "http://www.w3.org/2007/XMLSchema-versioning";

@@ -30,7 +30,7 @@ mod names;
 mod wildcard;
 
 pub use components::*;
-pub use names::{NameId, Names, NamespaceId, XSD_NAMESPACE, XSI_NAMESPACE};
+pub use names::{NameId, Names, NamespaceId, XSI_NAMESPACE};
 pub use wildcard::{Namespaces, ProcessContents, Wildcard};
 
 /// The components of a set of schema documents. Index it with an id: `schema[element].ty`.

@@ -8,10 +8,10 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use crate::message::shown;
+use crate::resolve::XSD_NAMESPACE;
 use crate::xml::XML_NAMESPACE;
 use crate::xml::chars::same_name;
 
-pub const XSD_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema";
 pub const XSI_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema-instance";
 
 ids! {
