@@ -1,7 +1,8 @@
 //! A run whose input is a reject target, and whose rejects take its place.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use super::{Kind, Plan, Route, Summary, Trip};
@@ -9,7 +10,8 @@ use crate::engine::Engine;
 use crate::message::shown;
 use crate::records::Field;
 use crate::rows::{
-    Content, Failure, INDEX, IfExists, InputOptions, Inputs, Reading, Source, beside, resolved,
+    Content, Failure, INDEX, IfExists, InputOptions, Inputs, Reading, Source, beside, is_folder_target,
+    resolved,
 };
 
 /// How the IDs start that a validate stage rejects for. Any other code is a script's.
@@ -21,6 +23,8 @@ struct Past {
     lacks_documents: bool,
     /// Whether a validate stage has judged any of them.
     has_invalid: bool,
+    /// Whether any is a whole file that was to be cut into records.
+    has_uncut: bool,
     script_code: Option<String>,
     /// Each run's `--field` options.
     fields: BTreeSet<String>,
@@ -36,11 +40,13 @@ impl Plan {
                 return Err(not_rejects(&rejects, &format!("is no reject folder: it has no {INDEX}")));
             }
         }
+        // xmlgate writes UTF-8, whatever the first table was in. Only a spreadsheet makes anything else of it.
+        self.options.input.encoding.take_if(|_| is_utf8(&self.options.input.input[0]));
         self.follow(&rejects, self.survey_rejects(&rejects)?)?;
         // The table in a reject folder stands for that folder.
         let own = beside(&resolved(&rejects));
         let is_elsewhere = |file: &PathBuf| !file.starts_with(&own);
-        if rejects.ends_with(INDEX) && self.saved_files(&self.options.input)?.iter().any(is_elsewhere) {
+        if rejects.ends_with(INDEX) && self.saved_files(&self.options.input)?.keys().any(is_elsewhere) {
             rejects = resolved(&rejects).with_file_name("");
         }
         self.stages.iter_mut().for_each(|stage| stage.options.rejects = Some(rejects.clone()));
@@ -59,7 +65,8 @@ impl Plan {
         if summary.failure.is_none()
             && let Ok(after) = self.saved_files(&rewritten)
         {
-            for file in before.difference(&after).filter(|file| file.starts_with(&folder)) {
+            let is_gone = |file: &PathBuf| file.starts_with(&folder) && !after.contains_key(file);
+            for (file, _) in before.iter().filter(|&(file, name)| is_gone(file) && is_saved_as(name, file)) {
                 _ = fs::remove_file(file);
             }
         }
@@ -73,12 +80,14 @@ impl Plan {
         Ok(rows)
     }
 
-    /// The documents that the rejects name and do not hold.
-    fn saved_files(&self, options: &InputOptions) -> Result<BTreeSet<PathBuf>, Failure> {
-        let (mut rows, reading, mut files) = (self.rejects(options)?, Reading::default(), BTreeSet::new());
+    /// The files that the rejects name in place of their documents, each with its document's own name.
+    fn saved_files(&self, options: &InputOptions) -> Result<BTreeMap<PathBuf, PathBuf>, Failure> {
+        let (mut rows, reading, mut files) = (self.rejects(options)?, Reading::default(), BTreeMap::new());
         while let Some(row) = rows.next(&reading)? {
             match row.content {
-                Content::File(file) if !row.origin.is_named_by_cell => _ = files.insert(resolved(&file)),
+                Content::File(file) if !row.origin.is_named_by_cell => {
+                    files.insert(resolved(&file), row.origin.name.clone());
+                }
                 _ => {}
             }
         }
@@ -101,6 +110,7 @@ impl Plan {
                 }
                 _ => {}
             }
+            past.has_uncut |= row.envelope.as_deref() == Some("") && row.fault.is_none();
             for code in earlier.each_code() {
                 if VALIDATION_IDS.iter().any(|family| code.starts_with(family)) {
                     past.has_invalid |= !code.starts_with("row.");
@@ -132,6 +142,11 @@ impl Plan {
         if past.lacks_documents {
             let problem =
                 "holds rejects without their documents; if a column has them, name it with --column";
+            return Err(not_rejects(path, problem));
+        }
+        let is_to_table = self.options.output.as_deref().is_some_and(|output| !is_folder_target(output));
+        if past.has_uncut && is_to_table && options.records.record.is_none() {
+            let problem = "holds a file that was to be cut into records; give --record again, or a folder as the output";
             return Err(not_rejects(path, problem));
         }
         // A field that is not taken anew would keep the value that was mended.
@@ -182,6 +197,18 @@ pub(super) fn check_kept(trip: &Trip) -> Result<(), Failure> {
         return Ok(());
     };
     Err(Failure::fatal("run.not-replayed", format!("the rejects are left as they are: {cause}")))
+}
+
+/// Whether a target would save a document of this name as `file`. Any other file is somebody's own copy.
+fn is_saved_as(name: &Path, file: &Path) -> bool {
+    let [own, saved] = [name, file].map(|it| it.file_stem().unwrap_or_default().to_string_lossy());
+    let is_number = |rest: &str| rest.strip_prefix('~').is_some_and(|it| it.parse::<u64>().is_ok());
+    saved.strip_prefix(&*own).is_some_and(|rest| rest.is_empty() || is_number(rest))
+}
+
+fn is_utf8(table: &Path) -> bool {
+    let is_text = |line: String| !line.contains('\0');
+    File::open(table).is_ok_and(|file| BufReader::new(file).lines().all(|line| line.is_ok_and(is_text)))
 }
 
 fn not_rejects(path: &Path, problem: &str) -> Failure {

@@ -11,6 +11,7 @@ use super::inputs::admit;
 use super::shape::{Shape, find_exact};
 use crate::message::{Message, shown};
 use crate::resolve::Roots;
+use crate::rows::content::declared_utf8;
 use crate::rows::format::has_extension;
 use crate::rows::row::SOURCE;
 use crate::rows::table::{self, Line, ReadOptions, TableReader};
@@ -147,7 +148,10 @@ fn make_row(
         ..Row::new(origin.clone(), shape.own.clone(), values, Content::None)
     };
     let noted = || find_exact(&row.columns, row.earlier.as_ref()?.details.as_ref()?.column.as_ref()?);
-    let found = match (saved, shape.named.or_else(noted)) {
+    let named = shape.named.or_else(noted);
+    // A path whose file could not be read may lead to one now. And rejects of cells may share a table with files.
+    let saved = saved.filter(|[text, file, _]| named.is_none() || filled(text).or(filled(file)).is_some());
+    let found = match (saved, named) {
         (Some(saved), _) => use_saved(&mut row, saved, settings),
         (None, Some(at)) if settings.holds_paths => use_path(&mut row, at, settings),
         (None, Some(at)) => use_cell(&mut row, at),
@@ -231,9 +235,6 @@ fn use_path(row: &mut Row, at: usize, settings: &Settings) -> Result<(), Box<Mes
 
 /// Finds a document that a target saved with its row.
 fn use_saved(row: &mut Row, [text, file, name]: [Value; 3], settings: &Settings) -> Result<(), Box<Message>> {
-    fn filled(value: &Value) -> Option<&str> {
-        value.as_str().filter(|text| !text.is_empty())
-    }
     let file = filled(&file).map(|file| folder_of(&row.origin).join(file));
     // Its hints mean what they meant where it came from.
     let first_place =
@@ -242,13 +243,21 @@ fn use_saved(row: &mut Row, [text, file, name]: [Value; 3], settings: &Settings)
     row.origin = Arc::new(Origin::new(&row.origin.source, base, filled(&name).unwrap_or_default()));
     row.content = Content::Missing;
     row.content = match (filled(&text), file) {
-        (Some(text), _) => Content::Bytes(text.into()),
+        (Some(text), _) if text.is_ascii() => Content::Bytes(text.into()),
+        // Whatever it declares, what somebody has typed into the cell is text.
+        (Some(text), _) => Content::Bytes(declared_utf8(text).into_owned().into()),
         (None, Some(file)) => Content::File(admit(&settings.roots, &file)?),
         (None, None) => {
-            return Err(Message::fatal("row.no-document", "the row was saved without its document").into());
+            const WHY: &str = "the row was saved without its document";
+            let text = row.earlier.as_ref().map_or(WHY.into(), |earlier| earlier.still(WHY));
+            return Err(Message::fatal("row.no-document", text).into());
         }
     };
     Ok(())
+}
+
+fn filled(value: &Value) -> Option<&str> {
+    value.as_str().filter(|text| !text.is_empty())
 }
 
 fn folder_of(origin: &Origin) -> &Path {

@@ -198,7 +198,12 @@ pub(super) fn array(values: &[Value], kind: &DataType) -> Result<ArrayRef, Arrow
 /// The values as the narrower type of `field`, if it holds each of them exactly. An empty number is null.
 pub(super) fn narrowed(values: &[Value], field: &Field) -> io::Result<ArrayRef> {
     let kind = field.data_type();
-    let takes_empty = kind.is_string() || kind.is_binary() || matches!(kind, DataType::Dictionary(..));
+    if kind.is_binary() {
+        let mut values = values.to_vec();
+        values.iter_mut().for_each(Value::restore_bytes);
+        return array(&values, kind).map_err(io::Error::other);
+    }
+    let takes_empty = kind.is_string() || matches!(kind, DataType::Dictionary(..));
     let texts: StringArray =
         values.iter().map(|value| value.to_text().filter(|it| takes_empty || !it.is_empty())).collect();
     let parsed = match kind {

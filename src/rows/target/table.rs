@@ -1,5 +1,6 @@
 //! A table in one file, with a folder beside it for the documents that do not fit in a cell.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -85,7 +86,13 @@ impl TableTarget {
             input => Decoded::new(input).take(most).read_to_string(&mut text).ok()?,
         };
         let fits = (1..=self.largest_cell).contains(&text.len()) && !text.contains('\0');
-        fits.then(|| if self.keeps_bytes { text } else { declared_utf8(&text).into_owned() })
+        match declared_utf8(&text) {
+            _ if !fits => None,
+            Cow::Owned(relabelled) if !self.keeps_bytes => Some(relabelled),
+            // In a cell these would look like characters that somebody has typed, and be relabelled.
+            Cow::Owned(_) if !text.is_ascii() => None,
+            _ => Some(text),
+        }
     }
 
     fn finish(mut self) -> io::Result<()> {

@@ -17,9 +17,6 @@ pub(super) const ACROSS_RECORDS: [&str; 5] =
 impl Extractor<'_> {
     /// Judges the row by the declaration that it has within the start tags `envelope`.
     pub(super) fn judge_lone(&mut self, row: &mut Row, envelope: &str) -> Result<Judgement, Failure> {
-        if let Some(reason) = row.earlier.as_deref().and_then(needs_file) {
-            return Ok(Outcome::refused(reason).into());
-        }
         let limits = &self.stage.validator.options().limits;
         let wrapped = match row
             .open(self.reading, |opened| opened.with_input(|input| rewrap(input, envelope, limits)))
@@ -27,6 +24,9 @@ impl Extractor<'_> {
             Ok(Ok(wrapped)) => wrapped,
             Ok(Err(fatal)) | Err(fatal) => return Ok(Outcome::stopped(*fatal).into()),
         };
+        if let Some(reason) = row.earlier.as_deref().and_then(|it| needs_file(it, wrapped.depth)) {
+            return Ok(Outcome::refused(reason).into());
+        }
         let mut document = Document::text(&wrapped.text);
         if let Some(base) = &row.origin.base {
             document = document.base(base);
@@ -65,9 +65,14 @@ impl Extractor<'_> {
     }
 }
 
-fn needs_file(earlier: &Earlier) -> Option<Message> {
-    const WHY: &str = "a fault of a key, a keyref or an ID cannot be judged in one record: mend the whole file and run that again";
-    earlier.each_code().find(|code| *code == NEEDS_FILE || ACROSS_RECORDS.contains(code))?;
+/// `depth` is that of the record's envelope.
+fn needs_file(earlier: &Earlier, depth: usize) -> Option<Message> {
+    const WHY: &str = "a fault of a key, a keyref, an ID or the record's own place cannot be judged in one record: mend the whole file and run that again";
+    let is_of_record = earlier.fields.split(',').any(|path| path.matches('/').count() == depth + 1);
+    let is_misplaced = |code: &str| code == "xsd.unexpected-element" && is_of_record && depth > 0;
+    earlier
+        .each_code()
+        .find(|code| *code == NEEDS_FILE || ACROSS_RECORDS.contains(code) || is_misplaced(code))?;
     Some(Message {
         path: Some(earlier.fields.clone()).filter(|it| !it.is_empty()),
         ..Message::error(NEEDS_FILE, earlier.still(WHY))

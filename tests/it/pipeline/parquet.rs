@@ -102,3 +102,23 @@ fn a_damaged_file_is_exit_4_and_publishes_nothing() {
     validate(&site, "t.parquet --column xml --output o.csv", 4).says("run.broke-off");
     assert!(!site.path("o.csv").exists());
 }
+
+#[test]
+fn types_and_bytes_come_back_from_rejects_in_a_text_format() {
+    for rejects in ["r.csv", "r.jsonl"] {
+        let site = Site::new("");
+        let typed = typed_table(&site).project(&[0, 1, 2, 3, 4, 6]).unwrap();
+        let names = ["xml", "id", "price", "at", "day", "kind", "blob"];
+        let blob: ArrayRef = Arc::new(BinaryArray::from(vec![&b"a"[..], b"\xFF"]));
+        let table =
+            write(&site, names.into_iter().zip(typed.columns().iter().cloned().chain([blob])).collect());
+        validate(&site, &format!("t.parquet --column xml --output o.parquet --rejects {rejects}"), 1);
+        site.run(
+            &format!(
+                "replay {rejects} --column xml --well-formed-only --output o.parquet --if-exists append"
+            ),
+            0,
+        );
+        assert_eq!(read(&site, "o.parquet"), table);
+    }
+}

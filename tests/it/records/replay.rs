@@ -108,6 +108,7 @@ fn a_file_that_was_rejected_whole_is_split_once_its_envelope_is_mended() {
     let site = site(BATCH_XSD, batch(&three()).replace("</Orders>", "<Count>x</Count></Orders>"));
     site.run("validate in.xml --schema s.xsd --record Order --rejects bad.csv", 1);
     edit(&site, "bad.csv", ">x<", ">3<");
+    site.run("replay bad.csv --schema s.xsd --output ok.csv", 2).says("give --record again");
     site.run("replay bad.csv --schema s.xsd --record Order --output ok", 1).says("3 read, 2 passed");
     assert!(!site.read("ok/in.xml").contains(BAD));
     edit(&site, "bad.csv", ">1,5<", ">1.5<");
@@ -295,4 +296,53 @@ fn what_a_script_rejected_needs_a_script_that_reads_to_the_end() {
     assert_eq!(site.read("bad.csv"), before);
     site.run("replay bad.csv --output ok.csv --script rule.js", 1).says("2 read, 1 passed");
     assert_eq!(site.read("ok.csv"), "sum\n2\n");
+}
+
+#[test]
+fn text_keeps_its_characters_whatever_encoding_the_first_run_had() {
+    let site = Site::new("");
+    site.write("in.csv", b"name,xml\nM\xFC,<qty>10</qty>\n");
+    let options = "--column xml --schema qty.xsd --encoding windows-1252";
+    site.run(&format!("validate in.csv {options} --rejects cells.csv"), 1);
+    edit(&site, "cells.csv", ">10<", ">1<");
+    site.run(&format!("replay cells.csv {options} --output cells.jsonl"), 0);
+    assert_eq!(column(&site, "cells.jsonl", "name"), "Mü");
+
+    // The second is UTF-8 by chance, and must not be taken for something typed.
+    site.write("in/a.xml", latin1("<!--u--><qty>10</qty>"));
+    site.write("in/b.xml", latin1("<!--Ã¼--><qty>10</qty>"));
+    site.run("validate in --schema qty.xsd --rejects files.csv", 1);
+    edit(&site, "files.csv", "<!--u-->", "<!--ü-->");
+    site.run("replay files.csv --well-formed-only --output files.jsonl", 0);
+    let documents = column(&site, "files.jsonl", "document");
+    assert!(documents.contains("<!--ü-->") && documents.contains("<!--Ã¼-->"), "{documents}");
+}
+
+#[test]
+fn somebodys_own_copy_in_a_reject_folder_is_not_deleted() {
+    let site = Site::new("x");
+    site.run("validate in --schema qty.xsd --rejects bad", 1);
+    site.write("bad/0000-mine.xml", "<qty>1</qty>");
+    edit(&site, "bad/rejects.jsonl", r#"file":"0000.xml"#, r#"file":"0000-mine.xml"#);
+    site.run("replay bad --schema qty.xsd --output ok", 0).says("1 passed");
+    assert!(site.path("bad/0000-mine.xml").exists());
+}
+
+#[test]
+fn a_record_that_was_one_too_many_stays_rejected() {
+    let orders = ["a", "b", "c"].map(|id| order(&format!("id='{id}'"), GOOD));
+    let site = site(&BATCH_XSD.replacen("\"unbounded\"", "\"2\"", 1), batch(&orders));
+    site.run("validate in.xml --schema s.xsd --record Order --rejects bad.csv", 1).says("2 passed");
+    site.run("replay bad.csv --schema s.xsd --output ok.csv", 1).says("record.needs-file");
+}
+
+#[test]
+fn a_path_whose_file_was_missing_is_read_again() {
+    let site = Site::new("");
+    site.write("in.csv", "path\nlate.xml\n");
+    site.run("validate in.csv --path-column path --schema qty.xsd --rejects bad.csv", 1);
+    site.run("replay bad.csv --schema qty.xsd --output none.csv", 1).says("[row.unreadable]");
+    site.write("late.xml", "<qty>1</qty>");
+    site.run("replay bad.csv --path-column path --schema qty.xsd --output ok.csv", 0);
+    assert_eq!(site.read("ok.csv"), "path\nlate.xml\n");
 }
