@@ -36,15 +36,14 @@ fn shapes(bench: &Bench) {
     for shape in SHAPES {
         bench.write("shape.xsd", shape.schema());
         let size = bench.write("shape.xml", shape.document(LARGE, 1));
-        // With identity constraints libxml2 is quicker on a tree.
-        let mode = if shape.constraints.is_empty() { "--sax" } else { "--compact" };
-        let [ours, theirs, alone, expat] = bench.race([
+        let [ours, streaming, on_tree, alone, expat] = bench.race([
             "xmlgate validate --schema shape.xsd shape.xml",
-            &format!("xmllint --noout {mode} --schema shape.xsd shape.xml"),
+            "xmllint --noout --sax --schema shape.xsd shape.xml",
+            "xmllint --noout --schema shape.xsd shape.xml",
             "xmlgate validate --well-formed-only shape.xml",
             "xmlwf -n shape.xml",
         ]);
-        row(shape.name, &[size / 1e6 / ours, theirs / ours, expat / alone]);
+        row(shape.name, &[size / 1e6 / ours, streaming.min(on_tree) / ours, expat / alone]);
     }
 }
 
