@@ -10,6 +10,7 @@ use super::fields::Found;
 use crate::message::Message;
 
 const MOST_IN_MEMORY: usize = 1 << 20;
+const BUFFER: usize = 64 << 10;
 
 pub enum Note {
     Context(Context),
@@ -74,17 +75,18 @@ impl Notes {
 
     /// Reads them from the start. There must be one reader at a time.
     pub fn read(&self) -> io::Result<NoteReader<'_>> {
-        Ok(NoteReader(match self.file.as_ref() {
+        let (capacity, notes): (_, Box<dyn Read>) = match self.file.as_ref() {
             Some(mut file) => {
                 file.rewind()?;
-                Box::new(BufReader::with_capacity(64 << 10, file).chain(&self.recent[..]))
+                (BUFFER, Box::new(file.chain(&self.recent[..])))
             }
-            None => Box::new(&self.recent[..]),
-        }))
+            None => (self.recent.len().min(BUFFER), Box::new(&self.recent[..])),
+        };
+        Ok(NoteReader(BufReader::with_capacity(capacity, notes)))
     }
 }
 
-pub struct NoteReader<'n>(Box<dyn BufRead + 'n>);
+pub struct NoteReader<'n>(BufReader<Box<dyn Read + 'n>>);
 
 impl NoteReader<'_> {
     pub fn next(&mut self) -> io::Result<Option<Note>> {
@@ -128,7 +130,10 @@ impl NoteReader<'_> {
     }
 
     fn text(&mut self) -> io::Result<String> {
-        let mut bytes = vec![0; self.number()? as usize];
+        let mut bytes = match self.number()? {
+            0 => return Ok(String::new()),
+            length => vec![0; length as usize],
+        };
         self.0.read_exact(&mut bytes)?;
         String::from_utf8(bytes).map_err(io::Error::other)
     }

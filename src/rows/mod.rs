@@ -20,6 +20,7 @@ mod target;
 mod value;
 
 pub use failure::{Failure, FailureKind};
+pub(crate) use pipe::Pipe;
 pub use row::Row;
 #[cfg(feature = "parquet")]
 #[doc(hidden)]

@@ -1,7 +1,7 @@
 //! Reading from something that may never answer, without holding up the end of a run.
 
 use std::fs::File;
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor, Read, Write};
 use std::path::PathBuf;
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
@@ -12,7 +12,7 @@ const CHUNK: usize = 64 << 10;
 const CHUNKS_AHEAD: usize = 8;
 
 /// A thread of its own does the blocking calls. If the run stops, that thread is left behind.
-pub(super) struct Pipe {
+pub struct Pipe {
     chunks: Receiver<io::Result<Vec<u8>>>,
     chunk: Cursor<Vec<u8>>,
     stop: Stop,
@@ -30,6 +30,29 @@ impl Pipe {
             _ = pumped.map_err(|error| sender.send(Err(error)));
         })?;
         Ok(Pipe { chunks, chunk: Cursor::default(), stop: stop.clone() })
+    }
+
+    /// A writer to `out`, and a pipe from which another thread can read the same bytes, or as many as it likes.
+    pub fn tee<W: Write>(out: W, stop: &Stop) -> (Tee<W>, Pipe) {
+        let (copies, chunks) = crossbeam_channel::bounded(CHUNKS_AHEAD);
+        (Tee { out, copies }, Pipe { chunks, chunk: Cursor::default(), stop: stop.clone() })
+    }
+}
+
+pub struct Tee<W> {
+    out: W,
+    copies: Sender<io::Result<Vec<u8>>>,
+}
+
+impl<W: Write> Write for Tee<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let length = self.out.write(bytes)?;
+        _ = self.copies.send(Ok(bytes[..length].to_vec()));
+        Ok(length)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
     }
 }
 

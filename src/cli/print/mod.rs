@@ -151,7 +151,9 @@ impl Watcher for Printer {
         }
         self.messages = 0;
         let is_waiting = !self.held.is_empty() || self.bar.is_some();
-        if self.held.len() > BUFFER || (is_waiting && self.written_at.elapsed() > TICK) {
+        // A record costs little more than a look at the clock.
+        let may_be_due = is_waiting && trip.row.record.is_none_or(|number| number % 64 == 1);
+        if self.held.len() > BUFFER || (may_be_due && self.written_at.elapsed() > TICK) {
             self.flush()
         } else {
             Ok(())

@@ -1,6 +1,6 @@
 //! The validate stage's worker: it judges a document and, if asked, takes records and fields or fills in defaults.
 
-use std::io::{self, BufWriter, Write};
+use std::io;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -8,7 +8,6 @@ use super::foresight::Foresight;
 use super::{PassedRecords, Validate};
 use crate::engine::{Document, Outcome, Verdict};
 use crate::log::Level;
-use crate::message::{Condition, Message};
 use crate::records::{Cutter, Record, RecordOptions, Surveyed, survey};
 use crate::rows::{AddedColumns, Content, Failure, Opened, Reading, Row, Value};
 use crate::stage::{Action, Judgement, Parts, Worker};
@@ -48,8 +47,10 @@ impl<'a> Extractor<'a> {
         } else if self.stage.records.record.is_some() {
             self.split(row, surveyed, parts)?
         } else {
-            if surveyed.has_edits {
-                row.replace_content(self.rewrite(row, &surveyed)?.0);
+            if surveyed.has_edits
+                && let Ok(content) = self.rewrite(row, &surveyed)?
+            {
+                row.replace_content(content);
             }
             surveyed.outcome.into()
         };
@@ -89,10 +90,9 @@ impl<'a> Extractor<'a> {
         let is_reassembled = self.stage.passed == PassedRecords::InTheirFile;
         let mut rest = None;
         if is_reassembled && (surveyed.has_faulty_records || surveyed.has_edits) {
-            let (content, dropped) = self.rewrite(row, &surveyed)?;
-            let file = rest.insert(Row::file(row.origin.clone(), content));
-            if let Some(outcome) = self.judge_rest(file, dropped) {
-                return Ok(Outcome { schema: surveyed.outcome.schema, ..outcome }.into());
+            match self.rewrite(row, &surveyed)? {
+                Ok(content) => rest = Some(content),
+                Err(outcome) => return Ok(Outcome { schema: surveyed.outcome.schema, ..outcome }.into()),
             }
         }
         let (whole, reading) = (&*row, self.reading);
@@ -116,8 +116,8 @@ impl<'a> Extractor<'a> {
             }
             Ok(Ok(()))
         })??;
-        if let Some(file) = rest {
-            row.replace_content(file.content);
+        if let Some(content) = rest {
+            row.replace_content(content);
         }
         Ok(Judgement {
             action: if is_reassembled { Action::Publish } else { Action::Split },
@@ -131,6 +131,13 @@ impl<'a> Extractor<'a> {
         mut record: Record,
         cutter: &mut Cutter,
     ) -> io::Result<Result<(Row, Outcome), Failure>> {
+        let passes = self.passes(&record.outcome);
+        // A record that is only counted needs no cells, but the first shows the targets what columns to expect.
+        if passes && self.stage.passed != PassedRecords::Apart && record.number > 1 {
+            let mut part = Row::new(whole.origin.clone(), Arc::default(), Vec::new(), Content::Missing);
+            (part.number, part.record) = (whole.number, Some(record.number));
+            return Ok(Ok((part, record.outcome)));
+        }
         let cell = if let Content::Cell(index) = whole.content { Some(index) } else { None };
         let own = whole
             .values
@@ -142,7 +149,6 @@ impl<'a> Extractor<'a> {
         let mut part = Row::new(whole.origin.clone(), whole.columns.clone(), values, Content::Missing);
         (part.number, part.record, part.earlier) =
             (whole.number, Some(record.number), whole.earlier.as_ref().map(|_| Box::default()));
-        let passes = self.passes(&record.outcome);
         if !passes || self.stage.passed == PassedRecords::Apart {
             part.content = cell.map_or(Content::Missing, Content::Cell);
             part.replace_content(Content::Bytes(cutter.fragment(&record, passes)?));
@@ -150,57 +156,6 @@ impl<'a> Extractor<'a> {
         part.envelope = Some(Arc::clone(&record.envelope));
         let values = std::iter::once(record.number.into()).chain(record.fields.drain(..).map(Value::from));
         Ok(self.columns.add(&mut part, values).map(|()| (part, record.outcome)))
-    }
-
-    /// The document with its defaults and without the records that do not pass, and the faults of those.
-    fn rewrite(&self, row: &Row, surveyed: &Surveyed) -> Result<(Content, Dropped), Failure> {
-        let (mut dropped, most) = (Dropped::default(), self.stage.validator.options().max_messages);
-        let mut keep = |record: &Record| {
-            let passes = self.passes(&record.outcome);
-            if !passes {
-                dropped.add(&record.outcome, most);
-            }
-            passes
-        };
-        let mut write = |out: &mut dyn Write| {
-            with_cutter(row, surveyed, self.reading, |cutter| cutter.rewrite(out, &mut keep))
-        };
-        let content = if let Content::Spool(_) = row.content {
-            let spool = self.reading.spool().map_err(|e| self.reading.not_spooled(e))?;
-            write(&mut BufWriter::with_capacity(256 << 10, &spool.file))?;
-            Content::Spool(spool)
-        } else {
-            let mut bytes = Vec::new();
-            write(&mut bytes)?;
-            Content::Bytes(bytes)
-        };
-        Ok((content, dropped))
-    }
-
-    /// Why the whole file has to be rejected, if what is left of it without the dropped records does not pass.
-    fn judge_rest(&self, rest: &Row, Dropped { records, mut messages, omitted }: Dropped) -> Option<Outcome> {
-        let validate =
-            |opened: Opened| self.stage.validator.validate(opened.into_document(rest.origin.base.as_deref()));
-        let outcome = (records > 0)
-            .then(|| rest.open(self.reading, validate))?
-            .unwrap_or_else(|fault| Outcome::refused(*fault));
-        let cause = outcome
-            .messages
-            .iter()
-            .find(|it| it.condition > Condition::Warning)
-            .filter(|_| !self.passes(&outcome))?;
-        let text = format!(
-            "without its {records} rejected record(s) the file would not be valid; mend those, and send it again"
-        );
-        // The cause's place is one in the shortened file, which nobody will see.
-        let cause = Message {
-            position: None,
-            path: None,
-            text: format!("without them: {}", cause.text),
-            ..cause.clone()
-        };
-        messages.splice(..0, [Message::error("record.rest-invalid", text), cause]);
-        Some(Outcome { verdict: Verdict::Invalid, messages, omitted, schema: None })
     }
 }
 
@@ -222,29 +177,12 @@ impl Worker for Extractor<'_> {
     }
 }
 
-/// The records that are left out of a file.
-#[derive(Default)]
-struct Dropped {
-    records: u64,
-    messages: Vec<Message>,
-    omitted: u64,
-}
-
-impl Dropped {
-    fn add(&mut self, outcome: &Outcome, most: usize) {
-        let room = most.saturating_sub(self.messages.len()).min(outcome.messages.len());
-        self.records += 1;
-        self.messages.extend_from_slice(&outcome.messages[..room]);
-        self.omitted += outcome.omitted + (outcome.messages.len() - room) as u64;
-    }
-}
-
 fn not_noted(cause: io::Error) -> Failure {
     Failure::not_written(&std::env::temp_dir(), cause)
 }
 
 /// The document is held by now, so an error is one of a temporary file.
-fn with_cutter<T>(
+pub(super) fn with_cutter<T>(
     row: &Row,
     surveyed: &Surveyed,
     reading: &Reading,

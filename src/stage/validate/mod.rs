@@ -3,6 +3,7 @@
 mod extract;
 mod foresight;
 mod lone_record;
+mod rewrite;
 
 use std::path::PathBuf;
 

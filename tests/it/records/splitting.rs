@@ -164,3 +164,15 @@ fn a_later_stage_judges_the_records_as_they_stand_in_their_file() {
     site.write("order.xsd", crate::support::SCHEMA.replace("qty", "Order"));
     run("schema = 'order.xsd'", 0).says("2 read, 1 passed");
 }
+
+#[test]
+fn what_is_left_of_a_large_file_is_validated_too() {
+    let mut orders: Vec<_> = (0..25_000).map(|id| order(&format!("id='{id}'"), GOOD)).collect();
+    orders[7] = order("id='7'", BAD);
+    let whole = site(BATCH_XSD, batch(&orders));
+    whole.run(TO_FOLDER, 1).says("24999 passed");
+    assert!(whole.read("ok/in.xml") == batch(&orders).replace(&orders[7], ""));
+
+    orders.push(order("id='last' replaces='7'", GOOD));
+    site(BATCH_XSD, batch(&orders)).run(TO_FOLDER, 1).says("1 read, 0 passed").says("record.rest-invalid");
+}
