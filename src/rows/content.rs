@@ -3,8 +3,10 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::thread;
 
 use tempfile::TempPath;
 use zip::read::{OwnedZipFileEntry, ZipReadOptions};
@@ -173,6 +175,25 @@ impl Row {
         Ok(())
     }
 
+    /// Holds a file on another thread, while `read` gets the very bytes that are copied.
+    pub(crate) fn hold_while<T>(
+        &mut self,
+        reading: &Reading,
+        read: impl FnOnce(Opened) -> T,
+    ) -> Result<Result<T, Box<Message>>, Failure> {
+        let (tee, mut pipe) = Pipe::tee(io::sink(), &reading.stop);
+        let (result, copied) = thread::scope(|scope| {
+            let copying = scope.spawn(|| self.content.copied_with(tee, reading));
+            let result = read(Opened::Stream(&mut pipe));
+            drop(pipe);
+            (result, copying.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        });
+        Ok(copied?.map(|copy| self.content = copy).map(|()| result).map_err(|error| {
+            self.content = Content::Missing;
+            unreadable(error)
+        }))
+    }
+
     fn lose(&mut self, error: io::Error) {
         self.content = Content::Missing;
         self.fault.get_or_insert_with(|| unreadable(error));
@@ -225,8 +246,19 @@ impl Content {
     }
 
     fn copied(&self, reading: &Reading) -> Result<io::Result<Content>, Failure> {
+        self.copied_with(io::sink(), reading)
+    }
+
+    /// `witness` gets the bytes too.
+    fn copied_with(
+        &self,
+        mut witness: impl Write,
+        reading: &Reading,
+    ) -> Result<io::Result<Content>, Failure> {
         let copied = self.open(reading, |opened| {
-            opened.with_input(|(Input::Bytes(stream) | Input::Text(stream))| copy(stream, reading))
+            opened.with_input(|(Input::Bytes(stream) | Input::Text(stream))| {
+                copy(stream, &mut witness, reading)
+            })
         });
         copied.unwrap_or_else(|error| Ok(Err(error)))
     }
@@ -242,11 +274,17 @@ impl Content {
     }
 }
 
-fn copy(stream: &mut dyn Read, reading: &Reading) -> Result<io::Result<Content>, Failure> {
+fn copy(
+    stream: &mut dyn Read,
+    witness: &mut dyn Write,
+    reading: &Reading,
+) -> Result<io::Result<Content>, Failure> {
     let (mut chunk, mut spool) = (Vec::new(), None::<Spool>);
     while !reading.stop.is_requested() {
         chunk.clear();
-        if let Err(error) = stream.take(SMALL as u64).read_to_end(&mut chunk) {
+        if let Err(error) =
+            stream.take(SMALL as u64).read_to_end(&mut chunk).and_then(|_| witness.write_all(&chunk))
+        {
             return Ok(Err(error));
         }
         match &mut spool {

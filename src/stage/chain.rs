@@ -51,7 +51,11 @@ impl<'a> Chain<'a> {
         // What passes must be what was validated. A rejected file can be read again, but a pipe cannot.
         let is_held =
             keep == Keep::All || (keep == Keep::Rejected && matches!(row.content, Content::Pipe(_)));
-        if is_held && let Err(failure) = row.hold(reading) {
+        let is_left_to_stage = self.links.first().is_some_and(|link| link.worker.holds(&row));
+        if is_held
+            && !is_left_to_stage
+            && let Err(failure) = row.hold(reading)
+        {
             return emit(Err(failure));
         }
         advance(&mut self.links, Trip::new(row), &mut |trip| {

@@ -10,7 +10,7 @@ use crate::engine::{Document, Outcome, Verdict};
 use crate::log::Level;
 use crate::records::{Cutter, Record, RecordOptions, Surveyed, survey};
 use crate::rows::{AddedColumns, Content, Failure, Opened, Reading, Row, Value};
-use crate::stage::{Action, Judgement, Parts, Worker};
+use crate::stage::{Action, Check, Judgement, Parts, Worker};
 
 const RECORD: &str = "record";
 
@@ -32,10 +32,16 @@ impl<'a> Extractor<'a> {
     }
 
     fn extract(&mut self, row: &mut Row, parts: &mut Parts) -> Result<Judgement, Failure> {
-        let base = row.origin.base.as_deref();
+        let origin = row.origin.clone();
+        let base = origin.base.as_deref();
         let should_stop = || self.reading.stop.is_requested();
         let survey = |opened: Opened| self.survey(opened.into_document(base).until(&should_stop), None);
-        let mut surveyed = match row.open(self.reading, survey) {
+        let opened = if self.holds(row) {
+            row.hold_while(self.reading, survey)?
+        } else {
+            row.open(self.reading, survey)
+        };
+        let mut surveyed = match opened {
             Ok(surveyed) => surveyed?,
             Err(fault) => return Ok(Outcome::refused(*fault).into()),
         };
@@ -160,6 +166,15 @@ impl<'a> Extractor<'a> {
 }
 
 impl Worker for Extractor<'_> {
+    /// A large file that is read more than once. The small ones are in memory by now.
+    fn holds(&self, row: &Row) -> bool {
+        let is_fresh = row.fault.is_none() && row.envelope.is_none();
+        matches!(row.content, Content::File(_))
+            && is_fresh
+            && self.stage.rereads()
+            && self.stage.takes_streams()
+    }
+
     fn judge(&mut self, row: &mut Row, parts: &mut Parts) -> Result<Judgement, Failure> {
         if let Some(envelope) = row.envelope.clone().filter(|tags| !tags.is_empty()) {
             return self.judge_lone(row, &envelope);

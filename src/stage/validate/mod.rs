@@ -76,6 +76,12 @@ impl Validate {
         })
     }
 
+    /// Whether a stream is as cheap as a file. Where a hint may ask for a second reading, it has to be copied.
+    fn takes_streams(&self) -> bool {
+        let options = self.validator.options();
+        !options.schema.is_empty() && !options.follow_hints
+    }
+
     /// Tells the validate stages of a run, each at its place, of those that follow.
     pub fn link(stages: &mut [Option<Validate>]) -> Result<(), Failure> {
         let mut stages: Vec<_> = stages

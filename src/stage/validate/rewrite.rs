@@ -34,8 +34,8 @@ impl Extractor<'_> {
         let content = if let Content::Spool(_) = row.content {
             let spool = self.reading.spool().map_err(|e| self.reading.not_spooled(e))?;
             let mut file = &spool.file;
-            // A large file is validated while it is written, unless a hint could ask for a second reading.
-            if surveyed.has_faulty_records && !options.schema.is_empty() && !options.follow_hints {
+            // A large file is validated while it is written.
+            if surveyed.has_faulty_records && self.stage.takes_streams() {
                 let (tee, mut copy) = Pipe::tee(file, &self.reading.stop);
                 thread::scope(|scope| {
                     let writing = scope.spawn(|| write(&mut buffered(tee)));
