@@ -34,7 +34,7 @@ impl Pipe {
 
     /// A writer to `out`, and a pipe from which another thread can read the same bytes, or as many as it likes.
     pub fn tee<W: Write>(out: W, stop: &Stop) -> (Tee<W>, Pipe) {
-        let (copies, chunks) = crossbeam_channel::bounded(CHUNKS_AHEAD);
+        let (copies, chunks) = crossbeam_channel::bounded(8 * CHUNKS_AHEAD);
         (Tee { out, copies }, Pipe { chunks, chunk: Cursor::default(), stop: stop.clone() })
     }
 }
@@ -47,7 +47,8 @@ pub struct Tee<W> {
 impl<W: Write> Write for Tee<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let length = self.out.write(bytes)?;
-        _ = self.copies.send(Ok(bytes[..length].to_vec()));
+        // The allocator reuses small blocks, where it would ask the system for each large one.
+        _ = bytes[..length].chunks(CHUNK).try_for_each(|chunk| self.copies.send(Ok(chunk.to_vec())));
         Ok(length)
     }
 
