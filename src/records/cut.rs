@@ -73,7 +73,16 @@ impl Cutter<'_, '_> {
 
     /// Writes the document with its defaults, and with only the records that `keep` holds for. One
     /// with records comes out in UTF-8, and any other in its own encoding.
-    pub fn rewrite(mut self, out: &mut dyn Write, keep: &mut dyn FnMut(&Record) -> bool) -> io::Result<()> {
+    ///
+    /// Returns the [fragments](Self::fragment) of the first records that were left out, as far as they
+    /// take little memory. A few bad records then need no further reading of a huge file.
+    pub fn rewrite(
+        mut self,
+        out: &mut dyn Write,
+        keep: &mut dyn FnMut(&Record) -> bool,
+    ) -> io::Result<Vec<Vec<u8>>> {
+        const MOST_RETURNED: u64 = 4 << 20;
+        let (mut fragments, mut weight) = (Vec::new(), 0);
         let mut out = if self.surveyed.records > 0 {
             self.text.offset = self.text.decoded.copy_declaration_as_utf8(out)?;
             Box::new(out)
@@ -85,11 +94,17 @@ impl Cutter<'_, '_> {
                 record.edits.iter().try_for_each(|edit| self.text.apply(edit, &mut out))?;
             } else {
                 self.text.copy_to(record.start, &mut out)?;
-                self.text.copy_to(record.end, &mut io::sink())?;
+                let added = self.surveyed.doctype.len() + self.declarations.len() + size_of::<Vec<u8>>();
+                weight += record.end - record.start + added as u64;
+                if weight <= MOST_RETURNED {
+                    fragments.push(self.fragment(&record, false)?);
+                } else {
+                    self.text.copy_to(record.end, &mut io::sink())?;
+                }
             }
         }
         self.text.decoded.copy_rest(&mut out)?;
-        out.flush()
+        out.flush().map(|()| fragments)
     }
 
     /// Reads the notes up to the end of the next record. The edits before it go to `on_edit`.

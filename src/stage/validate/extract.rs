@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::foresight::Foresight;
+use super::rewrite::Rewritten;
 use super::{PassedRecords, Validate};
 use crate::engine::{Document, Outcome, Verdict};
 use crate::log::Level;
@@ -54,7 +55,7 @@ impl<'a> Extractor<'a> {
             self.split(row, surveyed, parts)?
         } else {
             if surveyed.has_edits
-                && let Ok(content) = self.rewrite(row, &surveyed)?
+                && let Ok(Rewritten { content, .. }) = self.rewrite(row, &surveyed)?
             {
                 row.replace_content(content);
             }
@@ -94,10 +95,12 @@ impl<'a> Extractor<'a> {
     /// Makes a row of each record of a file whose envelope has passed.
     fn split(&mut self, row: &mut Row, surveyed: Surveyed, parts: &mut Parts) -> Result<Judgement, Failure> {
         let is_reassembled = self.stage.passed == PassedRecords::InTheirFile;
-        let mut rest = None;
+        let (mut rest, mut cut_before) = (None, Vec::new().into_iter());
         if is_reassembled && (surveyed.has_faulty_records || surveyed.has_edits) {
             match self.rewrite(row, &surveyed)? {
-                Ok(content) => rest = Some(content),
+                Ok(Rewritten { content, left_out }) => {
+                    (rest, cut_before) = (Some(content), left_out.into_iter())
+                }
                 Err(outcome) => return Ok(Outcome { schema: surveyed.outcome.schema, ..outcome }.into()),
             }
         }
@@ -111,7 +114,10 @@ impl<'a> Extractor<'a> {
             }
             while let Some(record) = cutter.next_record()? {
                 let continues = is_reassembled && record.number > 1;
-                let (mut part, outcome) = match self.part(whole, record, &mut cutter)? {
+                let fragment = |record: &Record, passes| {
+                    cut_before.next().map_or_else(|| cutter.fragment(record, passes), Ok)
+                };
+                let (mut part, outcome) = match self.part(whole, record, fragment)? {
                     Ok(part) => part,
                     Err(failure) => return Ok(Err(failure)),
                 };
@@ -135,7 +141,7 @@ impl<'a> Extractor<'a> {
         &mut self,
         whole: &Row,
         mut record: Record,
-        cutter: &mut Cutter,
+        fragment: impl FnOnce(&Record, bool) -> io::Result<Vec<u8>>,
     ) -> io::Result<Result<(Row, Outcome), Failure>> {
         let passes = self.passes(&record.outcome);
         // A record that is only counted needs no cells, but the first shows the targets what columns to expect.
@@ -157,7 +163,7 @@ impl<'a> Extractor<'a> {
             (whole.number, Some(record.number), whole.earlier.as_ref().map(|_| Box::default()));
         if !passes || self.stage.passed == PassedRecords::Apart {
             part.content = cell.map_or(Content::Missing, Content::Cell);
-            part.replace_content(Content::Bytes(cutter.fragment(&record, passes)?));
+            part.replace_content(Content::Bytes(fragment(&record, passes)?));
         }
         part.envelope = Some(Arc::clone(&record.envelope));
         let values = std::iter::once(record.number.into()).chain(record.fields.drain(..).map(Value::from));

@@ -10,13 +10,19 @@ use crate::message::{Condition, Message};
 use crate::records::{Record, Surveyed};
 use crate::rows::{Content, Failure, Opened, Pipe, Row};
 
+pub(super) struct Rewritten {
+    pub content: Content,
+    /// The first of the records that it lacks.
+    pub left_out: Vec<Vec<u8>>,
+}
+
 impl Extractor<'_> {
     /// The new document, or else why the whole file has to be rejected.
     pub(super) fn rewrite(
         &self,
         row: &Row,
         surveyed: &Surveyed,
-    ) -> Result<Result<Content, Outcome>, Failure> {
+    ) -> Result<Result<Rewritten, Outcome>, Failure> {
         let (mut dropped, options) = (Dropped::default(), self.stage.validator.options());
         let mut keep = |record: &Record| {
             let passes = self.passes(&record.outcome);
@@ -25,8 +31,10 @@ impl Extractor<'_> {
             }
             passes
         };
+        let mut left_out = Vec::new();
         let mut write = |out: &mut dyn Write| {
-            with_cutter(row, surveyed, self.reading, |cutter| cutter.rewrite(out, &mut keep))
+            left_out = with_cutter(row, surveyed, self.reading, |cutter| cutter.rewrite(out, &mut keep))?;
+            Ok::<_, Failure>(())
         };
         let validate =
             |opened: Opened| self.stage.validator.validate(opened.into_document(row.origin.base.as_deref()));
@@ -54,13 +62,13 @@ impl Extractor<'_> {
         };
         let rest = Row::file(row.origin.clone(), content);
         if dropped.records == 0 || has_passed {
-            return Ok(Ok(rest.content));
+            return Ok(Ok(Rewritten { content: rest.content, left_out }));
         }
         let outcome = rest.open(self.reading, validate).unwrap_or_else(|fault| Outcome::refused(*fault));
         let cause = outcome.messages.iter().find(|it| it.condition > Condition::Warning);
         Ok(cause
             .filter(|_| !self.passes(&outcome))
-            .map_or(Ok(rest.content), |cause| Err(dropped.blame(cause))))
+            .map_or(Ok(Rewritten { content: rest.content, left_out }), |cause| Err(dropped.blame(cause))))
     }
 }
 

@@ -176,3 +176,15 @@ fn what_is_left_of_a_large_file_is_validated_too() {
     orders.push(order("id='last' replaces='7'", GOOD));
     site(BATCH_XSD, batch(&orders)).run(TO_FOLDER, 1).says("1 read, 0 passed").says("record.rest-invalid");
 }
+
+#[test]
+fn each_of_many_large_rejects_gets_its_own_text() {
+    let padding = "x".repeat(300_000);
+    let nth =
+        |id: usize| order(&format!("id='{id}'"), &format!("{}<!--{padding}-->", [GOOD, BAD, BAD][id % 3]));
+    let site = site(BATCH_XSD, batch(&(0..30).map(nth).collect::<Vec<_>>()));
+    site.run(&format!("{TO_FOLDER} --field id=@id"), 1).says("10 passed, 20 rejected");
+    for row in site.lines("bad.jsonl") {
+        assert!(row["document"].as_str().unwrap().contains(&format!("id='{}'", row["id"].as_str().unwrap())));
+    }
+}
