@@ -39,6 +39,8 @@ pub(crate) use {
     reject::{Earlier, Finding, INDEX, Rejection},
     row::{AddedColumns, Column, Columns, Origin},
     source::Inputs,
-    target::{DatasetOptions, Target, TargetOptions, beside, create_target, is_folder_target, resolved},
+    target::{
+        DatasetOptions, Target, TargetOptions, beside, create_target, is_folder_target, is_saved_as, resolved,
+    },
     value::Value,
 };

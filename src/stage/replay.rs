@@ -11,7 +11,7 @@ use crate::message::shown;
 use crate::records::Field;
 use crate::rows::{
     Content, Failure, INDEX, IfExists, InputOptions, Inputs, Reading, Source, beside, is_folder_target,
-    resolved,
+    is_saved_as, resolved,
 };
 
 /// How the IDs start that a validate stage rejects for. Any other code is a script's.
@@ -197,13 +197,6 @@ pub(super) fn check_kept(trip: &Trip) -> Result<(), Failure> {
         return Ok(());
     };
     Err(Failure::fatal("run.not-replayed", format!("the rejects are left as they are: {cause}")))
-}
-
-/// Whether a target would save a document of this name as `file`. Any other file is somebody's own copy.
-fn is_saved_as(name: &Path, file: &Path) -> bool {
-    let [own, saved] = [name, file].map(|it| it.file_stem().unwrap_or_default().to_string_lossy());
-    let is_number = |rest: &str| rest.strip_prefix('~').is_some_and(|it| it.parse::<u64>().is_ok());
-    saved.strip_prefix(&*own).is_some_and(|rest| rest.is_empty() || is_number(rest))
 }
 
 fn is_utf8(table: &Path) -> bool {

@@ -227,6 +227,13 @@ fn numbered(name: &Path, number: u64) -> PathBuf {
     name.with_file_name(numbered).with_added_extension(name.extension().unwrap_or_default())
 }
 
+/// Whether a target would save a document of this name as `file`. Any other file is somebody's own copy.
+pub fn is_saved_as(name: &Path, file: &Path) -> bool {
+    let [own, saved] = [name, file].map(|it| it.file_stem().unwrap_or_default().to_string_lossy());
+    let is_number = |rest: &str| rest.strip_prefix('~').is_some_and(|it| it.parse::<u64>().is_ok());
+    saved.strip_prefix(&*own).is_some_and(|rest| rest.is_empty() || is_number(rest))
+}
+
 /// The passed documents; or the rejected ones, with a table that says why.
 pub(super) struct FolderTarget {
     path: PathBuf,

@@ -13,6 +13,7 @@ use std::path::{Path, PathBuf};
 pub(super) use beside::Beside;
 pub(crate) use beside::beside;
 pub use disk::resolved;
+pub use folder::is_saved_as;
 #[cfg(feature = "parquet")]
 pub(super) use folder::remove_written;
 pub(super) use staging::is_temporary;

@@ -61,14 +61,14 @@ impl Extractor<'_> {
             Content::Bytes(bytes)
         };
         let rest = Row::file(row.origin.clone(), content);
-        if dropped.records == 0 || has_passed {
-            return Ok(Ok(Rewritten { content: rest.content, left_out }));
+        if dropped.records > 0 && !has_passed {
+            let outcome = rest.open(self.reading, validate).unwrap_or_else(|fault| Outcome::refused(*fault));
+            let cause = outcome.messages.iter().find(|it| it.condition > Condition::Warning);
+            if let Some(cause) = cause.filter(|_| !self.passes(&outcome)) {
+                return Ok(Err(dropped.blame(cause)));
+            }
         }
-        let outcome = rest.open(self.reading, validate).unwrap_or_else(|fault| Outcome::refused(*fault));
-        let cause = outcome.messages.iter().find(|it| it.condition > Condition::Warning);
-        Ok(cause
-            .filter(|_| !self.passes(&outcome))
-            .map_or(Ok(Rewritten { content: rest.content, left_out }), |cause| Err(dropped.blame(cause))))
+        Ok(Ok(Rewritten { content: rest.content, left_out }))
     }
 }
 
