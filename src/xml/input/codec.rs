@@ -41,7 +41,7 @@ impl Codec {
         // Enough for the declaration, in any of these encodings.
         let head = &head[..memchr::memchr(b'>', head).map_or(0, |end| head.len().min(end + 2))];
         let (text, _) = marked.unwrap_or(UTF_8).decode_without_bom_handling(head);
-        let codec = match declared_label(&text) {
+        let codec = match declaration::encoding(&text) {
             Some(label) => Codec::declared(label, marked)?,
             None => Codec::of(marked.unwrap_or(UTF_8)),
         };
@@ -53,7 +53,7 @@ impl Codec {
         const NAMES: [&str; 5] = ["utf32", "utf32be", "utf32le", "ucs4", "iso10646ucs4"];
         let (mut codec, mut text) = (Codec::Utf32 { is_big_endian }, String::new());
         codec.decode(head, false, &mut text);
-        match declared_label(&text) {
+        match declaration::encoding(&text) {
             Some(label) if !NAMES.contains(&&*label::bare(label)) => Err(mislabelled(label, "UTF-32")),
             _ => Ok(codec),
         }
@@ -64,7 +64,7 @@ impl Codec {
     fn ebcdic(head: &[u8]) -> Result<Codec, Fatal> {
         let mut text = String::new();
         CodePage::ebcdic(37).inspect(|page| page.decode(head, &mut text));
-        let label = declared_label(&text).unwrap_or("none");
+        let label = declaration::encoding(&text).unwrap_or("none");
         label::page_number(label).and_then(CodePage::ebcdic).map(Codec::Page).ok_or_else(|| {
             let text = format!(
                 "the file is in EBCDIC, so its XML declaration must name a supported code page, such as \
@@ -200,11 +200,6 @@ impl Codec {
         };
         wrong_encoding(text)
     }
-}
-
-/// A declaration that does not parse is the reader's to report.
-fn declared_label(text: &str) -> Option<&str> {
-    declaration::starts(text.as_bytes()).then(|| declaration::parse(text).ok()?.encoding).flatten()
 }
 
 fn single_bytes(text: &str, byte_of: impl Fn(char) -> Option<u8>) -> Vec<u8> {

@@ -61,3 +61,8 @@ fn is_encoding_name(value: &str) -> bool {
     value.starts_with(|c: char| c.is_ascii_alphabetic())
         && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
 }
+
+/// The encoding that `text` declares. A declaration that does not parse is the reader's to report.
+pub fn encoding(text: &str) -> Option<&str> {
+    starts(text.as_bytes()).then(|| parse(text).ok()?.encoding).flatten()
+}

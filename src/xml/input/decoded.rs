@@ -31,11 +31,7 @@ impl<'a> Decoded<'a> {
     /// Returns how much of the text that has taken.
     pub fn copy_declaration_as_utf8(&mut self, out: &mut dyn Write) -> io::Result<u64> {
         self.fill_buf()?;
-        let declared =
-            declaration::starts(self.text.as_bytes()).then(|| declaration::parse(&self.text).ok()).flatten();
-        let label = declared
-            .and_then(|declared| declared.encoding)
-            .filter(|label| !label.eq_ignore_ascii_case("UTF-8"));
+        let label = declaration::encoding(&self.text).filter(|label| !label.eq_ignore_ascii_case("UTF-8"));
         if let Some((before, label)) =
             label.and_then(|label| Some((&self.text[..self.text.find(label)?], label)))
         {
