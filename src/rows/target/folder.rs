@@ -34,11 +34,11 @@ impl Folder {
     pub fn create(path: &Path, if_exists: IfExists) -> io::Result<Folder> {
         let path = disk::resolved(path);
         let parent = path.parent().unwrap_or(&path);
-        // Made inside and then moved out, it is sure to be where a rename can reach the target from.
-        let mut staging = Staging::create(if path.is_dir() { &path } else { parent })?;
-        if staging.home() != parent {
-            staging.try_move(parent);
-        }
+        let staging = if path.is_dir() {
+            Staging::create_above(&path, parent).or_else(|_| Staging::create(&path))?
+        } else {
+            Staging::create(parent)?
+        };
         let tree = staging.path.join("new");
         fs::create_dir(&tree)?;
         let manifest = Manifest::create(staging.path.join("manifest"))?;

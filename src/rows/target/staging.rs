@@ -36,10 +36,26 @@ impl Staging {
     /// Makes one in `home`, and clears those that killed runs left there.
     pub fn create(home: &Path) -> io::Result<Staging> {
         fs::create_dir_all(home)?;
-        let _lock = Lock::take(home.join(format!("{PREFIX}lock")))?;
-        clear_leftovers(home);
-        let path = home.join(format!("{STAGING}{:016x}", fastrand::u64(..)));
+        let _lock = clear_leftovers(home)?;
+        let path = home.join(new_name());
         fs::create_dir(&path)?;
+        Staging::own(path)
+    }
+
+    /// Makes one in `folder` and moves it up to `home`, so that a rename is sure to lead back. Fails if `home` is
+    /// read-only or on another mount. It moves while it is empty, so that a killed run leaves no file in `folder`.
+    pub fn create_above(folder: &Path, home: &Path) -> io::Result<Staging> {
+        if stagings(folder).next().is_some() {
+            clear_leftovers(folder)?;
+        }
+        let (_lock, name) = (clear_leftovers(home)?, new_name());
+        let (inside, path) = (folder.join(&name), home.join(&name));
+        fs::create_dir(&inside)?;
+        fs::rename(&inside, &path).inspect_err(|_| _ = fs::remove_dir(&inside))?;
+        Staging::own(path)
+    }
+
+    fn own(path: PathBuf) -> io::Result<Staging> {
         let owner = File::create(path.join(OWNER)).inspect_err(|_| _ = fs::remove_dir(&path))?;
         _ = owner.try_lock();
         Ok(Staging { path, _owner: owner, lock: None })
@@ -48,17 +64,6 @@ impl Staging {
     /// The folder that it is in.
     pub fn home(&self) -> &Path {
         self.path.parent().unwrap_or(&self.path)
-    }
-
-    /// Moves it to `home`, unless that is read-only or on another mount.
-    pub fn try_move(&mut self, home: &Path) {
-        let path = home.join(self.path.file_name().unwrap_or_default());
-        if fs::rename(&self.path, &path).is_ok() {
-            self.path = path;
-            if let Ok(_lock) = Lock::take(home.join(format!("{PREFIX}lock"))) {
-                clear_leftovers(home);
-            }
-        }
     }
 
     /// Keeps other runs from publishing `target` for as long as the staging folder lives.
@@ -76,16 +81,28 @@ impl Drop for Staging {
     }
 }
 
-fn clear_leftovers(home: &Path) {
-    for entry in fs::read_dir(home).into_iter().flatten().flatten() {
-        let is_abandoned = || match File::options().write(true).open(entry.path().join(OWNER)) {
+fn new_name() -> String {
+    format!("{STAGING}{:016x}", fastrand::u64(..))
+}
+
+fn stagings(home: &Path) -> impl Iterator<Item = fs::DirEntry> {
+    let entries = fs::read_dir(home).into_iter().flatten().flatten();
+    entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(STAGING))
+}
+
+/// Returns the lock under which a new staging folder is safe from this until it has its owner.
+fn clear_leftovers(home: &Path) -> io::Result<Lock> {
+    let lock = Lock::take(home.join(format!("{PREFIX}lock")))?;
+    for entry in stagings(home) {
+        let is_abandoned = match File::options().write(true).open(entry.path().join(OWNER)) {
             Ok(owner) => owner.try_lock().is_ok(),
             Err(error) => error.kind() == io::ErrorKind::NotFound,
         };
-        if entry.file_name().to_string_lossy().starts_with(STAGING) && is_abandoned() {
+        if is_abandoned {
             _ = fs::remove_dir_all(entry.path());
         }
     }
+    Ok(lock)
 }
 
 /// A lock file that exists only while it is held.
