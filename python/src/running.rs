@@ -57,6 +57,10 @@ pub struct Relay {
 }
 
 impl Watcher for Relay {
+    fn needs_each_record(&self) -> bool {
+        false
+    }
+
     fn message(&mut self, row: Option<&Row>, level: Level, message: &Message) {
         // These reach the caller with the rejects, or in an exception.
         if level >= Level::Reject {

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::Rewind;
+
 /// One document to validate. Bytes, text, a path and an open file all convert to it.
 ///
 /// ```
@@ -24,6 +26,7 @@ pub(super) enum Content<'a> {
     Text(&'a str),
     Path(&'a Path),
     File(&'a File),
+    Rewindable(&'a mut dyn Rewind),
     Stream(&'a mut dyn Read),
 }
 
@@ -50,6 +53,10 @@ impl<'a> Document<'a> {
     /// An open file, from its current position.
     pub fn file(file: &'a File) -> Self {
         Document::new(Content::File(file))
+    }
+
+    pub(crate) fn rewindable(bytes: &'a mut dyn Rewind) -> Self {
+        Document::new(Content::Rewindable(bytes))
     }
 
     /// Bytes that can be read only once. After a fatal message the rest is left unread.

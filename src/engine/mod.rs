@@ -20,6 +20,7 @@ pub use bundle::Bundle;
 pub use document::Document;
 pub use options::{Engine, ValidatorOptions};
 pub use outcome::{CacheStats, Outcome, SchemaError, SchemaInfo, Verdict};
+pub(crate) use source::Rewind;
 pub use validator::Validator;
 
 pub use crate::xsd::schema::Level;

@@ -20,7 +20,7 @@ pub(super) fn read_on(
         }
         match (event, &mut observer) {
             (Event::Done, _) => return Ok(true),
-            (Event::Start, Some(observer)) => observer.start(reader),
+            (Event::Start, Some(observer)) => _ = observer.start(reader),
             (Event::Text, Some(observer)) => observer.text(reader.text()),
             (Event::End, Some(observer)) => observer.end(reader),
             (_, None) => {}

@@ -18,7 +18,7 @@ pub(super) struct Source<'a> {
 
 pub(super) enum Bytes<'a> {
     Memory { whole: &'a [u8], rest: &'a [u8], is_text: bool },
-    Seekable { file: &'a File, start: u64 },
+    Rewindable(&'a mut dyn Rewind),
     Stream(Recorded<'a>),
 }
 
@@ -44,7 +44,7 @@ impl Read for Source<'_> {
         }
         match &mut self.bytes {
             Bytes::Memory { rest, .. } => rest.read(buffer),
-            Bytes::Seekable { file, .. } => file.read(buffer),
+            Bytes::Rewindable(bytes) => bytes.read(buffer),
             Bytes::Stream(recorded) => recorded.read(buffer),
         }
     }
@@ -61,13 +61,36 @@ impl Source<'_> {
     pub fn rewind(&mut self) -> io::Result<()> {
         match &mut self.bytes {
             Bytes::Memory { whole, rest, .. } => *rest = whole,
-            Bytes::Seekable { file, start } => drop(file.seek(SeekFrom::Start(*start))?),
+            Bytes::Rewindable(bytes) => bytes.rewind()?,
             Bytes::Stream(Recorded { copy: Ok(copy), .. }) => copy.rewind()?,
             Bytes::Stream(Recorded { copy: Err(e), .. }) => {
                 return Err(io::Error::other(format!("no copy could be kept in the temporary folder: {e}")));
             }
         }
         Ok(())
+    }
+}
+
+/// Bytes that need no copy to be read again from their start.
+pub(crate) trait Rewind: Read {
+    fn rewind(&mut self) -> io::Result<()>;
+}
+
+/// A file from `start` on.
+pub(super) struct Tail<'a> {
+    pub file: &'a File,
+    pub start: u64,
+}
+
+impl Read for Tail<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.file.read(buffer)
+    }
+}
+
+impl Rewind for Tail<'_> {
+    fn rewind(&mut self) -> io::Result<()> {
+        self.file.seek(SeekFrom::Start(self.start)).map(drop)
     }
 }
 

@@ -11,7 +11,7 @@ use super::choice::Place;
 use super::document::Content;
 use super::finder::{Finder, Plan};
 use super::pass::Judging;
-use super::source::Bytes;
+use super::source::{Bytes, Tail};
 use super::{Bundle, CacheStats, Document, Engine, Outcome, SchemaError, SchemaInfo, ValidatorOptions};
 use crate::message::Message;
 use crate::resolve::Roots;
@@ -161,6 +161,7 @@ impl Validator {
             Content::Stream(stream) => {
                 return judging.judge(Bytes::stream(stream, &may_rewind).until(should_stop));
             }
+            Content::Rewindable(bytes) => return judging.judge(Bytes::Rewindable(bytes).until(should_stop)),
             Content::File(file) => file,
             Content::Path(path) => match File::open(path) {
                 Ok(file) => {
@@ -176,7 +177,7 @@ impl Validator {
             },
         };
         match may_rewind.get().then(|| file.stream_position()) {
-            Some(Ok(start)) => judging.judge(Bytes::Seekable { file, start }.until(should_stop)),
+            Some(Ok(start)) => judging.judge(Bytes::Rewindable(&mut Tail { file, start }).until(should_stop)),
             _ => judging.judge(Bytes::stream(&mut file, &may_rewind).until(should_stop)),
         }
     }

@@ -135,6 +135,13 @@ impl<'p> Fields<'p> {
         }
     }
 
+    /// Whether any field may take something from the elements within the one that has just started.
+    #[inline]
+    pub fn look_below(&self, depth: usize) -> bool {
+        let mut matchers = self.columns.iter().map(|column| &column.matcher);
+        matchers.any(|it| it.text.is_some() || (it.is_at(depth) && !it.is_whole(depth)))
+    }
+
     pub fn default_attribute(&mut self, depth: usize, attribute: Attribute<'_>) {
         for index in 0..self.columns.len() {
             if self.columns[index].matcher.wants(depth, attribute) {

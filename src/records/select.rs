@@ -121,7 +121,7 @@ impl<'p> Selection<'p> {
     fn read(&mut self, mut reader: Reader<'_>) -> Result<(), Fatal> {
         loop {
             match if self.matcher.text.is_some() { reader.next()? } else { reader.next_tag()? } {
-                Event::Start => self.start(&reader),
+                Event::Start => _ = self.start(&reader),
                 Event::Text => self.text(reader.text()),
                 Event::End => self.end(&reader),
                 Event::Done => return Ok(()),
@@ -150,12 +150,13 @@ impl Observer for Selection<'_> {
         self.wrappers
     }
 
-    fn start(&mut self, reader: &Reader<'_>) {
+    fn start(&mut self, reader: &Reader<'_>) -> bool {
         let is_origin = reader.depth() == self.wrappers + 1
             && *self.is_root.insert(self.root.is_none_or(|step| step.takes_element(reader)));
         if self.matcher.start(reader, is_origin) {
             reader.attributes().for_each(|attribute| self.attribute(reader.depth(), attribute));
         }
+        true
     }
 
     fn default_attribute(

@@ -283,7 +283,7 @@ impl Observer for Survey<'_> {
         self.settings.unchecked
     }
 
-    fn start(&mut self, reader: &Reader<'_>) {
+    fn start(&mut self, reader: &Reader<'_>) -> bool {
         if reader.depth() == 1 {
             self.most_size = reader.limits().max_record_size;
             self.doctype = self.settings.path.and(reader.doctype()).unwrap_or_default().to_owned();
@@ -293,9 +293,11 @@ impl Observer for Survey<'_> {
             None => reader.depth() == 1,
         };
         self.fields.start(reader, is_record);
-        if self.settings.options.fill_defaults || self.is_in_envelope() {
+        let wants_all = self.settings.options.fill_defaults || self.is_in_envelope();
+        if wants_all {
             self.filler.start(reader);
         }
+        wants_all || self.fields.look_below(reader.depth())
     }
 
     fn default_attribute(

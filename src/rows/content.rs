@@ -3,18 +3,17 @@
 use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, Write};
-use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::thread;
 
 use tempfile::TempPath;
 use zip::read::{OwnedZipFileEntry, ZipReadOptions};
 
 use super::guarded::{Expansion, Unshrunk, gunzipped, open_regular, stopped};
 use super::pipe::Pipe;
+use super::sealed::Sealed;
 use super::{Failure, Row, Stop, Value};
-use crate::engine::Document;
+use crate::engine::{Document, Rewind};
 use crate::limits::Limits;
 use crate::message::Message;
 use crate::xml::Input;
@@ -38,6 +37,8 @@ pub enum Content {
     Spool(Spool),
     /// A regular file. A symbolic link in its place is not followed.
     File(PathBuf),
+    /// A file that a stage is reading several times.
+    Sealed(Box<Sealed>),
     Gzip(PathBuf),
     /// An entry of the zip archive at this path.
     Entry(Arc<Path>, Box<OwnedZipFileEntry>),
@@ -52,6 +53,8 @@ pub struct Reading {
     pub stop: Stop,
     /// A folder for spools that is on a target's file system, and is cleared with that.
     pub scratch: Option<PathBuf>,
+    /// Whether consecutive records that are only counted may travel as one row.
+    pub merges_records: bool,
 }
 
 /// A temporary file that holds a document.
@@ -84,6 +87,7 @@ pub enum Opened<'a> {
     Text(&'a str),
     Bytes(&'a [u8]),
     File(&'a File),
+    Rewindable(&'a mut dyn Rewind),
     Stream(&'a mut dyn Read),
 }
 
@@ -97,6 +101,7 @@ impl<'a> Opened<'a> {
             Opened::Text(text) => Document::text(text),
             Opened::Bytes(bytes) => Document::bytes(bytes),
             Opened::File(file) => Document::file(file),
+            Opened::Rewindable(bytes) => Document::rewindable(bytes),
             Opened::Stream(stream) => Document::stream(stream),
         };
         base.into_iter().fold(document, Document::base)
@@ -107,6 +112,7 @@ impl<'a> Opened<'a> {
             Opened::Text(text) => read(Input::Text(&mut text.as_bytes())),
             Opened::Bytes(mut bytes) => read(Input::Bytes(&mut bytes)),
             Opened::File(mut file) => read(Input::Bytes(&mut file)),
+            Opened::Rewindable(bytes) => read(Input::Bytes(bytes)),
             Opened::Stream(stream) => read(Input::Bytes(stream)),
         }
     }
@@ -117,6 +123,7 @@ impl<'a> Opened<'a> {
             Opened::Text(text) => out.write_all(declared_utf8(text).as_bytes()),
             Opened::Bytes(bytes) => out.write_all(bytes),
             Opened::File(mut file) => io::copy(&mut file, out).map(drop),
+            Opened::Rewindable(bytes) => io::copy(bytes, out).map(drop),
             Opened::Stream(stream) => io::copy(stream, out).map(drop),
         }
     }
@@ -166,7 +173,8 @@ impl Row {
     ///
     /// If it cannot be read, that becomes the row's fault. Only a copy that cannot be written is an error.
     pub(crate) fn hold(&mut self, reading: &Reading) -> Result<(), Failure> {
-        if let Content::File(_) | Content::Gzip(_) | Content::Entry(..) | Content::Pipe(_) = self.content {
+        use Content::{Entry, File, Gzip, Pipe, Sealed};
+        if let File(_) | Sealed(_) | Gzip(_) | Entry(..) | Pipe(_) = self.content {
             match self.content.copied(reading)? {
                 Ok(copy) => self.content = copy,
                 Err(error) => self.lose(error),
@@ -175,23 +183,13 @@ impl Row {
         Ok(())
     }
 
-    /// Holds a file on another thread, while `read` gets the very bytes that are copied.
-    pub(crate) fn hold_while<T>(
-        &mut self,
-        reading: &Reading,
-        read: impl FnOnce(Opened) -> T,
-    ) -> Result<Result<T, Box<Message>>, Failure> {
-        let (tee, mut pipe) = Pipe::tee(io::sink(), &reading.stop);
-        let (result, copied) = thread::scope(|scope| {
-            let copying = scope.spawn(|| self.content.copied_with(tee, reading));
-            let result = read(Opened::Stream(&mut pipe));
-            drop(pipe);
-            (result, copying.join().unwrap_or_else(|panic| resume_unwind(panic)))
-        });
-        Ok(copied?.map(|copy| self.content = copy).map(|()| result).map_err(|error| {
-            self.content = Content::Missing;
-            unreadable(error)
-        }))
+    /// Makes every later reading of a plain file give the same bytes or else fail, without a copy.
+    pub(crate) fn seal(&mut self) {
+        let Content::File(path) = &self.content else { return };
+        match open_regular(path) {
+            Ok((file, _)) => self.content = Content::Sealed(Box::new(Sealed::new(file))),
+            Err(error) => self.lose(error),
+        }
     }
 
     fn lose(&mut self, error: io::Error) {
@@ -207,6 +205,7 @@ impl Content {
             Content::Bytes(bytes) => read(Opened::Bytes(bytes)),
             Content::Spool(Spool { file, .. }) => read(Opened::File(rewound(file)?)),
             Content::File(path) => read(Opened::File(&open_regular(path)?.0)),
+            Content::Sealed(sealed) => read(Opened::Rewindable(&mut sealed.read())),
             Content::Gzip(path) => read(Opened::Stream(&mut gunzipped(path, reading)?)),
             Content::Pipe(path) => read(Opened::Stream(&mut Pipe::open(path.clone(), &reading.stop)?)),
             Content::Entry(archive, entry) => {
@@ -246,19 +245,8 @@ impl Content {
     }
 
     fn copied(&self, reading: &Reading) -> Result<io::Result<Content>, Failure> {
-        self.copied_with(io::sink(), reading)
-    }
-
-    /// `witness` gets the bytes too.
-    fn copied_with(
-        &self,
-        mut witness: impl Write,
-        reading: &Reading,
-    ) -> Result<io::Result<Content>, Failure> {
         let copied = self.open(reading, |opened| {
-            opened.with_input(|(Input::Bytes(stream) | Input::Text(stream))| {
-                copy(stream, &mut witness, reading)
-            })
+            opened.with_input(|(Input::Bytes(stream) | Input::Text(stream))| copy(stream, reading))
         });
         copied.unwrap_or_else(|error| Ok(Err(error)))
     }
@@ -268,23 +256,17 @@ impl Content {
             Content::None | Content::Missing | Content::Cell(_) => 0,
             Content::Bytes(bytes) => bytes.len(),
             // It takes no memory, but only so many files can be open.
-            Content::Spool(_) => SMALL,
+            Content::Spool(_) | Content::Sealed(_) => SMALL,
             Content::File(_) | Content::Gzip(_) | Content::Entry(..) | Content::Pipe(_) => TYPICAL,
         }
     }
 }
 
-fn copy(
-    stream: &mut dyn Read,
-    witness: &mut dyn Write,
-    reading: &Reading,
-) -> Result<io::Result<Content>, Failure> {
+fn copy(stream: &mut dyn Read, reading: &Reading) -> Result<io::Result<Content>, Failure> {
     let (mut chunk, mut spool) = (Vec::new(), None::<Spool>);
     while !reading.stop.is_requested() {
         chunk.clear();
-        if let Err(error) =
-            stream.take(SMALL as u64).read_to_end(&mut chunk).and_then(|_| witness.write_all(&chunk))
-        {
+        if let Err(error) = stream.take(SMALL as u64).read_to_end(&mut chunk) {
             return Ok(Err(error));
         }
         match &mut spool {

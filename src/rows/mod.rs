@@ -13,11 +13,13 @@ mod guarded;
 mod pipe;
 mod reject;
 mod row;
+mod sealed;
 mod source;
 mod stop;
 mod table;
 mod target;
 mod value;
+mod write_behind;
 
 pub use failure::{Failure, FailureKind};
 pub(crate) use pipe::Pipe;
@@ -43,4 +45,5 @@ pub(crate) use {
         DatasetOptions, Target, TargetOptions, beside, create_target, is_folder_target, is_saved_as, resolved,
     },
     value::Value,
+    write_behind::WriteBehind,
 };

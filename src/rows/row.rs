@@ -61,6 +61,8 @@ pub struct Row {
     pub number: Option<u64>,
     /// Its number among the records of a document, from 1.
     pub record: Option<u64>,
+    /// How many of the records that follow it stands for too. They have passed, and are only counted.
+    pub(crate) followers: u32,
     /// For a record, the start tags that it stood in. Empty for a file that was to be cut into records.
     pub(crate) envelope: Option<Arc<str>>,
     /// For a record, the faults that it has within its file, each with the later stage that is to find it.
@@ -95,6 +97,7 @@ impl Row {
             origin,
             number: None,
             record: None,
+            followers: 0,
             envelope: None,
             foreseen: Vec::new(),
             columns,
@@ -117,6 +120,11 @@ impl Row {
             Content::Cell(at) => self.values[*at].as_str().map(str::as_bytes).or(self.values[*at].as_bytes()),
             _ => None,
         }
+    }
+
+    /// How many rows it counts as.
+    pub(crate) fn count(&self) -> u64 {
+        1 + u64::from(self.followers)
     }
 
     #[doc(hidden)]

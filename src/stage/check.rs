@@ -69,7 +69,7 @@ pub trait Worker {
     /// An error ends the run. A panic rejects the row, unless parts of it have gone on: that ends the run too.
     fn judge(&mut self, row: &mut Row, parts: &mut Parts) -> Result<Judgement, Failure>;
 
-    /// Whether it takes its own copy of this row's document while it judges it, so that nobody need do so before.
+    /// Whether it holds this row's document itself, as far as that is needed, so that nobody need do so before.
     fn holds(&self, _row: &Row) -> bool {
         false
     }

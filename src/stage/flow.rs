@@ -63,7 +63,14 @@ impl<'a> Flow<'a> {
         stop: &Stop,
     ) -> Summary {
         let started = Instant::now();
-        let reading = Reading { limits: self.limits, stop: stop.child(), scratch: targets.scratch() };
+        let counts_each_row =
+            self.max_rows.is_some() || self.stages.iter().any(|stage| stage.thresholds.min_rows.is_some());
+        let reading = Reading {
+            limits: self.limits,
+            stop: stop.child(),
+            scratch: targets.scratch(),
+            merges_records: !counts_each_row && !watcher.needs_each_record(),
+        };
         let mut ledger = Ledger::new(self, targets, Voice { log, watcher }, stop);
         if self.read(source, &reading, &mut ledger).is_continue() {
             _ = self.judge_whole(&mut ledger);

@@ -81,7 +81,7 @@ impl<'a> Ledger<'a> {
         self.expect(&trip.row)?;
         let written = self.write(&trip);
         if trip.is_counted() {
-            count(&mut self.counts, trip.route());
+            count(&mut self.counts, trip.route(), trip.row.count());
         }
         trip.steps.iter().for_each(|step| self.enter_step(step, &trip.row));
         let stages = trip.steps.first().zip(trip.steps.last());
@@ -125,7 +125,7 @@ impl<'a> Ledger<'a> {
     fn enter_step(&mut self, step: &Step, row: &Row) {
         let account = &mut self.accounts[step.stage];
         if step.is_counted {
-            count(&mut account.counts, step.route);
+            count(&mut account.counts, step.route, row.count());
         }
         if step.route == Route::Rejected {
             step.findings()
@@ -225,11 +225,11 @@ impl Account {
     }
 }
 
-fn count(counts: &mut Counts, route: Route) {
-    counts.read += 1;
+fn count(counts: &mut Counts, route: Route, rows: u64) {
+    counts.read += rows;
     match route {
-        Route::Passed => counts.passed += 1,
-        Route::Rejected => counts.rejected += 1,
-        Route::Skipped => counts.skipped += 1,
+        Route::Passed => counts.passed += rows,
+        Route::Rejected => counts.rejected += rows,
+        Route::Skipped => counts.skipped += rows,
     }
 }

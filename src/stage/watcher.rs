@@ -12,6 +12,12 @@ pub trait Watcher {
         false
     }
 
+    /// Whether it must get every passed record, and not only one for many.
+    #[doc(hidden)]
+    fn needs_each_record(&self) -> bool {
+        true
+    }
+
     /// The reading begins. `total` is the number of rows, if that is known.
     fn start(&mut self, _total: Option<u64>) {}
 
@@ -29,7 +35,11 @@ pub trait Watcher {
     }
 }
 
-impl Watcher for () {}
+impl Watcher for () {
+    fn needs_each_record(&self) -> bool {
+        false
+    }
+}
 
 /// Gives each message to both a run's log and its watcher.
 pub struct Voice<'a> {

@@ -105,6 +105,10 @@ impl Printer {
 }
 
 impl Watcher for Printer {
+    fn needs_each_record(&self) -> bool {
+        self.format == Format::Json
+    }
+
     fn start(&mut self, total: Option<u64>) {
         if !io::stderr().is_terminal() {
             return;
@@ -140,7 +144,7 @@ impl Watcher for Printer {
     }
 
     fn row(&mut self, trip: Trip) -> Result<(), Failure> {
-        self.rows += 1;
+        self.rows += trip.row.count();
         self.rejected += u64::from(trip.route() == Route::Rejected);
         match (self.format, trip.steps.iter().map(|step| step.omitted).sum()) {
             (Format::Json, omitted) => _ = json::write(&mut self.held, &trip, omitted),
@@ -152,7 +156,8 @@ impl Watcher for Printer {
         self.messages = 0;
         let is_waiting = !self.held.is_empty() || self.bar.is_some();
         // A record costs little more than a look at the clock.
-        let may_be_due = is_waiting && trip.row.record.is_none_or(|number| number % 64 == 1);
+        let may_be_due =
+            is_waiting && (trip.row.followers > 0 || trip.row.record.is_none_or(|number| number % 64 == 1));
         if self.held.len() > BUFFER || (may_be_due && self.written_at.elapsed() > TICK) {
             self.flush()
         } else {

@@ -4,6 +4,7 @@ mod extract;
 mod foresight;
 mod lone_record;
 mod rewrite;
+mod split;
 
 use std::path::PathBuf;
 

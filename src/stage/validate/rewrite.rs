@@ -8,7 +8,7 @@ use super::extract::{Extractor, with_cutter};
 use crate::engine::{Outcome, Verdict};
 use crate::message::{Condition, Message};
 use crate::records::{Record, Surveyed};
-use crate::rows::{Content, Failure, Opened, Pipe, Row};
+use crate::rows::{Content, Failure, Opened, Pipe, Row, WriteBehind};
 
 pub(super) struct Rewritten {
     pub content: Content,
@@ -31,34 +31,35 @@ impl Extractor<'_> {
             }
             passes
         };
-        let mut left_out = Vec::new();
         let mut write = |out: &mut dyn Write| {
-            left_out = with_cutter(row, surveyed, self.reading, |cutter| cutter.rewrite(out, &mut keep))?;
-            Ok::<_, Failure>(())
+            with_cutter(row, surveyed, self.reading, |cutter| cutter.rewrite(out, &mut keep))
         };
         let validate =
             |opened: Opened| self.stage.validator.validate(opened.into_document(row.origin.base.as_deref()));
         let mut has_passed = false;
-        let content = if let Content::Spool(_) = row.content {
+        let (written, content) = if let Content::Spool(_) | Content::Sealed(_) = row.content {
             let spool = self.reading.spool().map_err(|e| self.reading.not_spooled(e))?;
             let mut file = &spool.file;
             // A large file is validated while it is written.
-            if surveyed.has_faulty_records && self.stage.takes_streams() {
-                let (tee, mut copy) = Pipe::tee(file, &self.reading.stop);
+            let written = if surveyed.has_faulty_records && self.stage.takes_streams() {
+                let (tee, mut copy) = Pipe::tee(WriteBehind::new(file), &self.reading.stop);
                 thread::scope(|scope| {
                     let writing = scope.spawn(|| write(&mut buffered(tee)));
                     has_passed = self.passes(&validate(Opened::Stream(&mut copy)));
                     drop(copy);
                     writing.join().unwrap_or_else(|panic| resume_unwind(panic))
-                })?;
+                })?
             } else {
-                write(&mut buffered(&mut file))?;
-            }
-            Content::Spool(spool)
+                write(&mut buffered(&mut file))?
+            };
+            (written, Content::Spool(spool))
         } else {
             let mut bytes = Vec::new();
-            write(&mut bytes)?;
-            Content::Bytes(bytes)
+            (write(&mut bytes)?, Content::Bytes(bytes))
+        };
+        let left_out = match written {
+            Ok(left_out) => left_out,
+            Err(fault) => return Ok(Err(Outcome::refused(fault))),
         };
         let rest = Row::file(row.origin.clone(), content);
         if dropped.records > 0 && !has_passed {

@@ -47,7 +47,7 @@ impl<'g> Pass<'g, '_, '_> {
         if required < table.required
             || is_asked
             || table.has_default_ids
-            || (table.has_defaults && self.settings.observer.is_some())
+            || (table.has_defaults && self.is_observed())
         {
             self.check_absent(reader, table, &others);
         }
@@ -216,7 +216,7 @@ impl<'g> Pass<'g, '_, '_> {
                     wording::placed(schema, message.expected(&name), rule.declaration.place)
                 });
             } else if let Some(default) = rule.declaration.value.as_deref().filter(|_| !rule.is_required) {
-                if let Some(observer) = &mut self.settings.observer {
+                if let Some(observer) = self.observer() {
                     observer.default_attribute(reader, &rule.namespace, &rule.local, default);
                 }
                 let value = Value {

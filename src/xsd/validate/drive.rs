@@ -14,9 +14,7 @@ impl Pass<'_, '_, '_> {
         while let Some(frame) = self.work.frames.last() {
             // An observer wants the white space of mixed content, and a default or fixed value does.
             let ignores_space = frame.child.holds == Holds::Elements
-                || (frame.child.holds == Holds::Mixed
-                    && frame.child.has_plain_text
-                    && self.settings.observer.is_none());
+                || (frame.child.holds == Holds::Mixed && frame.child.has_plain_text && !self.is_observed());
             match if predicts && ignores_space { reader.look_ahead()? } else { Ahead::Other } {
                 Ahead::Start => self.take_child(reader)?,
                 Ahead::End => {
@@ -56,7 +54,7 @@ impl Pass<'_, '_, '_> {
         let holds = self.start(reader, child)?;
         if !matches!(holds, Holds::Elements | Holds::Mixed) && reader.take_leaf() {
             let text = reader.text();
-            if let Some(observer) = &mut self.settings.observer {
+            if let Some(observer) = self.observer() {
                 observer.text(text);
             }
             if holds == Holds::Value {
@@ -73,7 +71,7 @@ impl Pass<'_, '_, '_> {
     /// Reads one event the plain way.
     #[inline(never)]
     fn take_event(&mut self, reader: &mut Reader<'_>) -> Result<(), Stop> {
-        let event = if self.frame().child.holds == Holds::Unchecked && self.settings.observer.is_none() {
+        let event = if self.frame().child.holds == Holds::Unchecked && !self.is_observed() {
             reader.skip_element().map(|()| Event::End)?
         } else {
             reader.next()?

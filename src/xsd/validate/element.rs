@@ -111,13 +111,12 @@ impl Pass<'_, '_, '_> {
         let cursor = Cursor { state: child.start, register: 0 };
         work.frames.push(Frame { child, cursor, number, mark: work.labels.mark(), is_spoilt: false });
         if child.has_plain_start && reader.attribute_count() == 0 {
-            match &mut self.settings.observer {
-                None => return Ok(child.holds),
-                Some(observer) if !child.has_default_attributes => {
-                    observer.start(reader);
-                    return Ok(child.holds);
-                }
-                Some(_) => {}
+            if !self.is_observed() {
+                return Ok(child.holds);
+            }
+            if !child.has_default_attributes {
+                self.observe_start(reader);
+                return Ok(child.holds);
             }
         }
         self.start_in_full(reader)?;
@@ -126,9 +125,7 @@ impl Pass<'_, '_, '_> {
 
     #[inline(never)]
     fn start_in_full(&mut self, reader: &Reader<'_>) -> Result<(), Stop> {
-        if let Some(observer) = &mut self.settings.observer {
-            observer.start(reader);
-        }
+        self.observe_start(reader);
         let (mut xsi_type, mut xsi_nil) = (None, None);
         for index in reader.prefixed_attributes() {
             let attribute = reader.attribute(index);
@@ -272,7 +269,7 @@ impl Pass<'_, '_, '_> {
     /// A piece of the innermost element's text.
     pub(super) fn text(&mut self, reader: &Reader<'_>) -> Result<(), Stop> {
         let (text, child) = (reader.text(), self.frame().child);
-        if let Some(observer) = &mut self.settings.observer {
+        if let Some(observer) = self.observer() {
             observer.text(text);
         }
         match child.holds {
@@ -348,9 +345,7 @@ impl Pass<'_, '_, '_> {
         if !child.has_plain_text || child.is_watched || reader.depth() == 1 {
             self.end_in_full(reader, text);
         }
-        if let Some(observer) = &mut self.settings.observer {
-            observer.end(reader);
-        }
+        self.observe_end(reader);
         self.work.labels.leave(mark);
         self.work.frames.pop();
     }

@@ -105,6 +105,8 @@ struct Pass<'g, 'a, 'o> {
     faults: u64,
     /// See [`Observer::unchecked_depth`].
     unchecked_depth: usize,
+    /// The depth down to which the observer wants the elements. 0 if there is none.
+    observed_depth: usize,
     /// During a contest, the faults that stand only if no rival declaration does better.
     held: Option<Held>,
 }
@@ -151,6 +153,7 @@ impl<'g, 'a, 'o> Pass<'g, 'a, 'o> {
         let unchecked_depth = settings.observer.as_ref().map_or(0, |observer| observer.unchecked_depth());
         Pass {
             grammar,
+            observed_depth: if settings.observer.is_some() { usize::MAX } else { 0 },
             settings,
             work,
             unchecked_depth,

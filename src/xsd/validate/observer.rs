@@ -1,10 +1,11 @@
 //! Looking on while a document is validated.
 
+use super::Pass;
 use crate::message::Message;
 use crate::xml::Reader;
 use crate::xsd::schema::ValueConstraint;
 
-/// Sees every element of a document in the pass that validates it.
+/// Sees the elements of a document in the pass that validates it.
 pub trait Observer {
     /// The document is about to be read again from its start, with another schema.
     fn restart(&mut self);
@@ -17,7 +18,9 @@ pub trait Observer {
     }
 
     /// A start tag. Its faults and its default attributes come after this.
-    fn start(&mut self, reader: &Reader<'_>);
+    ///
+    /// Returns whether the elements within this one matter. If not, they may be left out, but for their messages.
+    fn start(&mut self, reader: &Reader<'_>) -> bool;
 
     /// An attribute that the current start tag lacks, and that the schema gives a value.
     fn default_attribute(
@@ -41,4 +44,33 @@ pub trait Observer {
     /// (the root at 1), and spans `offset`. A fault may show only after its element has ended: a
     /// dangling reference, or a child that turns out to be in the wrong place.
     fn message(&mut self, message: &Message, offset: u64, depth: usize);
+}
+
+impl<'o> Pass<'_, '_, 'o> {
+    /// Whether an observer wants to hear of the innermost element.
+    #[inline(always)]
+    pub(super) fn is_observed(&self) -> bool {
+        self.work.frames.len() <= self.observed_depth
+    }
+
+    /// The observer, if it [wants to hear](Self::is_observed).
+    #[inline(always)]
+    pub(super) fn observer(&mut self) -> Option<&mut (dyn Observer + 'o)> {
+        if self.is_observed() { self.settings.observer.as_deref_mut() } else { None }
+    }
+
+    #[inline(always)]
+    pub(super) fn observe_start(&mut self, reader: &Reader<'_>) {
+        if self.observer().is_some_and(|observer| !observer.start(reader)) {
+            self.observed_depth = self.work.frames.len();
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn observe_end(&mut self, reader: &Reader<'_>) {
+        if let Some(observer) = self.observer() {
+            observer.end(reader);
+            self.observed_depth = usize::MAX;
+        }
+    }
 }

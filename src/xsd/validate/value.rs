@@ -86,7 +86,7 @@ impl Pass<'_, '_, '_> {
         let constraint = element.and_then(|element| element.value.as_deref());
         let default = constraint.filter(|_| text.is_empty() && !self.has_children());
         let fixed = constraint.filter(|constraint| constraint.fixed && default.is_none());
-        if let (Some(default), Some(observer)) = (default, &mut self.settings.observer) {
+        if let (Some(default), Some(observer)) = (default, self.observer()) {
             observer.default_text(reader, default);
         }
         let Some(datatype) = schema[frame.child.ty].datatype() else {

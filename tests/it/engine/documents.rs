@@ -135,8 +135,9 @@ impl Observer for Transcript {
     fn restart(&mut self) {
         self.0 = "again ".into();
     }
-    fn start(&mut self, reader: &Reader<'_>) {
+    fn start(&mut self, reader: &Reader<'_>) -> bool {
         self.0 += &format!("{}(", reader.local());
+        true
     }
     fn text(&mut self, text: &str) {
         self.0 += text.trim();

@@ -2,6 +2,7 @@
 
 mod defaults;
 mod fields;
+mod large_files;
 mod replay;
 mod splitting;
 
@@ -12,6 +13,8 @@ use crate::support::Site;
 const BATCH_XSD: &str = include_str!("../../../fixtures/records/batch.xsd");
 const GOOD: &str = "<Date>2027-01-01</Date><Total>1</Total>";
 const BAD: &str = "<Date>2027-01-01</Date><Total>1,5</Total>";
+const TO_FOLDER: &str = "validate in.xml --schema s.xsd --record Order --output ok --rejects bad.jsonl";
+const TO_TABLE: &str = "validate in.xml --schema s.xsd --record Order --output ok.jsonl --rejects bad.jsonl";
 
 fn order(attributes: &str, content: &str) -> String {
     format!("<Order {attributes}>{content}</Order>")

@@ -3,12 +3,9 @@
 use std::fs::File;
 use std::io::Write;
 
-use super::{BAD, BATCH_XSD, GOOD, batch, column, latin1, order, site, three};
+use super::{BAD, BATCH_XSD, GOOD, TO_FOLDER, TO_TABLE, batch, column, latin1, order, site, three};
 use crate::engine::xsd;
 use crate::support::{Ran, utf16};
-
-const TO_FOLDER: &str = "validate in.xml --schema s.xsd --record Order --output ok --rejects bad.jsonl";
-const TO_TABLE: &str = "validate in.xml --schema s.xsd --record Order --output ok.jsonl --rejects bad.jsonl";
 
 #[test]
 fn a_bad_record_is_rejected_alone_and_the_file_keeps_the_rest_as_written() {
@@ -163,18 +160,6 @@ fn a_later_stage_judges_the_records_as_they_stand_in_their_file() {
     site.write("in.xml", "<batch><Order>1</Order><Order>10</Order></batch>");
     site.write("order.xsd", crate::support::SCHEMA.replace("qty", "Order"));
     run("schema = 'order.xsd'", 0).says("2 read, 1 passed");
-}
-
-#[test]
-fn what_is_left_of_a_large_file_is_validated_too() {
-    let mut orders: Vec<_> = (0..25_000).map(|id| order(&format!("id='{id}'"), GOOD)).collect();
-    orders[7] = order("id='7'", BAD);
-    let whole = site(BATCH_XSD, batch(&orders));
-    whole.run(TO_FOLDER, 1).says("24999 passed");
-    assert!(whole.read("ok/in.xml") == batch(&orders).replace(&orders[7], ""));
-
-    orders.push(order("id='last' replaces='7'", GOOD));
-    site(BATCH_XSD, batch(&orders)).run(TO_FOLDER, 1).says("1 read, 0 passed").says("record.rest-invalid");
 }
 
 #[test]
