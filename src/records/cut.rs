@@ -56,6 +56,11 @@ impl Cutter<'_, '_> {
         self.advance(&mut |_, _| Ok(()))
     }
 
+    /// Whether the last record has namespaces in scope that it does not declare itself.
+    pub fn inherits_namespaces(&self) -> bool {
+        !self.declarations.is_empty()
+    }
+
     /// The record as a document of its own in UTF-8, which declares the namespaces that it inherited.
     /// Records must be asked for in their order.
     pub fn fragment(&mut self, record: &Record, with_defaults: bool) -> io::Result<Vec<u8>> {

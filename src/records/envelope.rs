@@ -92,6 +92,8 @@ pub struct Rewrapped {
     pub text: String,
     /// How many elements are around it.
     pub depth: usize,
+    /// Their names, and then its own.
+    pub names: Vec<String>,
     /// Where the tags were put in, and how many columns they take.
     shift: (Position, u64),
     /// Where the start tags are in `text`, and where the end tags start.
@@ -122,11 +124,11 @@ impl Rewrapped {
 pub fn rewrap(record: Input<'_>, tags: &str, limits: &Limits) -> Result<Rewrapped, Fatal> {
     let mut text = String::new();
     Decoded::new(record).read_to_string(&mut text).map_err(Message::from_io)?;
-    let (start, position) = {
+    let (start, position, name) = {
         let mut bytes = text.as_bytes();
         let mut reader = Reader::new(Input::Text(&mut bytes), limits);
         reader.next_tag()?;
-        let root = (reader.span().start as usize, reader.position());
+        let root = (reader.span().start as usize, reader.position(), reader.name().to_owned());
         reader.finish()?;
         root
     };
@@ -142,6 +144,7 @@ pub fn rewrap(record: Input<'_>, tags: &str, limits: &Limits) -> Result<Rewrappe
         tags: (start..start + tags.len(), text.len()),
         text,
         depth: names.len(),
+        names: [&names[..], &[name]].concat(),
         shift: (position, tags.chars().count() as u64),
     };
     names.iter().rev().for_each(|name| wrapped.text.extend(["</", name, ">"]));

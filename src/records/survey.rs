@@ -236,7 +236,8 @@ impl<'o> Survey<'o> {
                     self.outside.messages.drain(..).filter(|m| !outcome.messages.contains(m)).collect();
                 outcome.omitted = outcome.omitted.saturating_sub(crowded_out.len() as u64);
                 outcome.messages.extend(crowded_out);
-            } else if self.records == 0 && outcome.is_ok() {
+            }
+            if self.records == 0 && (outcome.is_ok() || outcome.verdict == Verdict::Invalid) {
                 let text = format!("no element matches the record path {}", shown(&path.to_string()));
                 outcome.messages.push(Message::warning("record.none", text));
             }

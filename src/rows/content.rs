@@ -177,7 +177,16 @@ impl Row {
         if let File(_) | Sealed(_) | Gzip(_) | Entry(..) | Pipe(_) = self.content {
             match self.content.copied(reading)? {
                 Ok(copy) => self.content = copy,
-                Err(error) => self.lose(error),
+                Err(error) => {
+                    let packed = if let Gzip(path) = &self.content { Some(path.clone()) } else { None };
+                    self.lose(error);
+                    // What cannot be unpacked is kept as it is, unless the row's own cell leads to it.
+                    if let Some(path) = packed.filter(|_| !self.origin.is_named_by_cell) {
+                        Arc::make_mut(&mut self.origin).name.add_extension("gz");
+                        self.content = File(path);
+                        return self.hold(reading);
+                    }
+                }
             }
         }
         Ok(())

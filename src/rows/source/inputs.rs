@@ -181,7 +181,10 @@ impl Inputs {
             let name = if is_named { PathBuf::new() } else { origin.name.with_extension("") };
             match Archive::open(&file, Origin { name, ..origin.clone() }) {
                 Ok(archive) => self.archive = Some(archive),
-                Err(error) => return Ok(Some(self.faulty(origin, unreadable(error)))),
+                Err(error) => {
+                    let content = Content::File(file);
+                    return Ok(Some(Row { content, ..self.faulty(origin, unreadable(error)) }));
+                }
             }
             return Ok(None);
         }
@@ -223,7 +226,7 @@ impl Inputs {
                 )));
             }
             (format, _) => {
-                let table = TableRows::open(format, origin.clone(), content, &self.settings, reading)?;
+                let table = TableRows::open(format, origin.clone(), content, &mut self.settings, reading)?;
                 if matches!(format, Format::Csv | Format::Tsv)
                     && self.settings.column.is_some()
                     && !table.has_header()

@@ -14,7 +14,7 @@ use crate::resolve::Roots;
 use crate::rows::content::declared_utf8;
 use crate::rows::format::has_extension;
 use crate::rows::row::SOURCE;
-use crate::rows::table::{self, Line, ReadOptions, TableReader};
+use crate::rows::table::{self, Line, ReadOptions, Spellings, TableReader};
 use crate::rows::{Column, Content, Earlier, Failure, Format, Origin, Reading, RejectColumns, Row, Value};
 
 const COLUMNS_SHOWN: usize = 20;
@@ -30,6 +30,8 @@ pub(super) struct Settings {
     encoding: Option<&'static Encoding>,
     pub roots: Roots,
     pub rejects: RejectColumns,
+    /// The names of the columns that the tables so far have had.
+    spellings: Spellings,
 }
 
 impl Settings {
@@ -43,6 +45,7 @@ impl Settings {
             encoding: options.parsed_encoding()?,
             roots,
             rejects: rejects.clone(),
+            spellings: Spellings::default(),
         })
     }
 }
@@ -59,12 +62,13 @@ impl TableRows {
         format: Format,
         origin: Origin,
         content: Content,
-        settings: &Settings,
+        settings: &mut Settings,
         reading: &Reading,
     ) -> Result<TableRows, Failure> {
         let options = ReadOptions {
             column: settings.column.as_deref(),
             error_columns: settings.rejects.names(),
+            spellings: Some(&settings.spellings),
             delimiter: settings.delimiter,
             encoding: settings.encoding,
             max_row_size: reading.limits.max_record_size,
@@ -80,6 +84,7 @@ impl TableRows {
                 format!("{}: {}", origin.source, no_column(shape, settings)),
             ));
         }
+        settings.spellings.learn(shape.iter().flat_map(|shape| shape.read.iter()).map(|column| &column.name));
         Ok(TableRows { reader, origin: Arc::new(origin), shape, number: 0 })
     }
 
@@ -148,13 +153,20 @@ fn make_row(
         ..Row::new(origin.clone(), shape.own.clone(), values, Content::None)
     };
     let noted = || find_exact(&row.columns, row.earlier.as_ref()?.details.as_ref()?.column.as_ref()?);
-    let named = shape.named.or_else(noted);
+    let named = shape.named.map(|at| filled_alike(&row, at)).or_else(noted);
+    let first_table = saved.as_ref().and_then(|[.., name]| filled(name)).map(PathBuf::from);
     // A path whose file could not be read may lead to one now. And rejects of cells may share a table with files.
     let saved = saved.filter(|[text, file, _]| named.is_none() || filled(text).or(filled(file)).is_some());
     let found = match (saved, named) {
         (Some(saved), _) => use_saved(&mut row, saved, settings),
-        (None, Some(at)) if settings.holds_paths => use_path(&mut row, at, settings),
+        (None, Some(at)) if settings.holds_paths => use_path(&mut row, at, first_table, settings),
         (None, Some(at)) => use_cell(&mut row, at),
+        (None, None)
+            if let Some(earlier) = row.earlier.as_ref().filter(|it| it.codes == "row.no-document") =>
+        {
+            let why = "the row still has no document: add it, and name its column with --column";
+            Err(Message::fatal("row.no-document", earlier.still(why)).into())
+        }
         (None, None) if settings.column.is_none() => Ok(()),
         (None, None) => Err(Message::fatal("row.no-document", no_column(shape, settings)).into()),
     };
@@ -162,6 +174,16 @@ fn make_row(
         row.fault = still_garbled(&row).or(found.err());
     }
     row
+}
+
+/// Rejects of several tables may have their documents in columns that differ in case.
+fn filled_alike(row: &Row, named: usize) -> usize {
+    let is_filled = |at: usize| check_filled(&row.values[at], &row.columns[at]).is_ok();
+    if row.earlier.is_none() || is_filled(named) {
+        return named;
+    }
+    let is_alike = |at: usize| table::is_alike(&row.columns[at].name, &row.columns[named].name);
+    (0..row.values.len()).find(|&at| is_alike(at) && is_filled(at)).unwrap_or(named)
 }
 
 fn earlier(values: &[Value], errors: [usize; 4], shape: &Shape) -> Earlier {
@@ -175,8 +197,13 @@ fn earlier(values: &[Value], errors: [usize; 4], shape: &Shape) -> Earlier {
 /// A row that could not be parsed lies in a reject table as if it could. A valid document must not let it pass.
 fn still_garbled(row: &Row) -> Option<Box<Message>> {
     let earlier = row.earlier.as_ref()?;
-    let is_document = |at| matches!(row.content, Content::Cell(cell) if cell == at);
+    // A line of JSON that could not be read lies whole in the document's cell.
+    let is_json = |at: usize| row.values[at].as_bytes().is_some_and(|bytes| bytes.starts_with(b"{"));
+    let is_document = |at| matches!(row.content, Content::Cell(cell) if cell == at) && !is_json(at);
     let is_undecoded = |&at: &usize| !is_document(at) && row.values[at].is_undecoded();
+    let is_archive = |name| {
+        !matches!(row.content, Content::Missing) && (has_extension(name, "gz") || has_extension(name, "zip"))
+    };
     let (id, why) = match earlier.codes.trim() {
         "row.encoding" => {
             let name = shown(&row.columns[(0..row.values.len()).find(is_undecoded)?].name);
@@ -187,6 +214,10 @@ fn still_garbled(row: &Row) -> Option<Box<Message>> {
         code @ ("row.malformed" | "limit.record-size") if earlier.message.starts_with("row ") => {
             let why = format!("its cells may be shifted or missing: check them, then delete its code {code}");
             (if code == "row.malformed" { "row.malformed" } else { "limit.record-size" }, why)
+        }
+        code @ ("row.unreadable" | "limit.archive-expansion") if is_archive(&row.origin.name) => {
+            let why = "it is an archive that could not be unpacked: get it anew, and validate that".into();
+            (if code == "row.unreadable" { "row.unreadable" } else { "limit.archive-expansion" }, why)
         }
         _ => return None,
     };
@@ -212,17 +243,24 @@ fn check_filled(value: &Value, column: &Column) -> Result<(), Box<Message>> {
 }
 
 /// A relative path starts from the table's folder or, if nothing is there, from the working folder.
-fn use_path(row: &mut Row, at: usize, settings: &Settings) -> Result<(), Box<Message>> {
+///
+/// Until its file is found, a row has its table's path as its name. A reject thus knows its `first_table`.
+fn use_path(
+    row: &mut Row,
+    at: usize,
+    first_table: Option<PathBuf>,
+    settings: &Settings,
+) -> Result<(), Box<Message>> {
     row.content = Content::Missing;
-    row.origin = Arc::new(Origin { is_named_by_cell: true, ..(*row.origin).clone() });
+    let table = first_table.or_else(|| row.origin.base.clone()).unwrap_or_else(|| row.origin.name.clone());
+    row.origin = Arc::new(Origin { is_named_by_cell: true, name: table, ..(*row.origin).clone() });
     check_filled(&row.values[at], &row.columns[at])?;
     let cell = PathBuf::from(row.values[at].to_text().unwrap_or_default().trim());
-    let folder = folder_of(&row.origin);
-    let near = folder.join(&cell);
-    let (file, path) = match admit(&settings.roots, &near) {
-        Ok(file) => (file, near),
-        Err(fault) => (admit(&settings.roots, &cell).map_err(|_| fault)?, cell),
-    };
+    let from =
+        |folder: &Path| admit(&settings.roots, &folder.join(&cell)).map(|file| (file, folder.join(&cell)));
+    let folder = row.origin.name.parent().unwrap_or(Path::new(""));
+    let (file, path) = from(folder)
+        .or_else(|fault| from(folder_of(&row.origin)).or_else(|_| from(Path::new(""))).map_err(|_| fault))?;
     let is_inside = |inner: &&Path| inner.is_relative() && !inner.starts_with("..");
     let inner = path.strip_prefix(folder).ok().filter(is_inside);
     let mut name = inner.unwrap_or_else(|| path.file_name().unwrap_or_default().as_ref()).to_owned();

@@ -1,12 +1,11 @@
 //! CSV and TSV.
 
 use std::fs::File;
-use std::io::{self, BufRead, Cursor, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use csv_core::ReadRecordResult;
-
-use super::{BUFFER, Cell, Header, Line, ReadOptions, TableReader, TableWriter, Text};
+use super::csv_records::{Ending, Records};
+use super::{BUFFER, Cell, Header, Line, ReadOptions, Spellings, TableReader, TableWriter, Text};
 use super::{csv_header, decoded, formula, not_utf8, too_large};
 use crate::message::Message;
 use crate::rows::{Column, Columns, Value};
@@ -19,26 +18,19 @@ pub(super) fn reader(mut text: Text, usual: u8, options: &ReadOptions) -> io::Re
     text.by_ref().take(HEAD).read_to_end(&mut head)?;
     let csv_header::Found { delimiter, start } = csv_header::find(&head, usual, options);
     head.drain(..start);
-    let mut records = Records {
-        // With a line end after it, only an open quote keeps the last record going to the very end.
-        text: Cursor::new(head).chain(text).chain(b"\n"),
-        parser: csv_core::ReaderBuilder::new().delimiter(delimiter).build(),
-        bytes: vec![0; BUFFER],
-        ends: vec![0; 64],
-        width: 0,
-        limit: options.max_row_size,
-    };
+    let mut records = Records::new(head, text, delimiter, options.max_row_size);
     let mut names = match records.next()? {
         None => Vec::new(),
-        Some(Ending::Whole) => header_names(&records)?,
+        Some(Ending::Whole | Ending::StrayQuote(_)) => header_names(&records)?,
         Some(_) => return Err(io::Error::other("its header never ends; is a quote left open?")),
     };
+    records.usual_width = names.len();
+    options.spellings.inspect(|earlier| earlier.respell(&mut names));
     let is_escaped = options.error_columns.iter().all(|column| names.iter().any(|name| name == column));
     names.iter_mut().filter(|_| is_escaped).for_each(formula::unescape);
     Ok(Box::new(Reader {
         records,
         columns: names.into_iter().map(|name| Column { is_empty_null: true, ..Column::new(name) }).collect(),
-        delimiter,
         is_escaped,
     }))
 }
@@ -61,77 +53,9 @@ fn header_names(records: &Records) -> io::Result<Vec<String>> {
     Ok(names)
 }
 
-/// Splits text into records. Unlike the `csv` crate's reader, it can skip one that is too large.
-struct Records {
-    text: io::Chain<io::Chain<Cursor<Vec<u8>>, Text>, &'static [u8]>,
-    parser: csv_core::Reader,
-    bytes: Vec<u8>,
-    /// Where each cell of the current record ends in `bytes`.
-    ends: Vec<usize>,
-    width: usize,
-    limit: usize,
-}
-
-enum Ending {
-    Whole,
-    OpenQuote,
-    /// Only the cells within the limit are kept.
-    TooLarge,
-}
-
-impl Records {
-    fn next(&mut self) -> io::Result<Option<Ending>> {
-        let (mut length, mut is_too_large) = (0, false);
-        let (mut spare_bytes, mut spare_ends) = (Vec::new(), Vec::new());
-        self.width = 0;
-        loop {
-            let input = self.text.fill_buf()?;
-            let is_last = input.is_empty();
-            let (result, read, written, ended) = if is_too_large {
-                self.parser.read_record(input, &mut spare_bytes, &mut spare_ends)
-            } else {
-                self.parser.read_record(input, &mut self.bytes[length..], &mut self.ends[self.width..])
-            };
-            self.text.consume(read);
-            if !is_too_large {
-                (length, self.width) = (length + written, self.width + ended);
-                is_too_large = length + self.width * size_of::<usize>() > self.limit;
-            }
-            match result {
-                ReadRecordResult::End => return Ok(None),
-                ReadRecordResult::Record if is_too_large => return Ok(Some(Ending::TooLarge)),
-                ReadRecordResult::Record => {
-                    return Ok(Some(if is_last { Ending::OpenQuote } else { Ending::Whole }));
-                }
-                _ if is_too_large => {
-                    spare_bytes.resize(BUFFER, 0);
-                    spare_ends.resize(1024, 0);
-                }
-                ReadRecordResult::OutputFull => {
-                    self.bytes.resize((2 * length).min(self.limit.saturating_add(1)), 0)
-                }
-                ReadRecordResult::OutputEndsFull => self.ends.resize(2 * self.width, 0),
-                ReadRecordResult::InputEmpty => {}
-            }
-        }
-    }
-
-    fn cells(&self) -> impl Iterator<Item = &[u8]> {
-        let starts = [0].into_iter().chain(self.ends.iter().copied());
-        starts.zip(&self.ends[..self.width]).map(|(start, &end)| &self.bytes[start..end])
-    }
-
-    /// The number of cells, without the blank ones at the end.
-    fn filled_width(&self) -> usize {
-        let filled = self.cells().enumerate().filter(|(_, cell)| !cell.trim_ascii_start().is_empty());
-        filled.last().map_or(0, |(index, _)| index + 1)
-    }
-}
-
 struct Reader {
     records: Records,
     columns: Columns,
-    delimiter: u8,
     /// Whether this is a reject table, whose cells were kept from running as formulas.
     is_escaped: bool,
 }
@@ -145,8 +69,8 @@ impl TableReader for Reader {
         while let Some(ending) = self.records.next()? {
             let filled = self.records.filled_width();
             // A table of one column has to write an empty cell as `""`, so that is no blank row.
-            let is_empty_cell = self.columns.len() == 1 && self.records.ends[..self.records.width] == [0];
-            if filled > 0 || is_empty_cell || !matches!(ending, Ending::Whole) {
+            let is_empty_cell = self.columns.len() == 1 && self.records.cells().eq([b""]);
+            if filled > 0 || is_empty_cell || ending != Ending::Whole {
                 return Ok(Some(self.line(ending, filled)));
             }
         }
@@ -156,11 +80,11 @@ impl TableReader for Reader {
 
 impl Reader {
     fn line(&self, ending: Ending, filled: usize) -> Line {
-        let (width, wanted) = (self.records.width, self.columns.len());
+        let (width, wanted) = (self.records.width(), self.columns.len());
         let mut values: Vec<_> = self.records.cells().take(wanted).map(Value::from_bytes).collect();
         if let Some(last) = values.last_mut().filter(|_| filled > wanted) {
             let rest: Vec<_> = self.records.cells().take(filled).skip(wanted - 1).collect();
-            *last = Value::from_bytes(&rest.join(&self.delimiter));
+            *last = Value::from_bytes(&rest.join(&self.records.delimiter));
         }
         let malformed = |text: String| Some(Message::fatal("row.malformed", text).into());
         let fault = match ending {
@@ -168,10 +92,14 @@ impl Reader {
             Ending::OpenQuote => {
                 malformed("a quote is never closed, so the rest of the table is in this row".into())
             }
+            Ending::StrayQuote(cell) => malformed(format!(
+                "cell {} starts with a quote but does not end with it; put all of the value in quotes, and double those within it",
+                cell + 1
+            )),
             Ending::Whole if width < wanted || filled > wanted => malformed(format!(
                 "it has {} cell(s) where the header has {wanted}; is a value with `{}` or a line end in it not in quotes?",
                 if width < wanted { width } else { filled },
-                self.delimiter.escape_ascii()
+                self.records.delimiter.escape_ascii()
             )),
             Ending::Whole => values.iter().any(|value| matches!(value, Value::Bytes(_))).then(not_utf8),
         };
@@ -276,18 +204,21 @@ impl TableWriter for Writer {
 
     fn finish(mut self: Box<Self>, earlier: Option<&Path>) -> io::Result<PathBuf> {
         self.out.flush()?;
-        let mut parts = Vec::new();
+        let (mut parts, mut own_names) = (Vec::new(), self.safe_names());
         if let Some(earlier) = earlier {
             let mut reader = self.read_earlier(earlier)?;
             let names: Vec<_> = reader.headers()?.iter().map(String::from).collect();
-            if self.written_width.is_some() && !self.safe_names().iter().any(|name| names.contains(name)) {
+            let mut spellings = Spellings::default();
+            spellings.learn(&names);
+            spellings.respell(&mut own_names);
+            if self.written_width.is_some() && !own_names.iter().any(|name| names.contains(name)) {
                 return Err(io::Error::other("it has none of the columns of the rows to append"));
             }
             parts.push((reader, names));
         } else if self.written_width.is_none_or(|width| width == self.header.names.len()) {
             return Ok(self.path);
         }
-        parts.push((read(&self.path, self.delimiter)?, self.safe_names()));
+        parts.push((read(&self.path, self.delimiter)?, own_names));
         self.merge(parts)
     }
 }

@@ -18,12 +18,21 @@ pub(super) struct Found {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Likeness {
     names_the_column: bool,
+    /// A title may have that name too, as in `Format:;XML`.
+    below_the_name: Below,
     /// Unlike a title, which has one cell, or the line `sep=;`.
     has_several_names: bool,
     /// Unlike a title with a comma in it.
     spans_the_next_row: bool,
     earliness: std::cmp::Reverse<usize>,
     width: usize,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Below {
+    TheNameAgain,
+    Other,
+    Markup,
 }
 
 /// Looks in `head`, the first part of the table. `usual` is the delimiter that its name suggests.
@@ -55,8 +64,14 @@ fn candidates(head: &[u8], delimiter: u8, options: &ReadOptions) -> Vec<(Likenes
         let start = row.position().map_or(0, |position| position.byte() as usize);
         let (names_the_column, next) = (row.iter().any(is_wanted), rows.get(index + 1));
         let spans = |next: &csv::ByteRecord| next.len() == row.len() && filled(row) + 1 >= filled(next);
+        let below_the_name = match row.iter().position(is_wanted).and_then(|at| next?.get(at)) {
+            Some(cell) if is_wanted(cell) => Below::TheNameAgain,
+            Some(cell) if cell.trim_ascii_start().starts_with(b"<") => Below::Markup,
+            _ => Below::Other,
+        };
         let likeness = Likeness {
             names_the_column,
+            below_the_name,
             has_several_names: filled(row) > 1,
             spans_the_next_row: names_the_column || next.map_or(index == 0, spans),
             earliness: std::cmp::Reverse(start),

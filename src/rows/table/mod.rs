@@ -6,10 +6,12 @@ pub mod arrow;
 pub mod batcher;
 mod csv;
 mod csv_header;
+mod csv_records;
 pub mod formula;
 pub mod json_lines;
 #[cfg(feature = "parquet")]
 pub mod parquet;
+mod spellings;
 
 use std::borrow::Cow;
 use std::io::{self, BufReader, Read};
@@ -21,6 +23,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use super::{Column, Columns, Content, Failure, Format, Reading, Value};
 use crate::limits::exceeded;
 use crate::message::Message;
+pub use spellings::{Spellings, is_alike};
 
 const BUFFER: usize = 128 << 10;
 
@@ -45,6 +48,8 @@ pub struct ReadOptions<'a> {
     pub column: Option<&'a str>,
     /// The columns that mark a reject table.
     pub error_columns: [&'a str; 4],
+    /// The names in the headers of the run's earlier tables.
+    pub spellings: Option<&'a Spellings>,
     pub delimiter: Option<u8>,
     pub encoding: Option<&'static Encoding>,
     pub max_row_size: usize,
@@ -118,11 +123,6 @@ pub fn no_parquet() -> Failure {
         "run.options",
         "this build has no Parquet and no data sets; build it with the cargo feature `parquet`",
     )
-}
-
-/// Whether two names of columns differ at most in case and in the spaces around them.
-pub fn is_alike(a: &str, b: &str) -> bool {
-    a.trim().to_lowercase() == b.trim().to_lowercase()
 }
 
 fn too_large(limit: usize) -> Box<Message> {

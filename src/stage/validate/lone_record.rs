@@ -3,7 +3,7 @@
 use super::extract::Extractor;
 use super::foresight::recall;
 use crate::engine::{Document, Outcome, Verdict};
-use crate::message::Message;
+use crate::message::{Message, shown};
 use crate::records::{Field, Rewrapped, Surveyed, has_unknown_root, rewrap};
 use crate::rows::{Content, Earlier, Failure, Row, Value};
 use crate::stage::Judgement;
@@ -24,7 +24,11 @@ impl Extractor<'_> {
             Ok(Ok(wrapped)) => wrapped,
             Ok(Err(fatal)) | Err(fatal) => return Ok(Outcome::stopped(*fatal).into()),
         };
-        if let Some(reason) = row.earlier.as_deref().and_then(|it| needs_file(it, wrapped.depth)) {
+        if let Some(reason) = row
+            .earlier
+            .as_deref()
+            .and_then(|it| needs_file(it, wrapped.depth).or_else(|| renamed(it, &wrapped.names)))
+        {
             return Ok(Outcome::refused(reason).into());
         }
         let mut document = Document::text(&wrapped.text);
@@ -51,7 +55,8 @@ impl Extractor<'_> {
         let Some(record) = cutter.next_record().map_err(not_spooled)? else {
             return Ok(surveyed.outcome.clone());
         };
-        if surveyed.has_edits && self.passes(&record.outcome) {
+        // Whoever retyped the record may have left out a namespace, which it then had only from the envelope.
+        if (surveyed.has_edits || cutter.inherits_namespaces()) && self.passes(&record.outcome) {
             row.replace_content(Content::Bytes(cutter.fragment(&record, true).map_err(not_spooled)?));
         }
         // What stood in the envelope is gone, so such a field keeps the value that it had.
@@ -77,4 +82,21 @@ fn needs_file(earlier: &Earlier, depth: usize) -> Option<Message> {
         path: Some(earlier.fields.clone()).filter(|it| !it.is_empty()),
         ..Message::error(NEEDS_FILE, earlier.still(WHY))
     })
+}
+
+/// Another child of the envelope, a footer say, would find a declaration too. The path of the fault has the old name.
+fn renamed(earlier: &Earlier, names: &[String]) -> Option<Message> {
+    fn local(step: &str) -> Option<&str> {
+        step.split('[').next()?.rsplit(':').next()
+    }
+    let (own, around) = names.split_last().filter(|(_, around)| !around.is_empty())?;
+    let mut steps = earlier.fields.split(',').next()?.strip_prefix('/')?.split('/').map(local);
+    let is_same_envelope = around.iter().all(|name| steps.next() == Some(local(name)));
+    let old = steps.next()?.filter(|&old| is_same_envelope && Some(old) != local(own))?;
+    let why = format!(
+        "the record was the element {}, and now is {}: undo that, or mend the whole file",
+        shown(old),
+        shown(own)
+    );
+    Some(Message::error("record.renamed", earlier.still(&why)).path(earlier.fields.clone()))
 }

@@ -145,17 +145,16 @@ impl Pass<'_, '_, '_> {
             (child.holds, child.is_watched, child.has_plain_text) = (Holds::Unchecked, false, true);
             return Ok(());
         }
-        if reader.depth() <= self.unchecked_depth {
-            self.frame_mut().child.is_watched = false;
-            return Ok(());
-        }
-        if let Some(index) = xsi_nil {
+        let is_checked = reader.depth() > self.unchecked_depth;
+        if let Some(index) = xsi_nil.filter(|_| is_checked) {
             self.check_nil(reader, index);
         }
         if self.frame().child.is_watched {
             self.watch_start();
         }
-        self.check_attributes(reader);
+        if is_checked {
+            self.check_attributes(reader);
+        }
         self.work.identity.leave_attributes();
         Ok(())
     }

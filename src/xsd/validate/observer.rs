@@ -12,7 +12,7 @@ pub trait Observer {
 
     /// How many levels of elements, from the root down, only stand in for the envelope that a
     /// record was cut from. They give the record its declaration, and are not checked themselves;
-    /// nor are IDREFs, which may point to what was left behind.
+    /// nor are their keyrefs and any IDREFs, which may point to what was left behind.
     fn unchecked_depth(&self) -> usize {
         0
     }

@@ -45,6 +45,29 @@ proptest! {
     }
 
     #[test]
+    fn any_cells_that_a_csv_writer_has_quoted_come_out_as_they_went_in(seed: u64) {
+        let (site, mut rng) = (Site::new(""), fastrand::Rng::with_seed(seed));
+        let mut cell = || (0..rng.usize(..400)).map(|_| *rng.choice(&['"', ',', '\r', '\n', ' ', 'é']).unwrap()).collect();
+        let rows: Vec<[String; 3]> = (0..2000).map(|_| [cell(), GOOD.into(), cell()]).collect();
+        let mut table = csv::Writer::from_path(site.path("t.csv")).unwrap();
+        table.write_record(["a", "xml", "b"]).unwrap();
+        rows.iter().for_each(|row| table.write_record(row).unwrap());
+        table.flush().unwrap();
+        validate(&site, "t.csv --column xml --output o.csv", 0);
+        prop_assert!(site.read("o.csv") == site.read("t.csv"));
+    }
+
+    #[test]
+    fn stray_quotes_lose_no_text(seed: u64) {
+        let (site, mut rng) = (Site::new(""), fastrand::Rng::with_seed(seed));
+        let text: String = (0..20_000).map(|_| *rng.choice(&['"', '"', ',', '\n', '7', '7']).unwrap()).collect();
+        site.write("t.csv", format!("a,xml\n{text}"));
+        validate(&site, "t.csv --column xml --rejects r.jsonl", 1);
+        let cells = site.lines("r.jsonl").iter().map(|row| format!("{}{}", row["a"], row["xml"])).collect::<String>();
+        prop_assert_eq!(cells.matches('7').count(), text.matches('7').count());
+    }
+
+    #[test]
     fn the_encoding_changes_nothing(seed: u64) {
         let documents = documents(seed);
         let run = |encode: &dyn Fn(&str) -> Vec<u8>| {

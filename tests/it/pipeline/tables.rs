@@ -8,7 +8,7 @@ fn a_table_as_people_save_it_gives_the_same_rows_as_a_clean_one() {
     let clean = format!("id,city,xml\n1,Genève,{GOOD}\n2,Cork,{BAD}\n");
     let semicolons = clean.replace(',', ";");
     let latin = encoding_rs::WINDOWS_1252.encode(&clean).0.into_owned();
-    let forms: [(&str, Vec<u8>, &str); 14] = [
+    let forms: [(&str, Vec<u8>, &str); 15] = [
         ("t.csv", clean.clone().into(), ""),
         ("t.TSV", clean.replace(',', "\t").into(), ""),
         ("t.csv", format!("\u{feff}{}", clean.replace('\n', "\r\n")).into(), ""),
@@ -19,6 +19,7 @@ fn a_table_as_people_save_it_gives_the_same_rows_as_a_clean_one() {
         ("t.csv", clean.replace('\n', "\n\n,,\n").into(), ""),
         ("t.csv", clean.replace('\n', ",,\n").into(), ""),
         ("t.csv", format!("Orders, March\nExported,today,\n\n{clean}").into(), ""),
+        ("t.csv", format!("Export,format,XML\n\n{clean}").into(), ""),
         ("t.csv", utf16(&clean.replace(',', "\t")), ""),
         ("t.csv", latin, "--encoding windows-1252"),
         ("t.csv", clean.replace(',', "^").into(), "--delimiter ^"),
@@ -43,7 +44,7 @@ fn a_csv_row_that_cannot_be_parsed_is_a_numbered_reject_that_keeps_its_text() {
         b"3,<qty>1,5</qty>",
         b"G\xe8ve,<qty>1</qty>",
         b"5,<qty>1</qty>",
-        b"6,\"<qty>\n7,x",
+        b"6,\"<qty>\n7",
     ];
     site.write("t.csv", rows.join(&b'\n'));
     let expected = ["row.empty", "row.malformed", "row.malformed", "row.encoding", "valid", "row.malformed"];
@@ -53,7 +54,36 @@ fn a_csv_row_that_cannot_be_parsed_is_a_numbered_reject_that_keeps_its_text() {
         assert!(message.starts_with(&format!("row {number}: ")), "{message}");
     }
     assert_eq!(rejects[2]["xml"], "<qty>1,5</qty>");
-    assert!(column(&rejects, "xml")[4].starts_with("<qty>\n7,x"));
+    assert!(column(&rejects, "xml")[4].starts_with("<qty>\n7"));
+}
+
+#[test]
+fn a_stray_quote_spoils_only_its_own_row() {
+    let site = Site::new("");
+    for notes in [
+        [r#""Best shop"#, "ok", r#"5" tv"#],
+        [r#""Best shop"#, "ok", "ok"],
+        [r#""Best shop"#, r#""a ""b"" c""#, r#""two\nlines" "#],
+        [r#""Best" shop"#, "ok", "ok"],
+    ] {
+        let rows = notes.iter().zip([BAD, GOOD, GOOD]).map(|(note, xml)| format!("{note}\t{xml}\r\n"));
+        site.write("t.tsv", format!("note\txml\r\n{}", rows.collect::<String>().replace(r"\n", "\n")));
+        let results = results(&site, "t.tsv --column xml --rejects r.jsonl --if-exists overwrite", 1);
+        assert_eq!(results, ["row.malformed", "valid", "valid"], "{notes:?}");
+        let reject = &site.lines("r.jsonl")[0];
+        assert_eq!((&reject["note"], &reject["xml"]), (&json!(notes[0]), &json!(BAD)));
+        assert!(reject["error_message"].as_str().unwrap().contains("cell 1 starts with a quote"));
+    }
+}
+
+#[test]
+fn headers_that_differ_in_case_make_the_same_columns() {
+    let site = Site::new("");
+    site.write("in/a.csv", format!("id,xml\n1,{GOOD}\n"));
+    site.write("in/b.csv", format!("ID;XML\n2;{GOOD}\n"));
+    validate(&site, "in --column xml --output o.csv", 0);
+    validate(&site, "in/b.csv --column xml --output o.csv --if-exists append", 0);
+    assert_eq!(site.read("o.csv"), format!("id,xml\n1,{GOOD}\n2,{GOOD}\n2,{GOOD}\n"));
 }
 
 #[test]

@@ -346,3 +346,65 @@ fn a_path_whose_file_was_missing_is_read_again() {
     site.run("replay bad.csv --path-column path --schema qty.xsd --output ok.csv", 0);
     assert_eq!(site.read("ok.csv"), "path\nlate.xml\n");
 }
+
+#[test]
+fn a_late_file_is_looked_for_from_the_table_that_named_it() {
+    for rejects in reject_targets() {
+        let site = Site::new("");
+        site.write("batch/in.csv", "path\ndocs/late.xml\n");
+        site.run(
+            &format!("validate batch/in.csv --path-column path --schema qty.xsd --rejects {rejects}"),
+            1,
+        );
+        let replay = format!("replay {rejects} --path-column path --schema qty.xsd --allow batch --output");
+        site.run(&format!("{replay} none.csv"), 1).says("batch/docs/late.xml");
+        site.write("batch/docs/late.xml", "<qty>1</qty>");
+        site.run(&format!("{replay} ok"), 0);
+        assert_eq!(site.read("ok/docs/late.xml"), "<qty>1</qty>");
+    }
+}
+
+#[test]
+fn a_retyped_record_passes_only_as_what_it_was_in_its_envelope() {
+    let keyed = BATCH_XSD.replace(r#"type="xs:token" use="required""#, r#"type="xs:token""#);
+    let replay = |record: &str, code| {
+        let site = site(&keyed, batch(&three()));
+        site.run("validate in.xml --schema s.xsd --record Order --rejects bad", 1);
+        site.write("bad/in-2.xml", record);
+        (site.run("replay bad --schema s.xsd --output ok", code), site)
+    };
+    let (_, site) = replay(&order("id='b' replaces='a'", GOOD), 0);
+    assert_eq!(site.read("ok/in-2.xml"), order(r#"xmlns="urn:example:batch" id='b' replaces='a'"#, GOOD));
+    replay(&order("", GOOD), 1).0.says("xsd.key-field");
+
+    let (ran, site) = replay("<Count>3</Count>", 1);
+    ran.says("record.renamed");
+    site.run("replay bad --schema s.xsd --output still", 1).says("record.renamed");
+    site.write("bad/in-2.xml", order("id='b'", GOOD));
+    site.run("replay bad --schema s.xsd --output at-last", 0);
+}
+
+#[test]
+fn lines_that_had_no_usable_document_keep_their_reasons_and_hold_up_no_other() {
+    let site = Site::new("");
+    site.write("in.jsonl", b"{\"id\": 1}\n{\"xml\": \"<qty>10</qty>\"}\n{\"xml\": \"\xe8\"}\n");
+    site.run("validate in.jsonl --column xml --schema qty.xsd --rejects bad.jsonl", 1);
+    site.write("qty.xsd", SCHEMA.replace("\"9\"", "\"10\""));
+    site.run("replay bad.jsonl --schema qty.xsd --output ok.jsonl", 1).says("3 read, 1 passed");
+    assert_eq!(column(&site, "bad.jsonl", "error_codes"), "row.no-document row.encoding");
+    edit(&site, "bad.jsonl", r#""id":1,"#, r#""id":1,"xml":"<qty>1</qty>","#);
+    site.run("replay bad.jsonl --column xml --schema qty.xsd --output more.jsonl", 1)
+        .says("2 read, 1 passed");
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn rejects_whose_document_columns_differ_in_case_are_replayed_together() {
+    let site = Site::new("");
+    for name in ["xml", "XML"] {
+        site.write("in.csv", format!("{name}\n<qty>10</qty>\n"));
+        site.run("validate in.csv --column xml --schema qty.xsd --rejects bad.parquet --if-exists append", 1);
+    }
+    site.write("qty.xsd", SCHEMA.replace("\"9\"", "\"10\""));
+    site.run("replay bad.parquet --column xml --schema qty.xsd --output ok", 0).says("2 passed");
+}

@@ -19,13 +19,13 @@ impl Pass<'_, '_, '_> {
         let outer = targets.iter().rposition(|target| target.depth < depth).map_or(0, |index| index + 1);
         let (ending, faults) = (outer..targets.len(), self.faults);
         for index in ending {
-            if self.has_all_fields(reader, index, faults) {
+            if depth > self.unchecked_depth && self.has_all_fields(reader, index, faults) {
                 self.enter(reader, index);
             }
         }
         self.work.identity.targets.length = outer;
         if self.work.identity.scopes.open().last().is_some_and(|scope| scope.depth == depth) {
-            self.close_scope();
+            self.close_scope(depth > self.unchecked_depth);
         }
     }
 
@@ -98,13 +98,13 @@ impl Pass<'_, '_, '_> {
     }
 
     /// cvc-identity-constraint.4.3, and then the tables go up to the elements whose keyrefs need them.
-    fn close_scope(&mut self) {
+    fn close_scope(&mut self, has_all_keys: bool) {
         let (grammar, schema) = (self.grammar, self.grammar.schema());
         let last = self.work.identity.scopes.length - 1;
         for (id, reference) in mem::take(&mut self.work.identity.scopes.items[last].waiting) {
             let ConstraintKind::KeyRef(key) = schema[id].kind else { continue };
             let keys = self.work.identity.scopes.items[last].tables.get(&key);
-            if !keys.is_some_and(|keys| keys.identifies(&reference.value)) {
+            if has_all_keys && !keys.is_some_and(|keys| keys.identifies(&reference.value)) {
                 let is_ambiguous = keys.is_some_and(|keys| keys.is_ambiguous(&reference.value));
                 self.report_at(|_| {
                     (reference.spot, dangling(schema, id, key, &reference.shown, is_ambiguous))

@@ -1,0 +1,183 @@
+//! Splits CSV text into records.
+//!
+//! The `csv` crate cannot skip a record that is too large, and reads on past a stray quote without a
+//! word, so that the rows up to the next quote vanish into one cell.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead};
+use std::iter::repeat_n;
+use std::mem::replace;
+
+use memchr::{memchr, memchr2, memchr3};
+
+use super::Text;
+
+pub(super) struct Records {
+    /// What comes before `text`.
+    ahead: VecDeque<u8>,
+    text: Text,
+    pub delimiter: u8,
+    pub limit: usize,
+    /// How many cells a row should have, once that is known.
+    pub usual_width: usize,
+    bytes: Vec<u8>,
+    /// Where each cell of the current record ends in `bytes`.
+    ends: Vec<usize>,
+    is_too_large: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Ending {
+    Whole,
+    /// The cell of this index starts with a quote and does not end with it. It is kept as it was written.
+    StrayQuote(usize),
+    /// The rest of the text is in the last cell.
+    OpenQuote,
+    /// Only the cells within the limit are kept.
+    TooLarge,
+}
+
+impl Records {
+    pub fn new(head: Vec<u8>, text: Text, delimiter: u8, limit: usize) -> Records {
+        let (bytes, ends) = Default::default();
+        Records {
+            ahead: head.into(),
+            text,
+            delimiter,
+            limit,
+            usual_width: 0,
+            bytes,
+            ends,
+            is_too_large: false,
+        }
+    }
+
+    pub fn next(&mut self) -> io::Result<Option<Ending>> {
+        self.bytes.clear();
+        self.ends.clear();
+        self.is_too_large = false;
+        while self.skip(b'\n')? || self.skip(b'\r')? {}
+        if self.input()?.is_empty() {
+            return Ok(None);
+        }
+        let (mut ending, mut is_read_again, delimiter) = (Ending::Whole, false, self.delimiter);
+        loop {
+            let start = self.bytes.len();
+            let is_quoted = !replace(&mut is_read_again, false) && self.skip(b'"')?;
+            let is_open = is_quoted && !self.take_quoted()?;
+            let inner_end = self.bytes.len();
+            self.take_until(|input| memchr3(delimiter, b'\n', b'\r', input))?;
+            let (inner, after) = self.bytes[start..].split_at(inner_end - start);
+            if is_quoted && !self.is_too_large && (is_open || !after.trim_ascii().is_empty()) {
+                is_read_again = self.holds_rows(inner, is_open);
+                if is_open && !is_read_again {
+                    ending = Ending::OpenQuote;
+                } else {
+                    ending = Ending::StrayQuote(self.ends.len());
+                    let written = as_written(inner, (!is_open).then_some(after));
+                    self.bytes.truncate(start);
+                    if is_read_again {
+                        written.into_iter().rev().for_each(|byte| self.ahead.push_front(byte));
+                        continue;
+                    }
+                    self.bytes.extend(written);
+                }
+            }
+            if self.has_room(size_of::<usize>()) {
+                self.ends.push(self.bytes.len());
+            }
+            if !self.skip(delimiter)? {
+                return Ok(Some(if self.is_too_large { Ending::TooLarge } else { ending }));
+            }
+        }
+    }
+
+    pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
+        let starts = [0].into_iter().chain(self.ends.iter().copied());
+        starts.zip(&self.ends).map(|(start, &end)| &self.bytes[start..end])
+    }
+
+    pub fn width(&self) -> usize {
+        self.ends.len()
+    }
+
+    /// The number of cells, without the blank ones at the end.
+    pub fn filled_width(&self) -> usize {
+        let filled = self.cells().enumerate().filter(|(_, cell)| !cell.trim_ascii_start().is_empty());
+        filled.last().map_or(0, |(index, _)| index + 1)
+    }
+
+    /// Whether the lines that a stray quote has taken in are rows. In a table of one column they may be parts of
+    /// a document, and so they may where a transfer broke off inside a cell.
+    fn holds_rows(&self, inner: &[u8], is_open: bool) -> bool {
+        let Some(line_end) = memchr2(b'\n', b'\r', inner).filter(|_| self.usual_width > 1) else {
+            return false;
+        };
+        let next = inner[line_end..].split(|byte| b"\r\n".contains(byte)).find(|line| !line.is_empty());
+        let width = |line: &[u8]| line.split(|&byte| byte == self.delimiter).count();
+        !is_open || next.is_some_and(|line| width(line) >= self.usual_width)
+    }
+
+    /// Takes what follows an opening quote, and returns whether there is a closing one.
+    fn take_quoted(&mut self) -> io::Result<bool> {
+        loop {
+            self.take_until(|input| memchr(b'"', input))?;
+            if !self.skip(b'"')? {
+                return Ok(false);
+            }
+            if !self.skip(b'"')? {
+                return Ok(true);
+            }
+            if self.has_room(1) {
+                self.bytes.push(b'"');
+            }
+        }
+    }
+
+    /// Takes the text before the place that `find` gives, or else all of it.
+    fn take_until(&mut self, find: impl Fn(&[u8]) -> Option<usize>) -> io::Result<()> {
+        loop {
+            let input = self.input()?;
+            let (found, available) = (find(input), input.len());
+            let length = found.unwrap_or(available);
+            if self.has_room(length) {
+                let input = if self.ahead.is_empty() { self.text.buffer() } else { self.ahead.as_slices().0 };
+                self.bytes.extend_from_slice(&input[..length]);
+            }
+            self.consume(length);
+            if found.is_some() || available == 0 {
+                return Ok(());
+            }
+        }
+    }
+
+    fn has_room(&mut self, more: usize) -> bool {
+        self.is_too_large |= self.bytes.len() + size_of_val(&self.ends[..]) + more > self.limit;
+        !self.is_too_large
+    }
+
+    /// Passes over `byte`, if that comes next.
+    fn skip(&mut self, byte: u8) -> io::Result<bool> {
+        let is_next = self.input()?.first() == Some(&byte);
+        self.consume(is_next.into());
+        Ok(is_next)
+    }
+
+    fn input(&mut self) -> io::Result<&[u8]> {
+        if self.ahead.is_empty() { self.text.fill_buf() } else { self.ahead.fill_buf() }
+    }
+
+    fn consume(&mut self, length: usize) {
+        if self.ahead.is_empty() { self.text.consume(length) } else { self.ahead.consume(length) }
+    }
+}
+
+/// The text of a cell that had `inner` in quotes, and what it has `after` the closing one.
+fn as_written(inner: &[u8], after: Option<&[u8]>) -> Vec<u8> {
+    let mut written = vec![b'"'];
+    for &byte in inner {
+        written.extend(repeat_n(byte, if byte == b'"' { 2 } else { 1 }));
+    }
+    written.extend(after.into_iter().flat_map(|after| b"\"".iter().chain(after)));
+    written
+}
