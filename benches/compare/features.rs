@@ -1,5 +1,8 @@
 //! Batches, tables and options, through the command line, a job and the library.
 
+use std::fs::File;
+use std::io::Write;
+
 use xmlgate::engine::Validator;
 
 use crate::bench::{Bench, LARGE, header, row, time_here};
@@ -118,5 +121,37 @@ pub fn options(bench: &Bench) {
         let [plain, copy, ours] =
             bench.race([&format!("{plain} large.xml"), copy, &format!("{plain} {options}")]);
         row(name, &[ours * 1e3, (ours - if options.contains("--output") { copy } else { 0.0 }) / plain]);
+    }
+}
+
+/// A file of 2 GB with six bad records. With its copy, it needs 6 GB of disk.
+pub fn split(bench: &Bench) {
+    let text = SHAPES[0].document(LARGE, 4);
+    let (start, records) = text.trim_end_matches("</file>\n").split_once('\n').unwrap();
+    let flawed = records.replacen("<Booked>", "<Booked>x", 1);
+    bench.write("shape.xsd", SHAPES[0].schema());
+    for (name, bad) in [("good.xml", 0), ("flawed.xml", 6)] {
+        let mut file = File::create(bench.path(name)).unwrap();
+        let pieces = (0..50).map(|at| if at % 8 == 7 && at / 8 < bad { &flawed } else { records });
+        let mut all = [start].into_iter().chain(pieces).chain(["</file>"]);
+        all.try_for_each(|piece| file.write_all(piece.as_bytes())).and_then(|()| file.sync_all()).unwrap();
+    }
+    let split = "xmlgate validate --schema shape.xsd flawed.xml --record record --rejects out/bad.jsonl";
+    let [plain, copy, two, one, counted] = bench.race([
+        "xmlgate validate --schema shape.xsd good.xml",
+        "dd if=good.xml of=out/copy bs=1M conv=fsync",
+        &format!("{split} --output out/passed --threads 2 => 1"),
+        &format!("{split} --output out/passed => 1"),
+        &format!("{split} => 1"),
+    ]);
+    header(&["one file of 2 GB", "seconds", "against validating it"]);
+    for (name, seconds) in [
+        ("validating it", plain),
+        ("a synced copy", copy),
+        ("a split to a folder, on two cores", two),
+        ("the same on one", one),
+        ("only its rejects", counted),
+    ] {
+        row(name, &[seconds, seconds / plain]);
     }
 }

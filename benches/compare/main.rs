@@ -15,12 +15,13 @@ type Part = fn(&Bench);
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let bench = Bench::new();
-    let parts: [(&str, Part); 5] = [
+    let parts: [(&str, Part); 6] = [
         ("shapes", shapes),
         ("spellings", spellings),
         ("batches", features::batches),
         ("tables", features::tables),
         ("options", features::options),
+        ("split", features::split),
     ];
     for (name, part) in parts {
         if wanted.is_empty() || wanted.iter().any(|wanted| wanted == name) {

@@ -11,6 +11,9 @@ use crate::rows::reject::{DETAILS, DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME, ENVEL
 use crate::rows::table::Cell;
 use crate::rows::{Column, Columns, Content, Failure, Format, Rejection, Row, Value};
 
+/// How many columns a row may get.
+const MOST_ADDED: usize = 10;
+
 /// How a document that is in none of the row's cells was saved.
 pub(super) enum Saved {
     Text(String),
@@ -112,8 +115,8 @@ impl Layout {
         saved: Option<Saved>,
     ) -> io::Result<Vec<Cell<'a>>> {
         let own = row.columns.iter().zip(&row.values).filter(|(column, _)| self.is_picked(&column.name));
-        let mut cells: Vec<_> =
-            own.map(|(column, value)| Cell { column, value: Cow::Borrowed(value) }).collect();
+        let mut cells = Vec::with_capacity(row.values.len() + MOST_ADDED);
+        cells.extend(own.map(|(column, value)| Cell { column, value: Cow::Borrowed(value) }));
         if let Some((columns, rejection)) = self.errors.as_ref().zip(rejection) {
             cells.extend(owned(columns, rejection.values()));
         }

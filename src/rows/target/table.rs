@@ -67,7 +67,9 @@ impl TableTarget {
     }
 
     fn save(&mut self, row: &Row) -> io::Result<Option<Saved>> {
-        let text = row.open(&Reading::default(), |opened| opened.with_input(|input| self.cell_text(input)));
+        let size = row.document().map_or(0, <[u8]>::len);
+        let text =
+            row.open(&Reading::default(), |opened| opened.with_input(|input| self.cell_text(input, size)));
         if let Some(text) = text.map_err(io::Error::other)? {
             return Ok(Some(Saved::Text(text)));
         }
@@ -78,9 +80,9 @@ impl TableTarget {
         Ok(Some(Saved::File(self.beside.add(row)?)))
     }
 
-    /// The document as text, if a cell can hold it so that every reader gets it back.
-    fn cell_text(&self, input: Input) -> Option<String> {
-        let (mut text, most) = (String::new(), self.largest_cell as u64 + 1);
+    /// The document as text, if a cell can hold it so that every reader gets it back. `size` is a guess.
+    fn cell_text(&self, input: Input, size: usize) -> Option<String> {
+        let (mut text, most) = (String::with_capacity(size), self.largest_cell as u64 + 1);
         match input {
             Input::Bytes(bytes) if self.keeps_bytes => bytes.take(most).read_to_string(&mut text).ok()?,
             input => Decoded::new(input).take(most).read_to_string(&mut text).ok()?,
