@@ -35,17 +35,26 @@ impl<'p> Envelope<'p> {
         Envelope { path, tags: String::new(), open: Vec::new(), is_told: false }
     }
 
-    /// Takes a start tag outside any record, and returns whether it starts one.
-    pub fn start(&mut self, reader: &Reader<'_>) -> bool {
+    /// The numbers of the path's steps that end at the element which starts here.
+    fn reached(&self, reader: &Reader<'_>) -> impl Iterator<Item = usize> {
         let path = &self.path.0;
         let from_here = (!path.is_absolute || self.open.is_empty()).then_some(0);
-        let reached =
+        let before =
             self.open.last().into_iter().flat_map(|(_, reached)| reached.iter().copied()).chain(from_here);
-        let next = reached.filter(|&step| path.steps[step].takes_element(reader)).map(|step| step + 1);
-        if next.clone().any(|steps| steps == path.steps.len()) {
+        before.filter(|&step| path.steps[step].takes_element(reader)).map(|step| step + 1)
+    }
+
+    /// Whether a start tag outside any record starts one.
+    pub fn is_record(&self, reader: &Reader<'_>) -> bool {
+        self.reached(reader).any(|steps| steps == self.path.0.steps.len())
+    }
+
+    /// Takes such a tag, and returns the same.
+    pub fn start(&mut self, reader: &Reader<'_>) -> bool {
+        if self.is_record(reader) {
             return true;
         }
-        let reached = next.collect();
+        let reached = self.reached(reader).collect();
         self.open.push((self.tags.len(), reached));
         self.tags.extend(["<", reader.name()]);
         reader
@@ -92,8 +101,6 @@ pub struct Rewrapped {
     pub text: String,
     /// How many elements are around it.
     pub depth: usize,
-    /// Their names, and then its own.
-    pub names: Vec<String>,
     /// Where the tags were put in, and how many columns they take.
     shift: (Position, u64),
     /// Where the start tags are in `text`, and where the end tags start.
@@ -124,11 +131,11 @@ impl Rewrapped {
 pub fn rewrap(record: Input<'_>, tags: &str, limits: &Limits) -> Result<Rewrapped, Fatal> {
     let mut text = String::new();
     Decoded::new(record).read_to_string(&mut text).map_err(Message::from_io)?;
-    let (start, position, name) = {
+    let (start, position) = {
         let mut bytes = text.as_bytes();
         let mut reader = Reader::new(Input::Text(&mut bytes), limits);
         reader.next_tag()?;
-        let root = (reader.span().start as usize, reader.position(), reader.name().to_owned());
+        let root = (reader.span().start as usize, reader.position());
         reader.finish()?;
         root
     };
@@ -144,7 +151,6 @@ pub fn rewrap(record: Input<'_>, tags: &str, limits: &Limits) -> Result<Rewrappe
         tags: (start..start + tags.len(), text.len()),
         text,
         depth: names.len(),
-        names: [&names[..], &[name]].concat(),
         shift: (position, tags.chars().count() as u64),
     };
     names.iter().rev().for_each(|name| wrapped.text.extend(["</", name, ">"]));

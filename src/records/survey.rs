@@ -26,6 +26,8 @@ pub struct Surveyed {
     pub has_faulty_records: bool,
     /// Whether any default is to be written in.
     pub has_edits: bool,
+    /// Whether a lone record may have been judged by another declaration than it had in its file.
+    pub is_ambiguous: bool,
     pub(super) notes: Notes,
     pub(super) later_fields: Vec<Option<String>>,
     /// The messages that came after their record had ended, by the record's number.
@@ -94,6 +96,7 @@ struct Survey<'o> {
     records: u64,
     has_faulty_records: bool,
     has_edits: bool,
+    is_ambiguous: bool,
     notes: Notes,
     /// The messages outside the open record, with offset and depth. They may belong to an earlier one.
     strays: Vec<(u64, usize, Message)>,
@@ -118,6 +121,7 @@ impl<'o> Survey<'o> {
             records: 0,
             has_faulty_records: false,
             has_edits: false,
+            is_ambiguous: false,
             notes: Notes::default(),
             strays: Vec::new(),
             outside: Told::default(),
@@ -246,7 +250,7 @@ impl<'o> Survey<'o> {
         let (in_envelope, later_fields) = self.fields.finish();
         let fields =
             own.map_or(in_envelope, |own| own.into_iter().map(|found| found.value(&later_fields)).collect());
-        let Survey { records, has_edits, notes, doctype, .. } = self;
+        let Survey { records, has_edits, is_ambiguous, notes, doctype, .. } = self;
         let has_faulty_records = self.has_faulty_records || !late.is_empty();
         Ok(Surveyed {
             outcome,
@@ -254,6 +258,7 @@ impl<'o> Survey<'o> {
             records,
             has_faulty_records,
             has_edits,
+            is_ambiguous,
             notes,
             later_fields,
             late,
@@ -282,6 +287,14 @@ impl Observer for Survey<'_> {
 
     fn unchecked_depth(&self) -> usize {
         self.settings.unchecked
+    }
+
+    fn ambiguous_declaration(&mut self) {
+        self.is_ambiguous = true;
+    }
+
+    fn starts_record(&self, reader: &Reader<'_>) -> bool {
+        self.record.is_none() && self.envelope.as_ref().is_some_and(|envelope| envelope.is_record(reader))
     }
 
     fn start(&mut self, reader: &Reader<'_>) -> bool {

@@ -181,7 +181,7 @@ impl Row {
                     let packed = if let Gzip(path) = &self.content { Some(path.clone()) } else { None };
                     self.lose(error);
                     // What cannot be unpacked is kept as it is, unless the row's own cell leads to it.
-                    if let Some(path) = packed.filter(|_| !self.origin.is_named_by_cell) {
+                    if let Some(path) = packed.filter(|_| self.origin.named_in.is_none()) {
                         Arc::make_mut(&mut self.origin).name.add_extension("gz");
                         self.content = File(path);
                         return self.hold(reading);

@@ -41,6 +41,7 @@ pub(crate) use {
     reject::{Earlier, Finding, INDEX, Rejection},
     row::{AddedColumns, Column, Columns, Origin},
     source::Inputs,
+    table::is_utf8,
     target::{
         DatasetOptions, Target, TargetOptions, beside, create_target, is_folder_target, is_saved_as, resolved,
     },

@@ -43,13 +43,15 @@ pub struct Origin {
     pub base: Option<PathBuf>,
     /// Its name in a folder target, relative to that.
     pub name: PathBuf,
-    /// Whether the document is a file that one of the row's cells names.
-    pub is_named_by_cell: bool,
+    /// If the document is a file that one of the row's cells names, the table that the path starts from.
+    pub named_in: Option<PathBuf>,
+    /// The file in which a reject target has kept the document.
+    pub saved_as: Option<PathBuf>,
 }
 
 impl Origin {
     pub fn new(source: impl Into<String>, base: Option<PathBuf>, name: impl Into<PathBuf>) -> Origin {
-        Origin { source: source.into(), base, name: name.into(), is_named_by_cell: false }
+        Origin { source: source.into(), base, name: name.into(), named_in: None, saved_as: None }
     }
 }
 

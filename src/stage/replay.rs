@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
 use super::{Kind, Plan, Route, Summary, Trip};
@@ -11,7 +10,7 @@ use crate::message::shown;
 use crate::records::Field;
 use crate::rows::{
     Content, Failure, INDEX, IfExists, InputOptions, Inputs, Reading, Source, beside, is_folder_target,
-    is_saved_as, resolved,
+    is_saved_as, is_utf8, resolved,
 };
 
 /// How the IDs start that a validate stage rejects for. Any other code is a script's.
@@ -85,7 +84,7 @@ impl Plan {
         let (mut rows, reading, mut files) = (self.rejects(options)?, Reading::default(), BTreeMap::new());
         while let Some(row) = rows.next(&reading)? {
             match row.content {
-                Content::File(file) if !row.origin.is_named_by_cell => {
+                Content::File(file) if row.origin.named_in.is_none() => {
                     files.insert(resolved(&file), row.origin.name.clone());
                 }
                 _ => {}
@@ -197,11 +196,6 @@ pub(super) fn check_kept(trip: &Trip) -> Result<(), Failure> {
         return Ok(());
     };
     Err(Failure::fatal("run.not-replayed", format!("the rejects are left as they are: {cause}")))
-}
-
-fn is_utf8(table: &Path) -> bool {
-    let is_text = |line: String| !line.contains('\0');
-    File::open(table).is_ok_and(|file| BufReader::new(file).lines().all(|line| line.is_ok_and(is_text)))
 }
 
 fn not_rejects(path: &Path, problem: &str) -> Failure {

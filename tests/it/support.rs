@@ -1,6 +1,7 @@
 //! A temporary folder to run the program in.
 
 use std::fs;
+use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Child, Command, Output};
 
@@ -103,6 +104,12 @@ pub fn json_lines(text: &str) -> Vec<Value> {
 
 pub fn utf16(text: &str) -> Vec<u8> {
     "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+}
+
+pub fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
+    let mut packer = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+    packer.write_all(bytes.as_ref()).unwrap();
+    packer.finish().unwrap()
 }
 
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {

@@ -179,7 +179,7 @@ fn make_row(
 /// Rejects of several tables may have their documents in columns that differ in case.
 fn filled_alike(row: &Row, named: usize) -> usize {
     let is_filled = |at: usize| check_filled(&row.values[at], &row.columns[at]).is_ok();
-    if row.earlier.is_none() || is_filled(named) {
+    if row.earlier.as_ref().is_none_or(|earlier| earlier.codes == "row.empty") || is_filled(named) {
         return named;
     }
     let is_alike = |at: usize| table::is_alike(&row.columns[at].name, &row.columns[named].name);
@@ -215,10 +215,10 @@ fn still_garbled(row: &Row) -> Option<Box<Message>> {
             let why = format!("its cells may be shifted or missing: check them, then delete its code {code}");
             (if code == "row.malformed" { "row.malformed" } else { "limit.record-size" }, why)
         }
-        code @ ("row.unreadable" | "limit.archive-expansion") if is_archive(&row.origin.name) => {
-            let why = "it is an archive that could not be unpacked: get it anew, and validate that".into();
-            (if code == "row.unreadable" { "row.unreadable" } else { "limit.archive-expansion" }, why)
-        }
+        _ if is_archive(&row.origin.name) => (
+            "row.unreadable",
+            "it is an archive that was not unpacked: give it, or a new copy, to `validate`".into(),
+        ),
         _ => return None,
     };
     Some(Message::fatal(id, earlier.still(&why)).into())
@@ -243,8 +243,7 @@ fn check_filled(value: &Value, column: &Column) -> Result<(), Box<Message>> {
 }
 
 /// A relative path starts from the table's folder or, if nothing is there, from the working folder.
-///
-/// Until its file is found, a row has its table's path as its name. A reject thus knows its `first_table`.
+/// A reject knows its `first_table`.
 fn use_path(
     row: &mut Row,
     at: usize,
@@ -252,13 +251,13 @@ fn use_path(
     settings: &Settings,
 ) -> Result<(), Box<Message>> {
     row.content = Content::Missing;
-    let table = first_table.or_else(|| row.origin.base.clone()).unwrap_or_else(|| row.origin.name.clone());
-    row.origin = Arc::new(Origin { is_named_by_cell: true, name: table, ..(*row.origin).clone() });
+    let table = first_table.or_else(|| row.origin.base.clone()).unwrap_or_default();
+    row.origin = Arc::new(Origin { named_in: Some(table.clone()), ..(*row.origin).clone() });
     check_filled(&row.values[at], &row.columns[at])?;
     let cell = PathBuf::from(row.values[at].to_text().unwrap_or_default().trim());
     let from =
         |folder: &Path| admit(&settings.roots, &folder.join(&cell)).map(|file| (file, folder.join(&cell)));
-    let folder = row.origin.name.parent().unwrap_or(Path::new(""));
+    let folder = table.parent().unwrap_or(Path::new(""));
     let (file, path) = from(folder)
         .or_else(|fault| from(folder_of(&row.origin)).or_else(|_| from(Path::new(""))).map_err(|_| fault))?;
     let is_inside = |inner: &&Path| inner.is_relative() && !inner.starts_with("..");
@@ -267,7 +266,7 @@ fn use_path(
     let is_packed = has_extension(&name, "gz") && name.set_extension("");
     row.content = if is_packed { Content::Gzip(file) } else { Content::File(file) };
     row.origin =
-        Arc::new(Origin { is_named_by_cell: true, ..Origin::new(&row.origin.source, Some(path), name) });
+        Arc::new(Origin { named_in: Some(table), ..Origin::new(&row.origin.source, Some(path), name) });
     Ok(())
 }
 
@@ -278,17 +277,21 @@ fn use_saved(row: &mut Row, [text, file, name]: [Value; 3], settings: &Settings)
     let first_place =
         row.get(SOURCE).and_then(filled).map(Path::new).filter(|source| source.with_file_name(".").is_dir());
     let base = first_place.map(PathBuf::from).or_else(|| row.origin.base.clone());
-    row.origin = Arc::new(Origin::new(&row.origin.source, base, filled(&name).unwrap_or_default()));
+    let origin = Origin::new(&row.origin.source, base, filled(&name).unwrap_or_default());
+    row.origin = Arc::new(Origin { saved_as: file.clone(), ..origin });
+    let still = |fault: Message| {
+        let text = row.earlier.as_ref().map_or(fault.text.clone(), |earlier| earlier.still(&fault.text));
+        Box::new(Message { text, ..fault })
+    };
     row.content = Content::Missing;
     row.content = match (filled(&text), file) {
         (Some(text), _) if text.is_ascii() => Content::Bytes(text.into()),
         // Whatever it declares, what somebody has typed into the cell is text.
         (Some(text), _) => Content::Bytes(declared_utf8(text).into_owned().into()),
-        (None, Some(file)) => Content::File(admit(&settings.roots, &file)?),
+        (None, Some(file)) => Content::File(admit(&settings.roots, &file).map_err(|it| still(*it))?),
         (None, None) => {
-            const WHY: &str = "the row was saved without its document";
-            let text = row.earlier.as_ref().map_or(WHY.into(), |earlier| earlier.still(WHY));
-            return Err(Message::fatal("row.no-document", text).into());
+            let text = "the row has no document with it; if you have that, give it to `validate`";
+            return Err(still(Message::fatal("row.no-document", text)));
         }
     };
     Ok(())

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::csv_records::{Ending, Records};
 use super::{BUFFER, Cell, Header, Line, ReadOptions, Spellings, TableReader, TableWriter, Text};
-use super::{csv_header, decoded, formula, not_utf8, too_large};
+use super::{csv_header, decoded, formula, not_appendable, not_utf8, too_large};
 use crate::message::Message;
 use crate::rows::{Column, Columns, Value};
 
@@ -88,7 +88,11 @@ impl Reader {
         }
         let malformed = |text: String| Some(Message::fatal("row.malformed", text).into());
         let fault = match ending {
-            Ending::TooLarge => Some(too_large(self.records.limit)),
+            Ending::TooLarge => {
+                let mut fault = too_large(self.records.limit);
+                fault.text.push_str(". If a quote is left open, the rows up to the next one are in it");
+                Some(fault)
+            }
             Ending::OpenQuote => {
                 malformed("a quote is never closed, so the rest of the table is in this row".into())
             }
@@ -169,6 +173,7 @@ impl Writer {
         for ((reader, _), places) in parts.iter_mut().zip(places) {
             for record in reader.byte_records() {
                 let (record, mut cells) = (record?, vec![&b""[..]; header.names.len()]);
+                simdutf8::basic::from_utf8(record.as_slice()).map_err(|_| not_appendable())?;
                 if record.len() > places.len() {
                     return Err(io::Error::other(
                         "it has a row with more cells than its header, so nothing can be appended",
@@ -207,7 +212,8 @@ impl TableWriter for Writer {
         let (mut parts, mut own_names) = (Vec::new(), self.safe_names());
         if let Some(earlier) = earlier {
             let mut reader = self.read_earlier(earlier)?;
-            let names: Vec<_> = reader.headers()?.iter().map(String::from).collect();
+            let names: Vec<_> =
+                reader.headers().map_err(|_| not_appendable())?.iter().map(String::from).collect();
             let mut spellings = Spellings::default();
             spellings.learn(&names);
             spellings.respell(&mut own_names);

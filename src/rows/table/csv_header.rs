@@ -18,21 +18,12 @@ pub(super) struct Found {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Likeness {
     names_the_column: bool,
-    /// A title may have that name too, as in `Format:;XML`.
-    below_the_name: Below,
     /// Unlike a title, which has one cell, or the line `sep=;`.
     has_several_names: bool,
     /// Unlike a title with a comma in it.
     spans_the_next_row: bool,
     earliness: std::cmp::Reverse<usize>,
     width: usize,
-}
-
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Below {
-    TheNameAgain,
-    Other,
-    Markup,
 }
 
 /// Looks in `head`, the first part of the table. `usual` is the delimiter that its name suggests.
@@ -62,16 +53,11 @@ fn candidates(head: &[u8], delimiter: u8, options: &ReadOptions) -> Vec<(Likenes
     };
     let judged = rows.iter().enumerate().take(ROWS_SEARCHED).filter(may_head).map(|(index, row)| {
         let start = row.position().map_or(0, |position| position.byte() as usize);
-        let (names_the_column, next) = (row.iter().any(is_wanted), rows.get(index + 1));
+        let names_the_column = row.iter().any(is_wanted) && !is_outdone(&rows[index..], is_wanted);
+        let next = rows.get(index + 1);
         let spans = |next: &csv::ByteRecord| next.len() == row.len() && filled(row) + 1 >= filled(next);
-        let below_the_name = match row.iter().position(is_wanted).and_then(|at| next?.get(at)) {
-            Some(cell) if is_wanted(cell) => Below::TheNameAgain,
-            Some(cell) if cell.trim_ascii_start().starts_with(b"<") => Below::Markup,
-            _ => Below::Other,
-        };
         let likeness = Likeness {
             names_the_column,
-            below_the_name,
             has_several_names: filled(row) > 1,
             spans_the_next_row: names_the_column || next.map_or(index == 0, spans),
             earliness: std::cmp::Reverse(start),
@@ -88,11 +74,22 @@ fn follows_a_title(rows: &[csv::ByteRecord], index: usize) -> bool {
     let (header, below) = (&rows[index], &rows[index + 1..]);
     // pandas leaves the first of its names empty.
     let is_title = |row: &csv::ByteRecord| filled(row) == 1 && !(row.len() == 2 && row[0].is_empty());
-    let is_number = |cell: &[u8]| str::from_utf8(cell).is_ok_and(|it| it.trim().parse::<f64>().is_ok());
     rows[..index].iter().all(is_title)
         && filled(header) > 1
         && !header.iter().any(is_number)
         && 2 * below.iter().filter(|row| row.len() == header.len()).count() > below.len()
+}
+
+/// A title may have the column's name too, as `Format:;XML` does. Then the very next row has it, above markup.
+fn is_outdone(rows: &[csv::ByteRecord], is_wanted: impl Fn(&[u8]) -> bool) -> bool {
+    let [_, header, first, ..] = rows else { return false };
+    let is_markup = |cell: &[u8]| cell.trim_ascii_start().starts_with(b"<");
+    header.iter().position(is_wanted).and_then(|at| first.get(at)).is_some_and(is_markup)
+        && !header.iter().any(|cell| is_number(cell) || is_markup(cell))
+}
+
+fn is_number(cell: &[u8]) -> bool {
+    str::from_utf8(cell).is_ok_and(|it| it.trim().parse::<f64>().is_ok())
 }
 
 fn filled(row: &csv::ByteRecord) -> usize {

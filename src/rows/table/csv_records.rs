@@ -77,7 +77,7 @@ impl Records {
                     let written = as_written(inner, (!is_open).then_some(after));
                     self.bytes.truncate(start);
                     if is_read_again {
-                        written.into_iter().rev().for_each(|byte| self.ahead.push_front(byte));
+                        self.put_back(&written);
                         continue;
                     }
                     self.bytes.extend(written);
@@ -87,6 +87,9 @@ impl Records {
                 self.ends.push(self.bytes.len());
             }
             if !self.skip(delimiter)? {
+                if matches!(ending, Ending::StrayQuote(_)) {
+                    self.take_markup_lines()?;
+                }
                 return Ok(Some(if self.is_too_large { Ending::TooLarge } else { ending }));
             }
         }
@@ -107,15 +110,55 @@ impl Records {
         filled.last().map_or(0, |(index, _)| index + 1)
     }
 
-    /// Whether the lines that a stray quote has taken in are rows. In a table of one column they may be parts of
-    /// a document, and so they may where a transfer broke off inside a cell.
+    /// Whether most of the lines that a stray quote has taken in look like rows, and not like parts of a document.
     fn holds_rows(&self, inner: &[u8], is_open: bool) -> bool {
-        let Some(line_end) = memchr2(b'\n', b'\r', inner).filter(|_| self.usual_width > 1) else {
-            return false;
-        };
-        let next = inner[line_end..].split(|byte| b"\r\n".contains(byte)).find(|line| !line.is_empty());
-        let width = |line: &[u8]| line.split(|&byte| byte == self.delimiter).count();
-        !is_open || next.is_some_and(|line| width(line) >= self.usual_width)
+        let (mut rows, mut others) = (0, 0);
+        let mut lines = inner.split(|byte| b"\r\n".contains(byte)).skip(1).peekable();
+        while let Some(line) = lines.next() {
+            let width = line.split(|&byte| byte == self.delimiter).count();
+            // The line with the closing quote goes on after it.
+            let is_cut = !is_open && lines.peek().is_none();
+            let is_wide = width >= self.usual_width || (is_cut && (width > 1 || line.is_empty()));
+            let is_markup = line.trim_ascii_start().starts_with(b"<");
+            rows += usize::from(is_wide && !is_markup);
+            others += usize::from(is_markup || !(is_wide || is_cut || line.is_empty()));
+        }
+        self.usual_width > 1 && rows > others
+    }
+
+    /// Adds the lines that start with `<` to the last cell, unless rows do so too. They are the rest of its document.
+    fn take_markup_lines(&mut self) -> io::Result<()> {
+        const MOST_SPACE: usize = 4096;
+        let first = self.bytes.iter().find(|byte| !byte.is_ascii_whitespace() && **byte != b'"');
+        if self.usual_width < 2 || first == Some(&b'<') {
+            return Ok(());
+        }
+        loop {
+            let mut space = Vec::new();
+            while let Some(&byte) =
+                self.input()?.first().filter(|it| it.is_ascii_whitespace() && space.len() < MOST_SPACE)
+            {
+                space.push(byte);
+                self.consume(1);
+            }
+            // A tab may be the delimiter after an empty first cell.
+            let is_markup = self.input()?.first() == Some(&b'<') && !space.contains(&self.delimiter);
+            if !is_markup {
+                self.put_back(&space);
+                return Ok(());
+            }
+            if self.has_room(space.len()) {
+                self.bytes.extend(space);
+            }
+            self.take_until(|input| memchr2(b'\n', b'\r', input))?;
+            if let Some(end) = self.ends.last_mut() {
+                *end = self.bytes.len();
+            }
+        }
+    }
+
+    fn put_back(&mut self, text: &[u8]) {
+        text.iter().rev().for_each(|&byte| self.ahead.push_front(byte));
     }
 
     /// Takes what follows an opening quote, and returns whether there is a closing one.

@@ -11,7 +11,10 @@ use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 use smallvec::SmallVec;
 
-use super::{BUFFER, Cell, Line, ReadOptions, TableReader, TableWriter, Text, not_utf8, too_large};
+use super::{
+    BUFFER, Cell, Line, ReadOptions, TableReader, TableWriter, Text, is_utf8, not_appendable, not_utf8,
+    too_large,
+};
 use crate::message::{Message, shown};
 use crate::rows::reject::DOCUMENT;
 use crate::rows::{Column, Columns, Value};
@@ -151,6 +154,9 @@ impl TableWriter for Writer {
     fn finish(mut self: Box<Self>, earlier: Option<&Path>) -> io::Result<PathBuf> {
         self.out.flush()?;
         let Some(earlier) = earlier else { return Ok(self.path) };
+        if !is_utf8(earlier) {
+            return Err(not_appendable());
+        }
         let merged = self.path.with_file_name("merged.jsonl");
         let size = fs::copy(earlier, &merged)?;
         let mut out = File::options().read(true).write(true).open(&merged)?;

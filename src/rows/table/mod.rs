@@ -14,7 +14,8 @@ pub mod parquet;
 mod spellings;
 
 use std::borrow::Cow;
-use std::io::{self, BufReader, Read};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
@@ -122,6 +123,18 @@ pub fn no_parquet() -> Failure {
     Failure::setup(
         "run.options",
         "this build has no Parquet and no data sets; build it with the cargo feature `parquet`",
+    )
+}
+
+pub fn is_utf8(table: &Path) -> bool {
+    let is_text = |line: String| !line.contains('\0');
+    File::open(table).is_ok_and(|file| BufReader::new(file).lines().all(|line| line.is_ok_and(is_text)))
+}
+
+/// What is appended is UTF-8, and nothing could read a table of two encodings.
+fn not_appendable() -> io::Error {
+    io::Error::other(
+        "it is no longer UTF-8, so nothing can be appended; save it as UTF-8, or replay it with --encoding",
     )
 }
 

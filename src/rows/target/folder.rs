@@ -52,7 +52,12 @@ impl Folder {
 
     /// As [`Self::add`], for a file that a table will name: a cell holds only Unicode.
     pub fn add_listed(&mut self, row: &Row) -> io::Result<PathBuf> {
-        self.add_as(row, Path::new(&*row.file_name().to_string_lossy()))
+        let mut name = row.file_name();
+        // A reject that stays keeps its number: someone may still have open the file whose name is now free.
+        if let Some(file) = row.origin.saved_as.as_deref().filter(|file| is_saved_as(&name, file)) {
+            name.set_file_name(file.file_name().unwrap_or_default());
+        }
+        self.add_as(row, Path::new(&*name.to_string_lossy()))
     }
 
     fn add_as(&mut self, row: &Row, name: &Path) -> io::Result<PathBuf> {

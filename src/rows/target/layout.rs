@@ -129,7 +129,10 @@ impl Layout {
                 Some(Saved::File(file)) => (Value::Null, portable(&file)),
                 None => (Value::Null, Value::Null),
             };
-            cells.extend(owned(&self.document, [text, file, portable(&row.file_name())]));
+            // A replay has to know where the path of a missing file starts from.
+            let table = row.origin.named_in.clone().filter(|_| matches!(row.content, Content::Missing));
+            let name = table.unwrap_or_else(|| row.file_name());
+            cells.extend(owned(&self.document, [text, file, portable(&name)]));
         }
         if let Some(tags) = row.envelope.as_deref().filter(|_| self.errors.is_some()) {
             cells.push(Cell { column: &self.envelope, value: Cow::Owned(tags.into()) });
@@ -166,7 +169,7 @@ impl Layout {
         let is_apart = !matches!(row.content, Content::None | Content::Cell(_));
         is_apart
             && self.is_picked(DOCUMENT)
-            && (self.errors.is_some() || !row.origin.is_named_by_cell || row.record.is_some())
+            && (self.errors.is_some() || row.origin.named_in.is_none() || row.record.is_some())
     }
 }
 

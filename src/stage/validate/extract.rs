@@ -40,7 +40,7 @@ impl<'a> Extractor<'a> {
             .open(self.reading, |opened| self.survey(opened.into_document(base).until(&should_stop), None));
         let mut surveyed = match opened {
             Ok(surveyed) => surveyed?,
-            Err(fault) => return Ok(Outcome::refused(*fault).into()),
+            Err(fault) => return Ok(Outcome::refused(*row.fault.clone().unwrap_or(fault)).into()),
         };
         let number = self.stage.records.record.as_ref().map(|_| Value::Null);
         let values: Vec<_> = number.into_iter().chain(surveyed.fields.drain(..).map(Value::from)).collect();

@@ -3,7 +3,7 @@
 use super::extract::Extractor;
 use super::foresight::recall;
 use crate::engine::{Document, Outcome, Verdict};
-use crate::message::{Message, shown};
+use crate::message::Message;
 use crate::records::{Field, Rewrapped, Surveyed, has_unknown_root, rewrap};
 use crate::rows::{Content, Earlier, Failure, Row, Value};
 use crate::stage::Judgement;
@@ -24,11 +24,7 @@ impl Extractor<'_> {
             Ok(Ok(wrapped)) => wrapped,
             Ok(Err(fatal)) | Err(fatal) => return Ok(Outcome::stopped(*fatal).into()),
         };
-        if let Some(reason) = row
-            .earlier
-            .as_deref()
-            .and_then(|it| needs_file(it, wrapped.depth).or_else(|| renamed(it, &wrapped.names)))
-        {
+        if let Some(reason) = row.earlier.as_deref().and_then(|it| needs_file(it, wrapped.depth)) {
             return Ok(Outcome::refused(reason).into());
         }
         let mut document = Document::text(&wrapped.text);
@@ -39,6 +35,10 @@ impl Extractor<'_> {
         // A schema for single records knows nothing of their envelope.
         if wrapped.depth > 0 && has_unknown_root(&surveyed.outcome) {
             return self.judge_lone(row, "");
+        }
+        if let Some(earlier) = row.earlier.as_deref().filter(|_| surveyed.is_ambiguous) {
+            let why = "the schema declares the record differently by its place among the others";
+            return Ok(Outcome::refused(stays(earlier, why)).into());
         }
         let mut outcome = self.unwrap(row, &wrapped, surveyed)?;
         wrapped.restore_columns(&mut outcome.messages);
@@ -72,31 +72,19 @@ impl Extractor<'_> {
 
 /// `depth` is that of the record's envelope.
 fn needs_file(earlier: &Earlier, depth: usize) -> Option<Message> {
-    const WHY: &str = "a fault of a key, a keyref, an ID or the record's own place cannot be judged in one record: mend the whole file and run that again";
+    const WHY: &str =
+        "a fault of a key, a keyref, an ID or the record's own place cannot be judged in one record";
     let is_of_record = earlier.fields.split(',').any(|path| path.matches('/').count() == depth + 1);
     let is_misplaced = |code: &str| code == "xsd.unexpected-element" && is_of_record && depth > 0;
     earlier
         .each_code()
         .find(|code| *code == NEEDS_FILE || ACROSS_RECORDS.contains(code) || is_misplaced(code))?;
-    Some(Message {
-        path: Some(earlier.fields.clone()).filter(|it| !it.is_empty()),
-        ..Message::error(NEEDS_FILE, earlier.still(WHY))
-    })
+    Some(stays(earlier, WHY))
 }
 
-/// Another child of the envelope, a footer say, would find a declaration too. The path of the fault has the old name.
-fn renamed(earlier: &Earlier, names: &[String]) -> Option<Message> {
-    fn local(step: &str) -> Option<&str> {
-        step.split('[').next()?.rsplit(':').next()
+fn stays(earlier: &Earlier, why: &str) -> Message {
+    Message {
+        path: Some(earlier.fields.clone()).filter(|it| !it.is_empty()),
+        ..Message::error(NEEDS_FILE, earlier.still(&format!("{why}: mend the whole file and run that again")))
     }
-    let (own, around) = names.split_last().filter(|(_, around)| !around.is_empty())?;
-    let mut steps = earlier.fields.split(',').next()?.strip_prefix('/')?.split('/').map(local);
-    let is_same_envelope = around.iter().all(|name| steps.next() == Some(local(name)));
-    let old = steps.next()?.filter(|&old| is_same_envelope && Some(old) != local(own))?;
-    let why = format!(
-        "the record was the element {}, and now is {}: undo that, or mend the whole file",
-        shown(old),
-        shown(own)
-    );
-    Some(Message::error("record.renamed", earlier.still(&why)).path(earlier.fields.clone()))
 }

@@ -2,6 +2,7 @@
 
 use super::automaton::{Cursor, leaves};
 use super::child::{Child, Declared, Holds};
+use super::contest::differ;
 use super::labels::Label;
 use super::report::Site;
 use super::{Pass, Stop, wording};
@@ -86,9 +87,18 @@ impl Pass<'_, '_, '_> {
     }
 
     /// The children of a stand-in for an envelope are found by their names, in any order.
-    fn declared_in_envelope(&self, label: Label) -> Option<Declared> {
+    fn declared_in_envelope(&mut self, label: Label) -> Option<Declared> {
         let ty = (self.work.frames.len() <= self.unchecked_depth).then_some(self.frame().child.ty)?;
-        leaves(self.grammar, &self.work.labels, ty, label).next().map(|(_, declared)| declared)
+        let mut all = leaves(self.grammar, &self.work.labels, ty, label).map(|(_, declared)| declared);
+        let first = all.next()?;
+        let is_rival = |other| match (first, other) {
+            (Declared::By(_), _) => differ(self.grammar.schema(), first, other),
+            (_, other) => matches!(other, Declared::By(_)),
+        };
+        if all.any(is_rival) {
+            self.settings.observer.iter_mut().for_each(|observer| observer.ambiguous_declaration());
+        }
+        Some(first)
     }
 
     /// Large bounds within large bounds can be counted in very many ways, and each is compared with each.

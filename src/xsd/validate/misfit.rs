@@ -96,9 +96,11 @@ impl Pass<'_, '_, '_> {
 
     pub(super) fn next_leaves(&self, ty: TypeId, set: &[Progress]) -> Vec<NodeId> {
         let model = self.grammar.model(ty);
+        // A stand-in for an envelope has lost the children that came before.
+        let takes_any = self.work.frames.len() <= self.unchecked_depth;
         model
             .leaves()
-            .filter(|&leaf| set.iter().any(|from| !model.routes(from, Some(leaf)).is_empty()))
+            .filter(|&leaf| takes_any || set.iter().any(|from| !model.routes(from, Some(leaf)).is_empty()))
             .collect()
     }
 

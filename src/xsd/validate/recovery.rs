@@ -91,9 +91,10 @@ impl Pass<'_, '_, '_> {
         let meant =
             if fitting.is_none() && self.is_heard() { self.guess(reader, &recovery, label) } else { None };
 
+        let is_record = self.settings.observer.as_ref().is_some_and(|it| it.starts_record(reader));
         let mut readings = Vec::new();
         for reading in &recovery.readings {
-            self.read_on(reading, recovery.ty, &child, meant, &mut readings);
+            self.read_on(reading, recovery.ty, &child, meant, is_record, &mut readings);
         }
         readings.sort_by_cached_key(|reading| reading.faults.len() + reading.owed(model).len());
         recovery.readings.clear();
@@ -136,6 +137,7 @@ impl Pass<'_, '_, '_> {
         ty: TypeId,
         child: &Rc<Seen>,
         meant: Option<NameId>,
+        is_record: bool,
         out: &mut Vec<Reading>,
     ) {
         let (grammar, labels, model) = (self.grammar, &self.work.labels, self.grammar.model(ty));
@@ -164,8 +166,9 @@ impl Pass<'_, '_, '_> {
                         .map(|particle| Fault::Missing { particle, before: Some(child.clone()) });
                     out.push(reading.then(vec![route.to], missing, model));
                 }
-                // The children before it may be the ones that came too early.
-                None if !model.is_all() => {
+                // The children before it may be the ones that came too early. But then the records
+                // after this one would pass, though they are as misplaced.
+                None if !model.is_all() && !is_record => {
                     out.push(reading.then(vec![model.restart_at(leaf)], unexpected(None), model))
                 }
                 None => {}

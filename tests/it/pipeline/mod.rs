@@ -25,7 +25,7 @@ use std::io::{Cursor, Write};
 
 use serde_json::{Value, json};
 
-use crate::support::{Ran, SCHEMA, Site, json_lines, utf16};
+use crate::support::{Ran, SCHEMA, Site, gzip, json_lines, utf16};
 
 const GOOD: &str = "<qty>1</qty>";
 const BAD: &str = "<qty>10</qty>";
@@ -89,12 +89,6 @@ fn csv_rows(site: &Site, name: &str) -> Vec<Value> {
 
 fn keys(row: &Value) -> String {
     row.as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(",")
-}
-
-fn gzip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
-    let mut packer = flate2::write::GzEncoder::new(Vec::new(), Default::default());
-    packer.write_all(bytes.as_ref()).unwrap();
-    packer.finish().unwrap()
 }
 
 fn zip(entries: &[(&str, &str)]) -> Vec<u8> {

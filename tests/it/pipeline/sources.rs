@@ -94,7 +94,7 @@ fn a_damaged_archive_is_a_reject_and_the_run_goes_on() {
     for targets in ["", "--rejects r.csv", "--output out --rejects bad"] {
         assert_eq!(results(&site, &format!("in {targets}"), 1), expected, "{targets}");
     }
-    site.run("replay bad --schema qty.xsd --output none", 1).says("could not be unpacked");
+    site.run("replay bad --schema qty.xsd --output none", 1).says("archive that was not unpacked");
     for name in ["1.xml.gz", "2.xml.gz", "3.zip"] {
         assert_eq!(
             fs::read(site.path("bad").join(name)).unwrap(),

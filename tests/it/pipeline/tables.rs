@@ -77,6 +77,30 @@ fn a_stray_quote_spoils_only_its_own_row() {
 }
 
 #[test]
+fn a_document_whose_cell_is_cut_short_or_badly_quoted_stays_in_one_row() {
+    let site = Site::new("");
+    let lines = format!("<a>\n<b>Smith, John</b>\nsee,{GOOD}\n<b n=");
+    for rest in ["", "\"1\"/></a>\"\n", "\"1\"/>\n  <c>1,2</c>\n</a>\"\n"] {
+        site.write("t.csv", format!("id,xml\n1,\"{lines}{rest}"));
+        assert_eq!(
+            results(&site, "t.csv --column xml --rejects r.jsonl --if-exists overwrite", 1),
+            ["row.malformed"]
+        );
+        assert!(column(&site.lines("r.jsonl"), "xml")[0].contains(&lines));
+    }
+}
+
+#[test]
+fn a_later_row_with_the_columns_name_hides_none_above_it() {
+    let site = Site::new("");
+    for (rows, count) in [(format!("1,\n2,{GOOD}\nid,xml"), 4), ("a,\nid,xml".into(), 3), ("1,XML".into(), 2)]
+    {
+        site.write("t.csv", format!("id,xml\n{rows}\n9,{GOOD}\n"));
+        assert_eq!(results(&site, "t.csv --column xml", 1).len(), count, "{rows}");
+    }
+}
+
+#[test]
 fn headers_that_differ_in_case_make_the_same_columns() {
     let site = Site::new("");
     site.write("in/a.csv", format!("id,xml\n1,{GOOD}\n"));

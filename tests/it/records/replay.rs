@@ -3,7 +3,8 @@
 use std::fs;
 
 use super::{BAD, BATCH_XSD, GOOD, batch, column, latin1, order, site, three};
-use crate::support::{SCHEMA, Site, utf16};
+use crate::engine::xsd;
+use crate::support::{SCHEMA, Site, gzip, utf16};
 
 fn reject_targets() -> impl Iterator<Item = &'static str> {
     let binary = ["bad.parquet", "bad.ds"].into_iter().filter(|_| cfg!(feature = "parquet"));
@@ -351,7 +352,8 @@ fn a_path_whose_file_was_missing_is_read_again() {
 fn a_late_file_is_looked_for_from_the_table_that_named_it() {
     for rejects in reject_targets() {
         let site = Site::new("");
-        site.write("batch/in.csv", "path\ndocs/late.xml\n");
+        site.write("batch/in.csv", "path\ndocs/late.xml\ncut.xml.gz\n");
+        site.write("batch/cut.xml.gz", &gzip("<qty>1</qty>")[..20]);
         site.run(
             &format!("validate batch/in.csv --path-column path --schema qty.xsd --rejects {rejects}"),
             1,
@@ -359,13 +361,14 @@ fn a_late_file_is_looked_for_from_the_table_that_named_it() {
         let replay = format!("replay {rejects} --path-column path --schema qty.xsd --allow batch --output");
         site.run(&format!("{replay} none.csv"), 1).says("batch/docs/late.xml");
         site.write("batch/docs/late.xml", "<qty>1</qty>");
-        site.run(&format!("{replay} ok"), 0);
+        site.write("batch/cut.xml.gz", gzip("<qty>1</qty>"));
+        site.run(&format!("{replay} ok"), 0).says("2 passed");
         assert_eq!(site.read("ok/docs/late.xml"), "<qty>1</qty>");
     }
 }
 
 #[test]
-fn a_retyped_record_passes_only_as_what_it_was_in_its_envelope() {
+fn a_retyped_record_gets_its_namespace_back_and_needs_its_key_fields() {
     let keyed = BATCH_XSD.replace(r#"type="xs:token" use="required""#, r#"type="xs:token""#);
     let replay = |record: &str, code| {
         let site = site(&keyed, batch(&three()));
@@ -376,12 +379,6 @@ fn a_retyped_record_passes_only_as_what_it_was_in_its_envelope() {
     let (_, site) = replay(&order("id='b' replaces='a'", GOOD), 0);
     assert_eq!(site.read("ok/in-2.xml"), order(r#"xmlns="urn:example:batch" id='b' replaces='a'"#, GOOD));
     replay(&order("", GOOD), 1).0.says("xsd.key-field");
-
-    let (ran, site) = replay("<Count>3</Count>", 1);
-    ran.says("record.renamed");
-    site.run("replay bad --schema s.xsd --output still", 1).says("record.renamed");
-    site.write("bad/in-2.xml", order("id='b'", GOOD));
-    site.run("replay bad --schema s.xsd --output at-last", 0);
 }
 
 #[test]
@@ -407,4 +404,54 @@ fn rejects_whose_document_columns_differ_in_case_are_replayed_together() {
     }
     site.write("qty.xsd", SCHEMA.replace("\"9\"", "\"10\""));
     site.run("replay bad.parquet --column xml --schema qty.xsd --output ok", 0).says("2 passed");
+}
+
+#[test]
+fn a_record_whose_declaration_hangs_on_its_place_is_not_judged_alone() {
+    let children =
+        "<xs:element name='R' type='xs:int'/><xs:element name='R' type='xs:int' fixed='1' minOccurs='0'/>";
+    let root = format!(
+        "<xs:element name='P'><xs:complexType><xs:sequence>{children}</xs:sequence></xs:complexType></xs:element>"
+    );
+    let site = site(&xsd("urn:p", &root), "<P xmlns='urn:p'><R>5</R><R>2</R></P>");
+    site.run("validate in.xml --schema s.xsd --record R --rejects bad.csv", 1).says("xsd.fixed");
+    site.run("replay bad.csv --schema s.xsd --output ok.csv", 1).says("record.needs-file");
+}
+
+#[test]
+fn a_record_in_the_wrong_namespace_is_told_so_again() {
+    let site = site(BATCH_XSD, batch(&[order("id='a'", GOOD), order("xmlns='' id='b'", GOOD)]));
+    site.run("validate in.xml --schema s.xsd --record Order --rejects bad.csv", 1).says("[xsd.namespace]");
+    site.run("replay bad.csv --schema s.xsd --output ok.csv", 1).says("[xsd.namespace]");
+}
+
+#[test]
+fn a_reject_that_stays_keeps_the_name_of_its_file() {
+    let site = Site::new("x");
+    site.run("validate in --schema qty.xsd --rejects bad", 1);
+    site.run("validate in --schema qty.xsd --rejects bad --if-exists append", 1);
+    site.write("bad/0000.xml", "<qty>2</qty>");
+    site.run("replay bad --schema qty.xsd --output ok", 1);
+    assert_eq!(column(&site, "bad/rejects.jsonl", "document_file"), "0000~2.xml");
+    assert!(!site.path("bad/0000.xml").exists());
+
+    fs::remove_file(site.path("bad/0000~2.xml")).unwrap();
+    for output in ["none", "still-none"] {
+        site.run(&format!("replay bad --schema qty.xsd --output {output}"), 1).says("[xsd.range]");
+    }
+}
+
+#[test]
+fn nothing_is_appended_to_rejects_that_were_saved_in_another_encoding() {
+    for rejects in ["bad.csv", "bad.jsonl"] {
+        let site = Site::new("");
+        site.write("in.csv", "city,xml\nBodø,<qty>10</qty>\n");
+        let run =
+            format!("validate in.csv --column xml --schema qty.xsd --rejects {rejects} --if-exists append");
+        site.run(&run, 1);
+        let saved = encoding_rs::WINDOWS_1252.encode(&site.read(rejects)).0.into_owned();
+        site.write(rejects, &saved);
+        site.run(&run, 4).says("no longer UTF-8");
+        assert_eq!(fs::read(site.path(rejects)).unwrap(), saved);
+    }
 }

@@ -79,6 +79,19 @@ fn a_file_that_would_be_invalid_without_its_bad_records_is_rejected_whole() {
 }
 
 #[test]
+fn every_record_that_is_one_too_many_or_too_late_is_rejected() {
+    let orders: Vec<_> = (0..200).map(|id| order(&format!("id='{id}'"), GOOD)).collect();
+    let too_late = [&orders[..2], &["<Count>2</Count>".into()], &orders[2..]].concat();
+    for (schema, orders) in
+        [(BATCH_XSD.replacen("unbounded", "2", 1), &orders), (BATCH_XSD.into(), &too_late)]
+    {
+        for command in [TO_FOLDER, TO_TABLE] {
+            site(&schema, batch(orders)).run(command, 1).says("200 read, 2 passed");
+        }
+    }
+}
+
+#[test]
 fn a_fragment_stands_alone_with_inherited_prefixes_and_entities() {
     let document = "<!DOCTYPE a [<!ENTITY e 'E'>]><a xmlns:p='urn:1' xmlns:q='urn:q'><g xmlns:p='urn:2'>\
         <p:r q:x='&e;'>&e;<p:r/></p:r></g><p:r/></a>";
