@@ -6,7 +6,8 @@ use std::sync::Arc;
 use arrow_array::RecordBatchReader;
 
 use super::Source;
-use super::table_rows::{number_row, use_cell};
+use super::documents::use_cell;
+use super::table_rows::number_row;
 use crate::limits::Limits;
 use crate::rows::table::{Line, TableReader, parquet};
 use crate::rows::{Content, Failure, Origin, Reading, Row};

@@ -3,6 +3,7 @@
 mod archive;
 #[cfg(feature = "parquet")]
 mod arrow_column;
+mod documents;
 mod folder;
 mod inputs;
 mod named;

@@ -1,21 +1,19 @@
 //! From the lines of a table, in any format, to rows that know their document.
 
 use std::mem::take;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use encoding_rs::Encoding;
 
 use super::InputOptions;
-use super::inputs::admit;
+use super::documents::{check_filled, filled, use_cell, use_path, use_saved};
 use super::shape::{Shape, find_exact};
 use crate::message::{Message, shown};
 use crate::resolve::Roots;
-use crate::rows::content::declared_utf8;
 use crate::rows::format::has_extension;
-use crate::rows::row::SOURCE;
 use crate::rows::table::{self, Line, ReadOptions, Spellings, TableReader};
-use crate::rows::{Column, Content, Earlier, Failure, Format, Origin, Reading, RejectColumns, Row, Value};
+use crate::rows::{Content, Earlier, Failure, Format, Origin, Reading, RejectColumns, Row, Value};
 
 const COLUMNS_SHOWN: usize = 20;
 
@@ -158,8 +156,8 @@ fn make_row(
     // A path whose file could not be read may lead to one now. And rejects of cells may share a table with files.
     let saved = saved.filter(|[text, file, _]| named.is_none() || filled(text).or(filled(file)).is_some());
     let found = match (saved, named) {
-        (Some(saved), _) => use_saved(&mut row, saved, settings),
-        (None, Some(at)) if settings.holds_paths => use_path(&mut row, at, first_table, settings),
+        (Some(saved), _) => use_saved(&mut row, saved, &settings.roots),
+        (None, Some(at)) if settings.holds_paths => use_path(&mut row, at, first_table, &settings.roots),
         (None, Some(at)) => use_cell(&mut row, at),
         (None, None)
             if let Some(earlier) = row.earlier.as_ref().filter(|it| it.codes == "row.no-document") =>
@@ -222,87 +220,6 @@ fn still_garbled(row: &Row) -> Option<Box<Message>> {
         _ => return None,
     };
     Some(Message::fatal(id, earlier.still(&why)).into())
-}
-
-pub(super) fn use_cell(row: &mut Row, at: usize) -> Result<(), Box<Message>> {
-    row.content = Content::Cell(at);
-    row.values[at].restore_bytes();
-    check_filled(&row.values[at], &row.columns[at])
-}
-
-fn check_filled(value: &Value, column: &Column) -> Result<(), Box<Message>> {
-    let bytes = value.as_str().map(str::as_bytes).or_else(|| value.as_bytes());
-    let (id, state) = match bytes {
-        Some(bytes) if !bytes.trim_ascii_start().is_empty() => return Ok(()),
-        Some(_) => ("row.empty", "is empty"),
-        None if *value.plain() == Value::Null => ("row.empty", "is null"),
-        None => ("row.not-text", "holds something other than text"),
-    };
-    let text = format!("the column `{}` {state}", shown(&column.name));
-    Err(Message::fatal(id, text).path(shown(&column.name)).into())
-}
-
-/// A relative path starts from the table's folder or, if nothing is there, from the working folder.
-/// A reject knows its `first_table`.
-fn use_path(
-    row: &mut Row,
-    at: usize,
-    first_table: Option<PathBuf>,
-    settings: &Settings,
-) -> Result<(), Box<Message>> {
-    row.content = Content::Missing;
-    let table = first_table.or_else(|| row.origin.base.clone()).unwrap_or_default();
-    row.origin = Arc::new(Origin { named_in: Some(table.clone()), ..(*row.origin).clone() });
-    check_filled(&row.values[at], &row.columns[at])?;
-    let cell = PathBuf::from(row.values[at].to_text().unwrap_or_default().trim());
-    let from =
-        |folder: &Path| admit(&settings.roots, &folder.join(&cell)).map(|file| (file, folder.join(&cell)));
-    let folder = table.parent().unwrap_or(Path::new(""));
-    let (file, path) = from(folder)
-        .or_else(|fault| from(folder_of(&row.origin)).or_else(|_| from(Path::new(""))).map_err(|_| fault))?;
-    let is_inside = |inner: &&Path| inner.is_relative() && !inner.starts_with("..");
-    let inner = path.strip_prefix(folder).ok().filter(is_inside);
-    let mut name = inner.unwrap_or_else(|| path.file_name().unwrap_or_default().as_ref()).to_owned();
-    let is_packed = has_extension(&name, "gz") && name.set_extension("");
-    row.content = if is_packed { Content::Gzip(file) } else { Content::File(file) };
-    row.origin =
-        Arc::new(Origin { named_in: Some(table), ..Origin::new(&row.origin.source, Some(path), name) });
-    Ok(())
-}
-
-/// Finds a document that a target saved with its row.
-fn use_saved(row: &mut Row, [text, file, name]: [Value; 3], settings: &Settings) -> Result<(), Box<Message>> {
-    let file = filled(&file).map(|file| folder_of(&row.origin).join(file));
-    // Its hints mean what they meant where it came from.
-    let first_place =
-        row.get(SOURCE).and_then(filled).map(Path::new).filter(|source| source.with_file_name(".").is_dir());
-    let base = first_place.map(PathBuf::from).or_else(|| row.origin.base.clone());
-    let origin = Origin::new(&row.origin.source, base, filled(&name).unwrap_or_default());
-    row.origin = Arc::new(Origin { saved_as: file.clone(), ..origin });
-    let still = |fault: Message| {
-        let text = row.earlier.as_ref().map_or(fault.text.clone(), |earlier| earlier.still(&fault.text));
-        Box::new(Message { text, ..fault })
-    };
-    row.content = Content::Missing;
-    row.content = match (filled(&text), file) {
-        (Some(text), _) if text.is_ascii() => Content::Bytes(text.into()),
-        // Whatever it declares, what somebody has typed into the cell is text.
-        (Some(text), _) => Content::Bytes(declared_utf8(text).into_owned().into()),
-        (None, Some(file)) => Content::File(admit(&settings.roots, &file).map_err(|it| still(*it))?),
-        (None, None) => {
-            let text = "the row has no document with it; if you have that, give it to `validate`";
-            return Err(still(Message::fatal("row.no-document", text)));
-        }
-    };
-    Ok(())
-}
-
-fn filled(value: &Value) -> Option<&str> {
-    value.as_str().filter(|text| !text.is_empty())
-}
-
-fn folder_of(origin: &Origin) -> &Path {
-    origin.base.as_deref().and_then(Path::parent).unwrap_or(Path::new(""))
 }
 
 fn no_column(shape: &Shape, settings: &Settings) -> String {
