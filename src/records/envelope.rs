@@ -35,26 +35,17 @@ impl<'p> Envelope<'p> {
         Envelope { path, tags: String::new(), open: Vec::new(), is_told: false }
     }
 
-    /// The numbers of the path's steps that end at the element which starts here.
-    fn reached(&self, reader: &Reader<'_>) -> impl Iterator<Item = usize> {
+    /// Takes a start tag outside any record, and returns whether it starts one.
+    pub fn start(&mut self, reader: &Reader<'_>) -> bool {
         let path = &self.path.0;
         let from_here = (!path.is_absolute || self.open.is_empty()).then_some(0);
-        let before =
+        let reached =
             self.open.last().into_iter().flat_map(|(_, reached)| reached.iter().copied()).chain(from_here);
-        before.filter(|&step| path.steps[step].takes_element(reader)).map(|step| step + 1)
-    }
-
-    /// Whether a start tag outside any record starts one.
-    pub fn is_record(&self, reader: &Reader<'_>) -> bool {
-        self.reached(reader).any(|steps| steps == self.path.0.steps.len())
-    }
-
-    /// Takes such a tag, and returns the same.
-    pub fn start(&mut self, reader: &Reader<'_>) -> bool {
-        if self.is_record(reader) {
+        let next = reached.filter(|&step| path.steps[step].takes_element(reader)).map(|step| step + 1);
+        if next.clone().any(|steps| steps == path.steps.len()) {
             return true;
         }
-        let reached = self.reached(reader).collect();
+        let reached = next.collect();
         self.open.push((self.tags.len(), reached));
         self.tags.extend(["<", reader.name()]);
         reader

@@ -293,10 +293,6 @@ impl Observer for Survey<'_> {
         self.is_ambiguous = true;
     }
 
-    fn starts_record(&self, reader: &Reader<'_>) -> bool {
-        self.record.is_none() && self.envelope.as_ref().is_some_and(|envelope| envelope.is_record(reader))
-    }
-
     fn start(&mut self, reader: &Reader<'_>) -> bool {
         if reader.depth() == 1 {
             self.most_size = reader.limits().max_record_size;

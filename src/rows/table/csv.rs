@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::csv_records::{Ending, Records};
 use super::{BUFFER, Cell, Header, Line, ReadOptions, Spellings, TableReader, TableWriter, Text};
-use super::{csv_header, decoded, formula, not_appendable, not_utf8, too_large};
+use super::{csv_header, decoded, formula, is_alike, not_appendable, not_utf8, too_large};
 use crate::message::Message;
 use crate::rows::{Column, Columns, Value};
 
@@ -25,6 +25,7 @@ pub(super) fn reader(mut text: Text, usual: u8, options: &ReadOptions) -> io::Re
         Some(_) => return Err(io::Error::other("its header never ends; is a quote left open?")),
     };
     records.usual_width = names.len();
+    records.may_start_with_markup = names.first().zip(options.column).is_some_and(|(a, b)| is_alike(a, b));
     options.spellings.inspect(|earlier| earlier.respell(&mut names));
     let is_escaped = options.error_columns.iter().all(|column| names.iter().any(|name| name == column));
     names.iter_mut().filter(|_| is_escaped).for_each(formula::unescape);

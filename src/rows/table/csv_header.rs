@@ -84,7 +84,8 @@ fn follows_a_title(rows: &[csv::ByteRecord], index: usize) -> bool {
 fn is_outdone(rows: &[csv::ByteRecord], is_wanted: impl Fn(&[u8]) -> bool) -> bool {
     let [_, header, first, ..] = rows else { return false };
     let is_markup = |cell: &[u8]| cell.trim_ascii_start().starts_with(b"<");
-    header.iter().position(is_wanted).and_then(|at| first.get(at)).is_some_and(is_markup)
+    let marked = (0..first.len()).filter(|&at| is_markup(&first[at]));
+    header.iter().position(is_wanted).is_some_and(|at| marked.eq([at]))
         && !header.iter().any(|cell| is_number(cell) || is_markup(cell))
 }
 

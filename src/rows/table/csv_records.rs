@@ -20,6 +20,8 @@ pub(super) struct Records {
     pub limit: usize,
     /// How many cells a row should have, once that is known.
     pub usual_width: usize,
+    /// Whether a row may start with `<`. If not, a line that does is a part of a document.
+    pub may_start_with_markup: bool,
     bytes: Vec<u8>,
     /// Where each cell of the current record ends in `bytes`.
     ends: Vec<usize>,
@@ -46,6 +48,7 @@ impl Records {
             delimiter,
             limit,
             usual_width: 0,
+            may_start_with_markup: false,
             bytes,
             ends,
             is_too_large: false,
@@ -87,6 +90,9 @@ impl Records {
                 self.ends.push(self.bytes.len());
             }
             if !self.skip(delimiter)? {
+                let first = self.bytes.iter().find(|byte| !byte.is_ascii_whitespace() && **byte != b'"');
+                self.may_start_with_markup |=
+                    ending == Ending::Whole && self.ends.len() == self.usual_width && first == Some(&b'<');
                 if matches!(ending, Ending::StrayQuote(_)) {
                     self.take_markup_lines()?;
                 }
@@ -119,7 +125,7 @@ impl Records {
             // The line with the closing quote goes on after it.
             let is_cut = !is_open && lines.peek().is_none();
             let is_wide = width >= self.usual_width || (is_cut && (width > 1 || line.is_empty()));
-            let is_markup = line.trim_ascii_start().starts_with(b"<");
+            let is_markup = !self.may_start_with_markup && line.trim_ascii_start().starts_with(b"<");
             rows += usize::from(is_wide && !is_markup);
             others += usize::from(is_markup || !(is_wide || is_cut || line.is_empty()));
         }
@@ -129,8 +135,7 @@ impl Records {
     /// Adds the lines that start with `<` to the last cell, unless rows do so too. They are the rest of its document.
     fn take_markup_lines(&mut self) -> io::Result<()> {
         const MOST_SPACE: usize = 4096;
-        let first = self.bytes.iter().find(|byte| !byte.is_ascii_whitespace() && **byte != b'"');
-        if self.usual_width < 2 || first == Some(&b'<') {
+        if self.usual_width < 2 || self.may_start_with_markup {
             return Ok(());
         }
         loop {

@@ -91,8 +91,9 @@ impl Pass<'_, '_, '_> {
         let ty = (self.work.frames.len() <= self.unchecked_depth).then_some(self.frame().child.ty)?;
         let mut all = leaves(self.grammar, &self.work.labels, ty, label).map(|(_, declared)| declared);
         let first = all.next()?;
+        let is_record = self.work.frames.len() == self.unchecked_depth;
         let is_rival = |other| match (first, other) {
-            (Declared::By(_), _) => differ(self.grammar.schema(), first, other),
+            (Declared::By(_), _) => is_record && differ(self.grammar.schema(), first, other),
             (_, other) => matches!(other, Declared::By(_)),
         };
         if all.any(is_rival) {

@@ -40,7 +40,7 @@ impl Pass<'_, '_, '_> {
         let (model, mut rest) = (self.grammar.model(ty), 0);
         while let Some(fault) = faults.get(rest) {
             rest += 1;
-            let Fault::Unexpected { child, set, meant } = fault else { continue };
+            let Fault::Unexpected { child, set, meant, restarts } = fault else { continue };
             let gap = self.gap_for(ty, child, faults, &is_told);
             let stands_alone = gap.is_some() || meant.is_some();
             let run = self.run(ty, child, set, if stands_alone { &[] } else { &faults[rest..] });
@@ -62,8 +62,10 @@ impl Pass<'_, '_, '_> {
             }
             // An element that comes too late is reported where it was first missed.
             let position = misfit.missed_before().map_or(child.spot.position, |next| next.spot.position);
+            // A fault that stands for several children is their parent's, and not that of one record.
+            let depth = child.spot.depth - usize::from(*restarts);
             self.report_at(|pass| {
-                (Spot { position, ..child.spot.clone() }, pass.unexpected(reader, ty, &misfit))
+                (Spot { position, depth, ..child.spot.clone() }, pass.unexpected(reader, ty, &misfit))
             });
         }
         for (fault, _) in faults.iter().zip(is_told).filter(|&(_, is_told)| !is_told) {

@@ -17,14 +17,9 @@ pub trait Observer {
         0
     }
 
-    /// Within those levels, the schema has several different declarations for the next element, and only
+    /// Within those levels, the schema has several different declarations for the record, and only
     /// its place among its siblings could tell which is meant. It gets the first.
     fn ambiguous_declaration(&mut self) {}
-
-    /// Whether the start tag that is about to be told is that of a record.
-    fn starts_record(&self, _reader: &Reader<'_>) -> bool {
-        false
-    }
 
     /// A start tag. Its faults and its default attributes come after this.
     ///

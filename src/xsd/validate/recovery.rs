@@ -35,7 +35,8 @@ pub enum Fault {
     /// A required particle is not there: before a child, or else at the end.
     Missing { particle: NodeId, before: Option<Rc<Seen>> },
     /// A child does not belong after `set`. `meant` is the name that it seems to be a slip for.
-    Unexpected { child: Rc<Seen>, set: Rc<[Progress]>, meant: Option<NameId> },
+    /// If the reading `restarts` from it, the children after it would not belong there either.
+    Unexpected { child: Rc<Seen>, set: Rc<[Progress]>, meant: Option<NameId>, restarts: bool },
 }
 
 #[derive(Clone)]
@@ -91,10 +92,9 @@ impl Pass<'_, '_, '_> {
         let meant =
             if fitting.is_none() && self.is_heard() { self.guess(reader, &recovery, label) } else { None };
 
-        let is_record = self.settings.observer.as_ref().is_some_and(|it| it.starts_record(reader));
         let mut readings = Vec::new();
         for reading in &recovery.readings {
-            self.read_on(reading, recovery.ty, &child, meant, is_record, &mut readings);
+            self.read_on(reading, recovery.ty, &child, meant, &mut readings);
         }
         readings.sort_by_cached_key(|reading| reading.faults.len() + reading.owed(model).len());
         recovery.readings.clear();
@@ -137,7 +137,6 @@ impl Pass<'_, '_, '_> {
         ty: TypeId,
         child: &Rc<Seen>,
         meant: Option<NameId>,
-        is_record: bool,
         out: &mut Vec<Reading>,
     ) {
         let (grammar, labels, model) = (self.grammar, &self.work.labels, self.grammar.model(ty));
@@ -148,14 +147,15 @@ impl Pass<'_, '_, '_> {
         if let Some(set) = targets(child.label) {
             return out.push(reading.then(set, None, model));
         }
-        let unexpected =
-            |meant| Some(Fault::Unexpected { child: child.clone(), set: reading.set.clone(), meant });
+        let unexpected = |meant, restarts| {
+            Some(Fault::Unexpected { child: child.clone(), set: reading.set.clone(), meant, restarts })
+        };
         out.extend(
             meant
                 .and_then(|name| targets(Labels::of_name(name)))
-                .map(|set| reading.then(set, unexpected(meant), model)),
+                .map(|set| reading.then(set, unexpected(meant, false), model)),
         );
-        out.push(reading.then(reading.set.to_vec(), unexpected(meant), model));
+        out.push(reading.then(reading.set.to_vec(), unexpected(meant, false), model));
         for (leaf, _) in leaves(grammar, labels, ty, child.label).take(MOST_READINGS) {
             let detours = reading.set.iter().filter_map(|from| model.detour(from, Some(leaf)));
             match detours.min_by_key(|route| route.missing.len()) {
@@ -166,10 +166,9 @@ impl Pass<'_, '_, '_> {
                         .map(|particle| Fault::Missing { particle, before: Some(child.clone()) });
                     out.push(reading.then(vec![route.to], missing, model));
                 }
-                // The children before it may be the ones that came too early. But then the records
-                // after this one would pass, though they are as misplaced.
-                None if !model.is_all() && !is_record => {
-                    out.push(reading.then(vec![model.restart_at(leaf)], unexpected(None), model))
+                // The children before it may be the ones that came too early.
+                None if !model.is_all() => {
+                    out.push(reading.then(vec![model.restart_at(leaf)], unexpected(None, true), model))
                 }
                 None => {}
             }

@@ -36,7 +36,7 @@ impl Pass<'_, '_, '_> {
         }
         let is_late = self.overtaken_by(ty, set, first.label).is_some();
         for fault in later {
-            let Fault::Unexpected { child, set: after, meant: None } = fault else { break };
+            let Fault::Unexpected { child, set: after, meant: None, .. } = fault else { break };
             let holds = |&wrapper: &ElementId| self.declares(self.grammar.schema()[wrapper].ty, child.label);
             let is_alike = match is_late {
                 true => self.overtaken_by(ty, set, child.label).is_some(),

@@ -77,6 +77,15 @@ fn a_stray_quote_spoils_only_its_own_row() {
 }
 
 #[test]
+fn rows_that_start_with_their_document_are_not_taken_for_the_rest_of_one() {
+    let site = Site::new("");
+    for name in ["\"Big\" Ltd", "\"Big"] {
+        site.write("t.csv", format!("xml,name\n,{name}\n{GOOD},a\n{GOOD},b\n"));
+        assert_eq!(results(&site, "t.csv --column xml", 1), ["row.malformed", "valid", "valid"]);
+    }
+}
+
+#[test]
 fn a_document_whose_cell_is_cut_short_or_badly_quoted_stays_in_one_row() {
     let site = Site::new("");
     let lines = format!("<a>\n<b>Smith, John</b>\nsee,{GOOD}\n<b n=");

@@ -79,14 +79,16 @@ fn a_file_that_would_be_invalid_without_its_bad_records_is_rejected_whole() {
 }
 
 #[test]
-fn every_record_that_is_one_too_many_or_too_late_is_rejected() {
-    let orders: Vec<_> = (0..200).map(|id| order(&format!("id='{id}'"), GOOD)).collect();
-    let too_late = [&orders[..2], &["<Count>2</Count>".into()], &orders[2..]].concat();
-    for (schema, orders) in
-        [(BATCH_XSD.replacen("unbounded", "2", 1), &orders), (BATCH_XSD.into(), &too_late)]
-    {
-        for command in [TO_FOLDER, TO_TABLE] {
-            site(&schema, batch(orders)).run(command, 1).says("200 read, 2 passed");
+fn one_record_too_many_or_too_late_is_rejected_alone_and_several_reject_their_file() {
+    for (count, summary) in [(3, "3 read, 2 passed"), (4, "1 read, 0 passed"), (200, "1 read, 0 passed")] {
+        let orders: Vec<_> = (0..count).map(|id| order(&format!("id='{id}'"), GOOD)).collect();
+        let too_late = [&orders[..2], &["<Count>2</Count>".into()], &orders[2..]].concat();
+        for (schema, orders) in
+            [(BATCH_XSD.replacen("unbounded", "2", 1), &orders), (BATCH_XSD.into(), &too_late)]
+        {
+            for command in [TO_FOLDER, TO_TABLE] {
+                site(&schema, batch(orders)).run(command, 1).says(summary).says("xsd.unexpected-element");
+            }
         }
     }
 }
