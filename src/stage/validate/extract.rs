@@ -60,7 +60,8 @@ impl<'a> Extractor<'a> {
         } else {
             surveyed.outcome.into()
         };
-        if judgement.action != Action::Split {
+        // A file that goes on as it is needs its copy now.
+        if matches!(row.content, Content::Sealed(_)) && judgement.action != Action::Split {
             row.hold(self.reading)?;
         }
         if let Some(fault) = &row.fault {

@@ -62,3 +62,11 @@ fn a_field_may_not_take_the_name_of_another_column() {
     }
     site.run("validate in.xml --field nothing", 2).says("NAME=PATH");
 }
+
+#[cfg(unix)]
+#[test]
+fn fields_alone_need_no_copy_of_a_large_file() {
+    let site = site(BATCH_XSD, batch(&three()[..1]) + &" ".repeat(2 << 20));
+    let mut command = site.command("validate in.xml --schema s.xsd --field id=Order/@id");
+    crate::support::Ran::of(command.env("TMPDIR", "no-such-folder"), 0);
+}
