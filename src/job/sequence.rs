@@ -10,7 +10,7 @@ use super::run::Work;
 use super::{Job, JobOptions, JobRun, faulty};
 use crate::log::{Halt, JobLog, Level, RunName, StageRecord, Status};
 use crate::message::Message;
-use crate::rows::{Failure, FailureKind, IfExists, Stop, resolved};
+use crate::rows::{Failure, FailureKind, IfExists, Stop, is_special, resolved};
 use crate::stage::{Plan, Summary, Voice};
 
 const MAX_NESTING: usize = 16;
@@ -85,9 +85,7 @@ impl Sequence {
             let appends = plan.options.if_exists == IfExists::Append;
             let rejects = plan.stages.iter().filter_map(|stage| stage.options.rejects.as_ref());
             // A pipe or a device keeps nothing that could be replaced.
-            let is_stored =
-                |target: &&PathBuf| target.metadata().map_or(true, |it| it.is_file() || it.is_dir());
-            for target in plan.options.output.iter().chain(rejects).filter(is_stored) {
+            for target in plan.options.output.iter().chain(rejects).filter(|it| !is_special(it)) {
                 let (first, other, other_appends) =
                     *writers.entry(resolved(target)).or_insert((number, path, appends));
                 if first != number && !(appends && other_appends) {

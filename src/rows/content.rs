@@ -146,6 +146,18 @@ impl Row {
         }
     }
 
+    /// As [`Self::open`], for a validator: hints start from the row's file, and the reading ends when the run stops.
+    pub(crate) fn open_document<T>(
+        &self,
+        reading: &Reading,
+        read: impl FnOnce(Document) -> T,
+    ) -> Result<T, Box<Message>> {
+        let should_stop = || reading.stop.is_requested();
+        self.open(reading, |opened| {
+            read(opened.into_document(self.origin.base.as_deref()).until(&should_stop))
+        })
+    }
+
     /// Reads a small file into memory, which is the cheapest way to validate it.
     pub(crate) fn load_small(&mut self) {
         let Content::File(path) = &self.content else { return };

@@ -41,3 +41,7 @@ impl Format {
 pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
 }
+
+pub(super) fn is_archive(path: &Path) -> bool {
+    has_extension(path, "zip") || has_extension(path, "gz")
+}

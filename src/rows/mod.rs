@@ -43,7 +43,8 @@ pub(crate) use {
     source::Inputs,
     table::is_utf8,
     target::{
-        DatasetOptions, Target, TargetOptions, beside, create_target, is_folder_target, is_saved_as, resolved,
+        DatasetOptions, Target, TargetOptions, beside, create_target, is_folder_target, is_saved_as,
+        is_special, resolved,
     },
     value::Value,
     write_behind::WriteBehind,

@@ -119,7 +119,7 @@ impl Row {
     pub fn document(&self) -> Option<&[u8]> {
         match &self.content {
             Content::Bytes(bytes) => Some(bytes),
-            Content::Cell(at) => self.values[*at].as_str().map(str::as_bytes).or(self.values[*at].as_bytes()),
+            Content::Cell(at) => self.values[*at].raw(),
             _ => None,
         }
     }

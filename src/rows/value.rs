@@ -52,6 +52,11 @@ impl Value {
         }
     }
 
+    /// The bytes of a string or of a binary value.
+    pub fn raw(&self) -> Option<&[u8]> {
+        self.as_str().map(str::as_bytes).or_else(|| self.as_bytes())
+    }
+
     /// The value as a CSV cell would hold it. `None` if it is null.
     pub fn to_text(&self) -> Option<Cow<'_, str>> {
         match self {
@@ -94,7 +99,7 @@ impl Value {
     pub(super) fn weight(&self) -> usize {
         let length = match self {
             Value::Json(text) => text.len(),
-            _ => self.as_str().map(str::len).or_else(|| Some(self.as_bytes()?.len())).unwrap_or(0),
+            _ => self.raw().map_or(0, <[u8]>::len),
         };
         size_of::<Value>() + length
     }

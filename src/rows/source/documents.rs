@@ -18,8 +18,7 @@ pub(super) fn use_cell(row: &mut Row, at: usize) -> Result<(), Box<Message>> {
 }
 
 pub(super) fn check_filled(value: &Value, column: &Column) -> Result<(), Box<Message>> {
-    let bytes = value.as_str().map(str::as_bytes).or_else(|| value.as_bytes());
-    let (id, state) = match bytes {
+    let (id, state) = match value.raw() {
         Some(bytes) if !bytes.trim_ascii_start().is_empty() => return Ok(()),
         Some(_) => ("row.empty", "is empty"),
         None if *value.plain() == Value::Null => ("row.empty", "is null"),

@@ -13,7 +13,7 @@ use super::{InputOptions, Source};
 use crate::message::Message;
 use crate::resolve::Roots;
 use crate::rows::content::unreadable;
-use crate::rows::format::has_extension;
+use crate::rows::format::{has_extension, is_archive};
 use crate::rows::guarded::open_regular;
 use crate::rows::reject::{INDEX, INDEX_MARK};
 use crate::rows::target::{beside, resolved};
@@ -207,7 +207,7 @@ impl Inputs {
             self.left_alone += 1;
             return Ok(None);
         }
-        if has_extension(inner, "zip") || has_extension(inner, "gz") {
+        if is_archive(inner) {
             let text = "an archive inside an archive is not opened; unpack the outer one first";
             return Ok(Some(self.faulty(origin, Message::fatal("row.nested-archive", text).into())));
         }
@@ -289,8 +289,7 @@ impl Source for Inputs {
         let is_document = |(path, kind): &(PathBuf, Named)| {
             *kind != Named::Entry(Kind::Folder)
                 && self.format.unwrap_or_else(|| Format::of(path)) == Format::Xml
-                && !has_extension(path, "zip")
-                && !has_extension(path, "gz")
+                && !is_archive(path)
         };
         self.named.as_slice().iter().all(is_document).then_some(self.named.len() as u64)
     }

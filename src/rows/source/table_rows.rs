@@ -11,7 +11,7 @@ use super::documents::{check_filled, filled, use_cell, use_path, use_saved};
 use super::shape::{Shape, find_exact};
 use crate::message::{Message, shown};
 use crate::resolve::Roots;
-use crate::rows::format::has_extension;
+use crate::rows::format::is_archive;
 use crate::rows::table::{self, Line, ReadOptions, Spellings, TableReader};
 use crate::rows::{Content, Earlier, Failure, Format, Origin, Reading, RejectColumns, Row, Value};
 
@@ -199,9 +199,6 @@ fn still_garbled(row: &Row) -> Option<Box<Message>> {
     let is_json = |at: usize| row.values[at].as_bytes().is_some_and(|bytes| bytes.starts_with(b"{"));
     let is_document = |at| matches!(row.content, Content::Cell(cell) if cell == at) && !is_json(at);
     let is_undecoded = |&at: &usize| !is_document(at) && row.values[at].is_undecoded();
-    let is_archive = |name| {
-        !matches!(row.content, Content::Missing) && (has_extension(name, "gz") || has_extension(name, "zip"))
-    };
     let (id, why) = match earlier.codes.trim() {
         "row.encoding" => {
             let name = shown(&row.columns[(0..row.values.len()).find(is_undecoded)?].name);
@@ -213,7 +210,7 @@ fn still_garbled(row: &Row) -> Option<Box<Message>> {
             let why = format!("its cells may be shifted or missing: check them, then delete its code {code}");
             (if code == "row.malformed" { "row.malformed" } else { "limit.record-size" }, why)
         }
-        _ if is_archive(&row.origin.name) => (
+        _ if is_archive(&row.origin.name) && !matches!(row.content, Content::Missing) => (
             "row.unreadable",
             "it is an archive that was not unpacked: give it, or a new copy, to `validate`".into(),
         ),

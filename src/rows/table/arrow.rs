@@ -186,9 +186,7 @@ pub(super) fn array(values: &[Value], kind: &DataType) -> Result<ArrayRef, Arrow
         return array;
     }
     let array: ArrayRef = if kind.is_binary() {
-        Arc::new(
-            values.iter().map(|it| it.as_bytes().or(it.as_str().map(str::as_bytes))).collect::<BinaryArray>(),
-        )
+        Arc::new(values.iter().map(Value::raw).collect::<BinaryArray>())
     } else {
         Arc::new(values.iter().map(Value::to_text).collect::<StringArray>())
     };

@@ -83,10 +83,13 @@ fn follows_a_title(rows: &[csv::ByteRecord], index: usize) -> bool {
 /// A title may have the column's name too, as `Format:;XML` does. Then the very next row has it, above markup.
 fn is_outdone(rows: &[csv::ByteRecord], is_wanted: impl Fn(&[u8]) -> bool) -> bool {
     let [_, header, first, ..] = rows else { return false };
-    let is_markup = |cell: &[u8]| cell.trim_ascii_start().starts_with(b"<");
     let marked = (0..first.len()).filter(|&at| is_markup(&first[at]));
     header.iter().position(is_wanted).is_some_and(|at| marked.eq([at]))
         && !header.iter().any(|cell| is_number(cell) || is_markup(cell))
+}
+
+pub(super) fn is_markup(text: &[u8]) -> bool {
+    text.trim_ascii_start().starts_with(b"<")
 }
 
 fn is_number(cell: &[u8]) -> bool {

@@ -6,11 +6,11 @@
 use std::collections::VecDeque;
 use std::io::{self, BufRead};
 use std::iter::repeat_n;
-use std::mem::replace;
 
 use memchr::{memchr, memchr2, memchr3};
 
 use super::Text;
+use super::csv_header::is_markup;
 
 pub(super) struct Records {
     /// What comes before `text`.
@@ -63,42 +63,25 @@ impl Records {
         if self.input()?.is_empty() {
             return Ok(None);
         }
-        let (mut ending, mut is_read_again, delimiter) = (Ending::Whole, false, self.delimiter);
+        let mut ending = Ending::Whole;
         loop {
-            let start = self.bytes.len();
-            let is_quoted = !replace(&mut is_read_again, false) && self.skip(b'"')?;
-            let is_open = is_quoted && !self.take_quoted()?;
-            let inner_end = self.bytes.len();
-            self.take_until(|input| memchr3(delimiter, b'\n', b'\r', input))?;
-            let (inner, after) = self.bytes[start..].split_at(inner_end - start);
-            if is_quoted && !self.is_too_large && (is_open || !after.trim_ascii().is_empty()) {
-                is_read_again = self.holds_rows(inner, is_open);
-                if is_open && !is_read_again {
-                    ending = Ending::OpenQuote;
-                } else {
-                    ending = Ending::StrayQuote(self.ends.len());
-                    let written = as_written(inner, (!is_open).then_some(after));
-                    self.bytes.truncate(start);
-                    if is_read_again {
-                        self.put_back(&written);
-                        continue;
-                    }
-                    self.bytes.extend(written);
-                }
-            }
+            ending = self.take_cell()?.unwrap_or(ending);
             if self.has_room(size_of::<usize>()) {
                 self.ends.push(self.bytes.len());
             }
-            if !self.skip(delimiter)? {
-                let first = self.bytes.iter().find(|byte| !byte.is_ascii_whitespace() && **byte != b'"');
-                self.may_start_with_markup |=
-                    ending == Ending::Whole && self.ends.len() == self.usual_width && first == Some(&b'<');
-                if matches!(ending, Ending::StrayQuote(_)) {
-                    self.take_markup_lines()?;
-                }
-                return Ok(Some(if self.is_too_large { Ending::TooLarge } else { ending }));
+            if !self.skip(self.delimiter)? {
+                break;
             }
         }
+        match ending {
+            Ending::StrayQuote(_) => self.take_markup_lines()?,
+            Ending::Whole if self.ends.len() == self.usual_width => {
+                let first = self.bytes.iter().find(|byte| !byte.is_ascii_whitespace() && **byte != b'"');
+                self.may_start_with_markup |= first == Some(&b'<');
+            }
+            _ => {}
+        }
+        Ok(Some(if self.is_too_large { Ending::TooLarge } else { ending }))
     }
 
     pub fn cells(&self) -> impl Iterator<Item = &[u8]> {
@@ -116,6 +99,41 @@ impl Records {
         filled.last().map_or(0, |(index, _)| index + 1)
     }
 
+    /// Takes the text of a cell, and returns what is wrong with its quotes, if anything.
+    fn take_cell(&mut self) -> io::Result<Option<Ending>> {
+        if !self.skip(b'"')? {
+            return self.take_bare().map(|()| None);
+        }
+        let start = self.bytes.len();
+        let is_open = !self.take_quoted()?;
+        let inner_end = self.bytes.len();
+        self.take_bare()?;
+        let (inner, after) = self.bytes[start..].split_at(inner_end - start);
+        if self.is_too_large || (!is_open && after.trim_ascii().is_empty()) {
+            return Ok(None);
+        }
+        let holds_rows = self.holds_rows(inner, is_open);
+        if is_open && !holds_rows {
+            return Ok(Some(Ending::OpenQuote));
+        }
+        let written = as_written(inner, (!is_open).then_some(after));
+        self.bytes.truncate(start);
+        if holds_rows {
+            // It is read again, with the quote as a character like any other.
+            self.put_back(&written);
+            self.take_bare()?;
+        } else {
+            self.bytes.extend(written);
+        }
+        Ok(Some(Ending::StrayQuote(self.ends.len())))
+    }
+
+    /// Takes what is left of a cell outside any quotes.
+    fn take_bare(&mut self) -> io::Result<()> {
+        let delimiter = self.delimiter;
+        self.take_until(|input| memchr3(delimiter, b'\n', b'\r', input))
+    }
+
     /// Whether most of the lines that a stray quote has taken in look like rows, and not like parts of a document.
     fn holds_rows(&self, inner: &[u8], is_open: bool) -> bool {
         let (mut rows, mut others) = (0, 0);
@@ -125,7 +143,7 @@ impl Records {
             // The line with the closing quote goes on after it.
             let is_cut = !is_open && lines.peek().is_none();
             let is_wide = width >= self.usual_width || (is_cut && (width > 1 || line.is_empty()));
-            let is_markup = !self.may_start_with_markup && line.trim_ascii_start().starts_with(b"<");
+            let is_markup = !self.may_start_with_markup && is_markup(line);
             rows += usize::from(is_wide && !is_markup);
             others += usize::from(is_markup || !(is_wide || is_cut || line.is_empty()));
         }

@@ -29,7 +29,7 @@ pub fn resolved(path: &Path) -> PathBuf {
 }
 
 /// Whether `path` is a pipe or a device.
-pub(super) fn is_special(path: &Path) -> bool {
+pub fn is_special(path: &Path) -> bool {
     fs::metadata(path).is_ok_and(|found| !found.is_file() && !found.is_dir())
 }
 

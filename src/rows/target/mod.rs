@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub(super) use beside::Beside;
 pub(crate) use beside::beside;
-pub use disk::resolved;
+pub use disk::{is_special, resolved};
 pub use folder::is_saved_as;
 #[cfg(feature = "parquet")]
 pub(super) use folder::remove_written;

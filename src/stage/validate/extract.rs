@@ -35,10 +35,7 @@ impl<'a> Extractor<'a> {
         if self.holds(row) {
             row.seal();
         }
-        let (base, should_stop) = (row.origin.base.as_deref(), || self.reading.stop.is_requested());
-        let opened = row
-            .open(self.reading, |opened| self.survey(opened.into_document(base).until(&should_stop), None));
-        let mut surveyed = match opened {
+        let mut surveyed = match row.open_document(self.reading, |document| self.survey(document, None)) {
             Ok(surveyed) => surveyed?,
             Err(fault) => return Ok(Outcome::refused(*row.fault.clone().unwrap_or(fault)).into()),
         };
@@ -99,12 +96,7 @@ impl Worker for Extractor<'_> {
         if !self.stage.records.is_plain() {
             return self.extract(row, parts);
         }
-        let should_stop = || self.reading.stop.is_requested();
-        let outcome = row.open(self.reading, |opened| {
-            self.stage
-                .validator
-                .validate(opened.into_document(row.origin.base.as_deref()).until(&should_stop))
-        });
+        let outcome = row.open_document(self.reading, |document| self.stage.validator.validate(document));
         Ok(outcome.unwrap_or_else(|fault| Outcome::refused(*fault)).into())
     }
 }

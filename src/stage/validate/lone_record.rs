@@ -2,10 +2,10 @@
 
 use super::extract::Extractor;
 use super::foresight::recall;
-use crate::engine::{Document, Outcome, Verdict};
+use crate::engine::{Outcome, Verdict};
 use crate::message::Message;
 use crate::records::{Field, Rewrapped, Surveyed, has_unknown_root, rewrap};
-use crate::rows::{Content, Earlier, Failure, Row, Value};
+use crate::rows::{Content, Earlier, Failure, Opened, Row, Value};
 use crate::stage::Judgement;
 use crate::xml::Input;
 
@@ -27,10 +27,7 @@ impl Extractor<'_> {
         if let Some(reason) = row.earlier.as_deref().and_then(|it| needs_file(it, wrapped.depth)) {
             return Ok(Outcome::refused(reason).into());
         }
-        let mut document = Document::text(&wrapped.text);
-        if let Some(base) = &row.origin.base {
-            document = document.base(base);
-        }
+        let document = Opened::Text(&wrapped.text).into_document(row.origin.base.as_deref());
         let surveyed = self.survey(document, Some(wrapped.depth))?;
         // A schema for single records knows nothing of their envelope.
         if wrapped.depth > 0 && has_unknown_root(&surveyed.outcome) {

@@ -122,12 +122,9 @@ impl Extractor<'_> {
     /// The same records, as each later validate stage finds them in the whole file.
     fn survey_for_later(&self, row: &Row) -> Result<Vec<(usize, Surveyed)>, Failure> {
         let options = RecordOptions { record: self.stage.records.record.clone(), ..Default::default() };
-        let should_stop = || self.reading.stop.is_requested();
         let surveys = self.stage.later.iter().map(|(place, validator)| {
-            let surveyed = row.open(self.reading, |opened| {
-                let document = opened.into_document(row.origin.base.as_deref()).until(&should_stop);
-                survey(validator, document, &options, None)
-            });
+            let surveyed =
+                row.open_document(self.reading, |document| survey(validator, document, &options, None));
             Ok((*place, surveyed.map_err(io::Error::other)??))
         });
         surveys.collect::<io::Result<_>>().map_err(not_noted)
