@@ -51,6 +51,9 @@ pub mod keys;
 pub mod xml;
 
 #[doc(hidden)]
+pub mod datatype;
+
+#[doc(hidden)]
 pub mod resolve;
 
 #[doc(hidden)]

@@ -1,7 +1,7 @@
 //! Any text as a pattern, and after a NUL a value for it.
 #![no_main]
 
-use xmlgate::xsd::datatype::{Facet, FacetKind, NoScope, SimpleType};
+use xmlgate::datatype::{Facet, FacetKind, NoScope, SimpleType};
 use xmlgate_fuzz::{halves, limits};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

@@ -1,7 +1,5 @@
 //! The native XSD 1.0 engine.
 
-pub mod datatype;
-
 pub mod schema;
 
 pub mod grammar;

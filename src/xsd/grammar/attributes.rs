@@ -6,9 +6,9 @@ use std::sync::Arc;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
+use crate::datatype::SimpleType;
 use crate::xml::Roster;
 use crate::xml::chars::{same_name, sketch};
-use crate::xsd::datatype::SimpleType;
 use crate::xsd::schema::{Attribute, Schema, TypeId};
 
 /// An attribute that a type allows.

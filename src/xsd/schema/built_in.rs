@@ -8,7 +8,7 @@ use super::{
     Compositor, Content, Derivations, Globals, Group, GroupId, Names, NamespaceId, Namespaces, Particle,
     Place, ProcessContents, Schema, Term, Type, TypeId, Wildcard, WildcardId,
 };
-use crate::xsd::datatype::SimpleType;
+use crate::datatype::SimpleType;
 
 pub(super) fn is_built_in_type(local: &str) -> bool {
     local == "anyType" || SimpleType::builtin(local).is_some()

@@ -4,9 +4,9 @@ use super::Pass;
 use super::keys::{Keys, Reference};
 use super::report::Site;
 use super::value::Value;
+use crate::datatype::IdRole;
 use crate::message::{Message, shown};
 use crate::xml::Reader;
-use crate::xsd::datatype::IdRole;
 
 #[derive(Default)]
 pub struct Ids {

@@ -3,9 +3,9 @@
 use super::child::Holds;
 use super::report::Site;
 use super::{Pass, wording};
+use crate::datatype::{Scope, SimpleType};
 use crate::message::{Message, shown};
 use crate::xml::Reader;
-use crate::xsd::datatype::{Scope, SimpleType};
 use crate::xsd::schema::{Place, TypeId, ValueConstraint};
 
 impl Scope for Reader<'_> {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Builder, TypeFacts, collect_all};
-use crate::xsd::datatype::{Facet, FacetKind, Fault, Scope, SimpleType};
+use crate::datatype::{Facet, FacetKind, Fault, Scope, SimpleType};
 use crate::xsd::schema::built_in::restriction;
 use crate::xsd::schema::definitions::{Definitions, Space};
 use crate::xsd::schema::documents::{Item, lexical};

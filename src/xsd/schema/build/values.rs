@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Builder;
+use crate::datatype::Scope;
 use crate::message::Message;
-use crate::xsd::datatype::Scope;
 use crate::xsd::schema::documents::{Item, lexical};
 use crate::xsd::schema::problems::{Built, Reported};
 use crate::xsd::schema::{TypeId, ValueConstraint};

@@ -5,12 +5,12 @@ use foldhash::HashSet;
 use super::lexical::{self, METHODS, words};
 use super::shapes::{SCHEMA, Shape, Slot, Value};
 use super::{place, versioning};
+use crate::datatype::{NoScope, SimpleType};
 use crate::limits::Limits;
 use crate::message::{Message, near_miss, shown};
 use crate::resolve::XSD_NAMESPACE;
 use crate::xml::chars::is_ncname;
 use crate::xml::{Node, NodeId, XML_NAMESPACE};
-use crate::xsd::datatype::{NoScope, SimpleType};
 use crate::xsd::schema::problems::Problems;
 use crate::xsd::schema::{FileId, Level, too_deep};
 

@@ -1,10 +1,10 @@
 //! XSD 1.1 as a 1.0 processor meets it: what to call unsupported, and what `vc:` attributes exclude.
 
 use super::lexical::{split_qname, words};
+use crate::datatype::FacetKind;
 use crate::message::Message;
 use crate::resolve::XSD_NAMESPACE;
 use crate::xml::Node;
-use crate::xsd::datatype::FacetKind;
 use crate::xsd::schema::built_in::is_built_in_type;
 
 const VERSIONING_NAMESPACE: &str = "http://www.w3.org/2007/XMLSchema-versioning";

@@ -4,7 +4,7 @@ use std::ops::{BitAnd, BitOr};
 use std::sync::Arc;
 
 use super::{NameId, NamespaceId};
-use crate::xsd::datatype::SimpleType;
+use crate::datatype::SimpleType;
 
 ids! {
     ElementId,

@@ -3,11 +3,11 @@
 mod dates;
 mod numbers;
 
+use crate::datatype::check::Flaw;
+use crate::datatype::facet::Enumeration;
+use crate::datatype::primitive::{Form, binary, uri};
+use crate::datatype::{Scope, Shape, SimpleType, quoted};
 use crate::message::{near_miss, visible};
-use crate::xsd::datatype::check::Flaw;
-use crate::xsd::datatype::facet::Enumeration;
-use crate::xsd::datatype::primitive::{Form, binary, uri};
-use crate::xsd::datatype::{Scope, Shape, SimpleType, quoted};
 
 /// A longer value was not typed wrongly by someone, and is not worth trying repairs on.
 const LONGEST_REPAIRED: usize = 400;

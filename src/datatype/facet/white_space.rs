@@ -94,7 +94,7 @@ pub fn items(raw: &str) -> impl Iterator<Item = &str> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::xsd::datatype::testing::*;
+    use crate::datatype::testing::*;
 
     #[test]
     fn agrees_with_the_definition() {

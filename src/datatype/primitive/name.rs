@@ -1,10 +1,10 @@
 //! The types whose values are names: `xs:language`, `xs:Name` and its kin, and `xs:QName`.
 
 use super::Form;
+use crate::datatype::Scope;
+use crate::datatype::check::{Flaw, require};
 use crate::xml::XML_NAMESPACE;
 use crate::xml::chars::{is_name, is_ncname, is_nmtoken};
-use crate::xsd::datatype::Scope;
-use crate::xsd::datatype::check::{Flaw, require};
 
 pub fn is_name_of(form: Form, text: &str) -> bool {
     match form {
@@ -36,7 +36,7 @@ pub fn resolve<'a>(text: &'a str, scope: &'a dyn Scope) -> Result<(&'a str, &'a 
 
 #[cfg(test)]
 mod tests {
-    use crate::xsd::datatype::testing::*;
+    use crate::datatype::testing::*;
 
     #[test]
     fn spellings() {

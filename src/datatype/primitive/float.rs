@@ -36,7 +36,7 @@ pub fn write(value: f64, out: &mut Vec<u8>) {
 
 #[cfg(test)]
 mod tests {
-    use crate::xsd::datatype::testing::*;
+    use crate::datatype::testing::*;
 
     #[test]
     fn spellings() {

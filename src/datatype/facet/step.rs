@@ -1,9 +1,9 @@
 //! One restriction under way: the facets that it gives, and what has been found wrong with them.
 
 use super::{Facet, FacetKind, Fault, trim};
+use crate::datatype::primitive::{Decimal, Form};
+use crate::datatype::{SimpleType, quoted};
 use crate::message::Message;
-use crate::xsd::datatype::primitive::{Decimal, Form};
-use crate::xsd::datatype::{SimpleType, quoted};
 
 pub struct Step<'a> {
     pub base: &'a SimpleType,

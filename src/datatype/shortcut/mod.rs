@@ -117,7 +117,7 @@ fn is_moment(raw: &str, calendar: Calendar) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use crate::xsd::datatype::testing::*;
+    use crate::datatype::testing::*;
 
     #[test]
     fn a_shortcut_accepts_only_what_the_full_check_does() {

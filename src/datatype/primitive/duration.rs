@@ -89,7 +89,7 @@ mod tests {
     use std::cmp::Ordering::{Equal, Greater, Less};
 
     use super::*;
-    use crate::xsd::datatype::testing::*;
+    use crate::datatype::testing::*;
 
     #[test]
     fn spellings() {

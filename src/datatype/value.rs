@@ -96,7 +96,7 @@ impl SimpleType {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::xsd::datatype::testing::*;
+    use crate::datatype::testing::*;
 
     #[test]
     fn bytes_are_equal_exactly_when_values_are() {

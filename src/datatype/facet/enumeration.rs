@@ -7,7 +7,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use super::{FacetKind, Step};
-use crate::xsd::datatype::{Scope, Shape, SimpleType};
+use crate::datatype::{Scope, Shape, SimpleType};
 
 #[derive(Debug)]
 pub struct Enumeration {
@@ -148,7 +148,7 @@ mod tests {
     use std::collections::HashSet;
 
     use super::*;
-    use crate::xsd::datatype::testing::*;
+    use crate::datatype::testing::*;
 
     #[test]
     fn values_are_compared_and_not_spellings() {

@@ -1,7 +1,7 @@
 //! Numbers as spreadsheets and national conventions write them.
 
 use super::Case;
-use crate::xsd::datatype::quoted;
+use crate::datatype::quoted;
 
 const GROUP_MARKS: [char; 7] = [',', '.', ' ', '\'', '’', '\u{a0}', '\u{202f}'];
 

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::FacetKind::{self, MaxExclusive, MaxInclusive, MinExclusive, MinInclusive};
 use super::{Step, trim};
+use crate::datatype::Shape;
+use crate::datatype::check::{Checked, Flaw};
+use crate::datatype::primitive::{Decimal, Duration, Form, Instant, Moment, float};
 use crate::message::shown;
-use crate::xsd::datatype::Shape;
-use crate::xsd::datatype::check::{Checked, Flaw};
-use crate::xsd::datatype::primitive::{Decimal, Duration, Form, Instant, Moment, float};
 
 /// A value of a type that has an order.
 #[derive(Debug)]
@@ -154,7 +154,7 @@ fn narrow(bound: &mut Option<Arc<Bound>>, kinds: [FacetKind; 2], rule: &'static 
 
 #[cfg(test)]
 mod tests {
-    use crate::xsd::datatype::testing::*;
+    use crate::datatype::testing::*;
 
     #[test]
     fn bounds_are_exact() {

@@ -2,8 +2,8 @@
 
 use super::FacetKind::{FractionDigits, TotalDigits};
 use super::Step;
-use crate::xsd::datatype::check::{Checked, Flaw, require};
-use crate::xsd::datatype::primitive::Decimal;
+use crate::datatype::check::{Checked, Flaw, require};
+use crate::datatype::primitive::Decimal;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Digits {
@@ -35,7 +35,7 @@ impl Digits {
 
 #[cfg(test)]
 mod tests {
-    use crate::xsd::datatype::testing::*;
+    use crate::datatype::testing::*;
 
     #[test]
     fn padding_zeros_do_not_count() {

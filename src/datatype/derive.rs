@@ -126,7 +126,7 @@ fn wrong_variety(rule: &'static str, text: String) -> Vec<Fault> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::xsd::datatype::testing::*;
+    use crate::datatype::testing::*;
 
     #[test]
     fn a_union_takes_its_first_member_that_fits() {

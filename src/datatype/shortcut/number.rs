@@ -2,8 +2,8 @@
 
 use wide::u8x16;
 
-use crate::xsd::datatype::facet::{Facets, Ordered};
-use crate::xsd::datatype::primitive::Form;
+use crate::datatype::facet::{Facets, Ordered};
+use crate::datatype::primitive::Form;
 
 const LONGEST: usize = 16;
 
@@ -83,7 +83,7 @@ fn padded(bytes: &[u8]) -> Option<u128> {
 
 #[cfg(test)]
 mod tests {
-    use crate::xsd::datatype::testing::*;
+    use crate::datatype::testing::*;
 
     #[test]
     fn accepts_only_what_the_full_check_does() {

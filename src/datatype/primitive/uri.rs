@@ -61,7 +61,7 @@ fn is_ipv6_host(host: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use crate::xsd::datatype::testing::*;
+    use crate::datatype::testing::*;
 
     #[test]
     fn spellings() {

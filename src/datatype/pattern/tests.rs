@@ -2,7 +2,7 @@ use regex_automata::meta::Regex;
 use regex_syntax::hir::Look;
 
 use super::*;
-use crate::xsd::datatype::testing::*;
+use crate::datatype::testing::*;
 
 #[track_caller]
 fn assert_matches(pattern: &str, valid: &str, invalid: &str) {

@@ -2,7 +2,7 @@
 
 use wide::u8x32;
 
-use crate::xsd::datatype::primitive::Form;
+use crate::datatype::primitive::Form;
 
 const BLOCK: usize = 64;
 
@@ -77,7 +77,7 @@ impl Marks {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::xsd::datatype::testing::*;
+    use crate::datatype::testing::*;
 
     #[test]
     fn counting_numbers_agrees_with_checking_each() {

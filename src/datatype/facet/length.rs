@@ -2,7 +2,7 @@
 
 use super::FacetKind::{self, MaxLength, MinLength};
 use super::Step;
-use crate::xsd::datatype::check::{Checked, Flaw, require};
+use crate::datatype::check::{Checked, Flaw, require};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Length {
@@ -58,7 +58,7 @@ impl Length {
 
 #[cfg(test)]
 mod tests {
-    use crate::xsd::datatype::testing::*;
+    use crate::datatype::testing::*;
 
     #[test]
     fn the_unit_depends_on_the_type() {

@@ -1,8 +1,8 @@
 //! Dates and times as databases, spreadsheets and people write them.
 
 use super::Case;
-use crate::xsd::datatype::primitive::{Calendar, Moment};
-use crate::xsd::datatype::quoted;
+use crate::datatype::primitive::{Calendar, Moment};
+use crate::datatype::quoted;
 
 const MONTHS: [&str; 12] =
     ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];

@@ -1,4 +1,4 @@
-use crate::xsd::datatype::testing::*;
+use crate::datatype::testing::*;
 
 #[track_caller]
 fn assert_says(subject: &Type, text: &str, ending: &str) {
@@ -152,7 +152,7 @@ fn no_text_makes_a_check_or_its_message_panic() {
     let pieces =
         ["2026", "-", "03", "T", ":", "1", ".", ",", " ", "+", "Z", "é", "€", "P", "=", "%", "/", "[", "e"];
     let mut random = fastrand::Rng::with_seed(9);
-    for subject in crate::xsd::datatype::SimpleType::builtins().map(|(name, _)| xs(name)) {
+    for subject in crate::datatype::SimpleType::builtins().map(|(name, _)| xs(name)) {
         for text in (0..300).map(|_| random_text(&mut random, &pieces, 9)) {
             match subject.accepts(&text, &Sample) {
                 true => assert!(!value(&subject, &text).is_empty()),

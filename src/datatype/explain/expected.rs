@@ -1,12 +1,12 @@
 //! What would have been right, in words of bounded length.
 
 use super::{counted, digits_unit};
+use crate::datatype::check::Flaw;
+use crate::datatype::facet::{Enumeration, FacetKind};
+use crate::datatype::pattern::Pattern;
+use crate::datatype::primitive::{Calendar, Form};
+use crate::datatype::{Scope, Shape, SimpleType, quoted};
 use crate::message::visible;
-use crate::xsd::datatype::check::Flaw;
-use crate::xsd::datatype::facet::{Enumeration, FacetKind};
-use crate::xsd::datatype::pattern::Pattern;
-use crate::xsd::datatype::primitive::{Calendar, Form};
-use crate::xsd::datatype::{Scope, Shape, SimpleType, quoted};
 
 const SHOWN_CODES: usize = 12;
 const SHOWN_PATTERNS: usize = 4;
