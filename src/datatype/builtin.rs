@@ -2,9 +2,9 @@
 
 use std::sync::{Arc, LazyLock};
 
-use super::facet::{Facets, Range, WhiteSpace};
+use super::facet::{Facets, Range, Timezone, WhiteSpace};
 use super::primitive::{Calendar, Form};
-use super::{Shape, SimpleType};
+use super::{Shape, SimpleType, Version};
 
 #[derive(Clone, Copy)]
 enum Definition {
@@ -14,16 +14,22 @@ enum Definition {
     /// The least and the greatest value; empty for no bound.
     Integer(&'static str, &'static str),
     ListOf(&'static str),
+    TimeStamp,
+    NoValue,
 }
 
-use Definition::{Any, Atomic, Integer, ListOf, Text};
+use Definition::{Any, Atomic, Integer, ListOf, NoValue, Text, TimeStamp};
 
 const ANY: &str = "anySimpleType";
+const ATOMIC: &str = "anyAtomicType";
+
+const NEW_IN_1_1: [&str; 5] = [ATOMIC, "dateTimeStamp", "dayTimeDuration", "yearMonthDuration", "error"];
 
 /// Name, base and definition. A type comes after those that it refers to.
 const TABLE: &[(&str, &str, Definition)] = &[
     (ANY, "anyType", Any),
-    ("string", ANY, Text(WhiteSpace::Preserve)),
+    (ATOMIC, ANY, Any),
+    ("string", ATOMIC, Text(WhiteSpace::Preserve)),
     ("normalizedString", "string", Text(WhiteSpace::Replace)),
     ("token", "normalizedString", Text(WhiteSpace::Collapse)),
     ("language", "token", Atomic(Form::Language)),
@@ -36,8 +42,8 @@ const TABLE: &[(&str, &str, Definition)] = &[
     ("NMTOKENS", ANY, ListOf("NMTOKEN")),
     ("IDREFS", ANY, ListOf("IDREF")),
     ("ENTITIES", ANY, ListOf("ENTITY")),
-    ("boolean", ANY, Atomic(Form::Boolean)),
-    ("decimal", ANY, Atomic(Form::Decimal)),
+    ("boolean", ATOMIC, Atomic(Form::Boolean)),
+    ("decimal", ATOMIC, Atomic(Form::Decimal)),
     ("integer", "decimal", Integer("", "")),
     ("nonPositiveInteger", "integer", Integer("", "0")),
     ("negativeInteger", "nonPositiveInteger", Integer("", "-1")),
@@ -51,32 +57,46 @@ const TABLE: &[(&str, &str, Definition)] = &[
     ("unsignedInt", "unsignedLong", Integer("0", "4294967295")),
     ("unsignedShort", "unsignedInt", Integer("0", "65535")),
     ("unsignedByte", "unsignedShort", Integer("0", "255")),
-    ("float", ANY, Atomic(Form::Float)),
-    ("double", ANY, Atomic(Form::Double)),
-    ("duration", ANY, Atomic(Form::Duration)),
-    ("dateTime", ANY, Atomic(Form::Moment(Calendar::DateTime))),
-    ("time", ANY, Atomic(Form::Moment(Calendar::Time))),
-    ("date", ANY, Atomic(Form::Moment(Calendar::Date))),
-    ("gYearMonth", ANY, Atomic(Form::Moment(Calendar::YearMonth))),
-    ("gYear", ANY, Atomic(Form::Moment(Calendar::Year))),
-    ("gMonthDay", ANY, Atomic(Form::Moment(Calendar::MonthDay))),
-    ("gDay", ANY, Atomic(Form::Moment(Calendar::Day))),
-    ("gMonth", ANY, Atomic(Form::Moment(Calendar::Month))),
-    ("hexBinary", ANY, Atomic(Form::Hex)),
-    ("base64Binary", ANY, Atomic(Form::Base64)),
-    ("anyURI", ANY, Atomic(Form::Uri)),
-    ("QName", ANY, Atomic(Form::QName)),
-    ("NOTATION", ANY, Atomic(Form::Notation)),
+    ("float", ATOMIC, Atomic(Form::Float)),
+    ("double", ATOMIC, Atomic(Form::Double)),
+    ("duration", ATOMIC, Atomic(Form::Duration)),
+    ("dateTime", ATOMIC, Atomic(Form::Moment(Calendar::DateTime))),
+    ("time", ATOMIC, Atomic(Form::Moment(Calendar::Time))),
+    ("date", ATOMIC, Atomic(Form::Moment(Calendar::Date))),
+    ("gYearMonth", ATOMIC, Atomic(Form::Moment(Calendar::YearMonth))),
+    ("gYear", ATOMIC, Atomic(Form::Moment(Calendar::Year))),
+    ("gMonthDay", ATOMIC, Atomic(Form::Moment(Calendar::MonthDay))),
+    ("gDay", ATOMIC, Atomic(Form::Moment(Calendar::Day))),
+    ("gMonth", ATOMIC, Atomic(Form::Moment(Calendar::Month))),
+    ("hexBinary", ATOMIC, Atomic(Form::Hex)),
+    ("base64Binary", ATOMIC, Atomic(Form::Base64)),
+    ("anyURI", ATOMIC, Atomic(Form::Uri)),
+    ("QName", ATOMIC, Atomic(Form::QName)),
+    ("NOTATION", ATOMIC, Atomic(Form::Notation)),
+    ("dateTimeStamp", "dateTime", TimeStamp),
+    ("dayTimeDuration", "duration", Atomic(Form::DayTimeDuration)),
+    ("yearMonthDuration", "duration", Atomic(Form::YearMonthDuration)),
+    ("error", ANY, NoValue),
 ];
 
-static TYPES: LazyLock<Vec<Arc<SimpleType>>> = LazyLock::new(|| {
+/// By version.
+static TYPES: [LazyLock<Vec<Arc<SimpleType>>>; 2] =
+    [LazyLock::new(|| define_all(Version::V1_0)), LazyLock::new(|| define_all(Version::V1_1))];
+
+fn table(version: Version) -> impl Iterator<Item = (&'static str, &'static str, Definition)> {
+    let exists = move |name: &str| version == Version::V1_1 || !SimpleType::is_new_in_1_1(name);
+    (TABLE.iter().filter(move |(name, ..)| exists(name)))
+        .map(move |&(name, base, definition)| (name, if exists(base) { base } else { ANY }, definition))
+}
+
+fn define_all(version: Version) -> Vec<Arc<SimpleType>> {
     let mut types = Vec::with_capacity(TABLE.len());
-    for &(name, _, definition) in TABLE {
+    for (name, _, definition) in table(version) {
         let (shape, facets) = define(definition, &types);
-        types.push(Arc::new(SimpleType::new(Some(&["xs:", name].concat()), name, shape, facets)));
+        types.push(Arc::new(SimpleType::new(Some(&["xs:", name].concat()), name, shape, facets, version)));
     }
     types
-});
+}
 
 fn define(definition: Definition, earlier: &[Arc<SimpleType>]) -> (Shape, Facets) {
     let mut facets = Facets::new(WhiteSpace::Collapse);
@@ -89,6 +109,11 @@ fn define(definition: Definition, earlier: &[Arc<SimpleType>]) -> (Shape, Facets
             facets.range = Range::of_integers(least, greatest);
             Shape::Atomic(Form::Integer)
         }
+        TimeStamp => {
+            facets.timezone = Timezone::Required;
+            Shape::Atomic(Form::Moment(Calendar::DateTime))
+        }
+        NoValue => Shape::Union(Arc::default()),
         ListOf(item) => {
             facets.length.min = Some(1);
             Shape::List(find(earlier, item).expect("the item type comes earlier in the table"))
@@ -103,12 +128,22 @@ fn find(types: &[Arc<SimpleType>], local: &str) -> Option<Arc<SimpleType>> {
 
 impl SimpleType {
     /// Each built-in type's local name and its base's, bases first.
-    pub fn builtins() -> impl Iterator<Item = (&'static str, &'static str)> {
-        TABLE.iter().map(|&(name, base, _)| (name, base))
+    pub fn builtins(version: Version) -> impl Iterator<Item = (&'static str, &'static str)> {
+        table(version).map(|(name, base, _)| (name, base))
     }
 
-    /// The built-in type of this local name.
+    /// The built-in type of XSD 1.0 that has this local name.
     pub fn builtin(local: &str) -> Option<Arc<Self>> {
-        find(&TYPES, local)
+        Self::builtin_in(local, Version::V1_0)
+    }
+
+    /// The built-in type of this local name, as the version defines it.
+    pub fn builtin_in(local: &str, version: Version) -> Option<Arc<Self>> {
+        find(&TYPES[version as usize], local)
+    }
+
+    /// Whether only XSD 1.1 has a built-in type of this local name.
+    pub fn is_new_in_1_1(local: &str) -> bool {
+        NEW_IN_1_1.contains(&local)
     }
 }

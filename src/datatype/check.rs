@@ -2,7 +2,7 @@
 
 use super::facet::{FacetKind, Ordered, items, trim};
 use super::primitive::{Decimal, Duration, Form, Moment, binary, boolean, float, name, uri};
-use super::{Scope, Shape, SimpleType, Union};
+use super::{Scope, Shape, SimpleType, Union, Version};
 
 /// Why a value is refused. Only a message needs the details, and it works them out again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,10 +37,13 @@ impl SimpleType {
         if !self.facets.patterns.is_empty() {
             require(self.unmatched_pattern(raw, scope).is_none(), Flaw::Facet(FacetKind::Pattern))?;
         }
+        if !self.facets.assertions.is_empty() {
+            require(self.failed_assertion(raw, scope).is_none(), Flaw::Facet(FacetKind::Assertion))?;
+        }
         Ok(())
     }
 
-    /// All but the patterns, which constrain the spelling rather than the value.
+    /// All but the patterns and the assertions, which the bound of a derived type need not satisfy.
     #[inline(always)]
     pub(super) fn check_value(&self, raw: &str, scope: &dyn Scope) -> Checked {
         match &self.shape {
@@ -59,13 +62,14 @@ impl SimpleType {
             Form::String => self.check_characters(raw),
             Form::Decimal | Form::Integer => self.check_decimal(trim(raw), form),
             Form::Moment(calendar) => {
-                let moment = Moment::parse(trim(raw), calendar).ok_or(Flaw::Form)?;
+                let moment = Moment::parse_in(trim(raw), calendar, self.version).ok_or(Flaw::Form)?;
+                self.facets.timezone.check(&moment)?;
                 self.facets.range.check(|| Ordered::Instant(moment.instant()))
             }
             Form::Boolean => require(boolean(trim(raw)).is_some(), Flaw::Form),
             Form::Float | Form::Double => {
                 let text = trim(raw);
-                require(float::is_float(text), Flaw::Form)?;
+                require(float::is_float_in(text, self.version), Flaw::Form)?;
                 self.facets.range.check(|| Ordered::Float(float::value(text, form)))
             }
             _ => self.check_rarer_atomic(form, trim(raw), scope),
@@ -83,8 +87,8 @@ impl SimpleType {
     #[inline(never)]
     fn check_rarer_atomic(&self, form: Form, text: &str, scope: &dyn Scope) -> Checked {
         let is_well_formed = match form {
-            Form::Duration => {
-                let duration = Duration::parse(text).ok_or(Flaw::Form)?;
+            Form::Duration | Form::DayTimeDuration | Form::YearMonthDuration => {
+                let duration = Duration::parse_as(text, form).ok_or(Flaw::Form)?;
                 return self.facets.range.check(|| Ordered::Duration(duration));
             }
             Form::Hex | Form::Base64 => {
@@ -96,7 +100,7 @@ impl SimpleType {
                 let (namespace, local) = name::resolve(text, scope)?;
                 return require(scope.is_notation(namespace, local), Flaw::UndeclaredNotation);
             }
-            Form::Uri => uri::is_uri(text),
+            Form::Uri => self.version == Version::V1_1 || uri::is_uri(text),
             _ => name::is_name_of(form, text),
         };
         require(is_well_formed, Flaw::Form)?;

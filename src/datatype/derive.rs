@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::facet::{Facet, FacetKind, Facets, Fault, WhiteSpace};
 use super::shortcut::Shortcut;
-use super::{NoScope, Shape, SimpleType, Union};
+use super::{Assertion, NoScope, Shape, SimpleType, Union, Version};
 use crate::limits::{Limits, exceeded};
 use crate::message::Message;
 
@@ -19,20 +19,31 @@ impl SimpleType {
     /// The restriction of `base` by the facets of one `xs:restriction`, or all that is wrong with them.
     pub fn restrict(name: Option<&str>, base: &Self, facets: &[Facet], limits: &Limits) -> Built {
         if let Shape::Any = base.shape {
-            let text = "xs:anySimpleType cannot be restricted; restrict xs:string or another built-in type";
-            return Err(wrong_variety("cos-st-restricts.1.1", text.to_owned()));
+            let text = format!(
+                "xs:{} cannot be restricted; restrict xs:string or another built-in type",
+                base.builtin
+            );
+            return Err(wrong_variety("cos-st-restricts.1.1", text));
         }
-        let mut derived =
-            Self::new(name, base.builtin, base.shape.clone(), Facets::restrict(base, facets, limits)?);
+        let narrowed = Facets::restrict(base, facets, limits)?;
+        let mut derived = Self::new(name, base.builtin, base.shape.clone(), narrowed, base.version);
         if derived.accepts_all_literals(base, facets) {
             derived.shortcut = Shortcut::Literal;
         }
         Ok(Arc::new(derived))
     }
 
+    /// This type, with the further condition that its values satisfy `assertions`.
+    pub fn with_assertions(&self, assertions: Vec<Arc<dyn Assertion>>) -> Arc<Self> {
+        let mut facets = self.facets.clone();
+        facets.assertions.extend(assertions);
+        Arc::new(Self::new(self.name.as_deref(), self.builtin, self.shape.clone(), facets, self.version))
+    }
+
     /// Whether each enumerated value, as the schema spells it, is sure to pass the other facets too.
     fn accepts_all_literals(&self, base: &Self, facets: &[Facet]) -> bool {
-        let Some(enumeration) = self.facets.enumeration.as_ref().filter(|_| !self.depends_on_scope()) else {
+        let is_constant = |_: &_| !self.depends_on_scope() && self.facets.assertions.is_empty();
+        let Some(enumeration) = self.facets.enumeration.as_ref().filter(is_constant) else {
             return false;
         };
         if facets.iter().all(|facet| facet.kind == FacetKind::Enumeration) {
@@ -50,13 +61,18 @@ impl SimpleType {
                 format!("the items of a list must be atomic, and those of {} may not be", item.label());
             return Err(wrong_variety("cos-list-of-atomic", text));
         }
-        Ok(Arc::new(Self::new(name, "anySimpleType", Shape::List(item), Facets::new(WhiteSpace::Collapse))))
+        let (facets, version) = (Facets::new(WhiteSpace::Collapse), item.version);
+        Ok(Arc::new(Self::new(name, "anySimpleType", Shape::List(item), facets, version)))
     }
 
     /// The union of `members`, which are tried in this order.
     pub fn union(name: Option<&str>, members: Vec<Arc<Self>>, limits: &Limits) -> Built {
-        let mut union =
-            Union { members: Vec::new(), forms: Vec::new(), holds_list: false, depth: 1, weight: 1 };
+        let version = members.first().map_or(Version::V1_0, |member| member.version);
+        if let Some(special) = members.iter().find(|member| version == Version::V1_1 && member.is_special()) {
+            let text = format!("{} cannot be a member of a union; use xs:string", special.label());
+            return Err(wrong_variety("cos-st-restricts.3.1", text));
+        }
+        let mut union = Union { depth: 1, weight: 1, ..Union::default() };
         for member in members {
             union.add(member);
         }
@@ -76,7 +92,13 @@ impl SimpleType {
             )
         } else {
             let shape = Shape::Union(Arc::new(union));
-            return Ok(Arc::new(Self::new(name, "anySimpleType", shape, Facets::new(WhiteSpace::Preserve))));
+            return Ok(Arc::new(Self::new(
+                name,
+                "anySimpleType",
+                shape,
+                Facets::new(WhiteSpace::Preserve),
+                version,
+            )));
         };
         Err(vec![Fault { facet: None, message }])
     }
@@ -99,7 +121,8 @@ impl SimpleType {
         // These facets have to find the member again.
         let passes = 1
             + usize::from(self.facets.enumeration.is_some())
-            + usize::from(!self.facets.patterns.is_empty());
+            + usize::from(!self.facets.patterns.is_empty())
+            + usize::from(!self.facets.assertions.is_empty());
         (depth, weight.saturating_mul(passes))
     }
 }

@@ -1,4 +1,4 @@
-//! Simple types: XML Schema 1.0, part 2.
+//! Simple types: XML Schema 1.0 and 1.1, part 2.
 //!
 //! `primitive` reads the lexical forms, `pattern` is the regular expression dialect, and `facet`
 //! holds each family of facets with its schema constraints and its check. `derive` flattens a
@@ -20,10 +20,17 @@ mod value;
 use std::sync::Arc;
 
 use facet::Facets;
-pub use facet::{Facet, FacetKind, Fault};
+pub use facet::{Assertion, Facet, FacetKind, Fault};
 use primitive::Form;
 use shortcut::Shortcut;
 pub use value::IdRole;
+
+/// A version of XML Schema. The two differ in their built-in types and in a few spellings, such as the year 0000.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Version {
+    V1_0,
+    V1_1,
+}
 
 /// What a value's meaning may depend on, beyond its text.
 pub trait Scope {
@@ -59,6 +66,7 @@ pub struct SimpleType {
     name: Option<Box<str>>,
     /// The nearest built-in type among its ancestors, itself included.
     builtin: &'static str,
+    version: Version,
 }
 
 #[derive(Clone, Debug)]
@@ -69,7 +77,7 @@ enum Shape {
     Union(Arc<Union>),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Union {
     members: Vec<Arc<SimpleType>>,
     /// The forms of all the atomic types inside, each once.
@@ -81,14 +89,31 @@ struct Union {
 }
 
 impl SimpleType {
-    fn new(name: Option<&str>, builtin: &'static str, shape: Shape, facets: Facets) -> Self {
+    fn new(
+        name: Option<&str>,
+        builtin: &'static str,
+        shape: Shape,
+        facets: Facets,
+        version: Version,
+    ) -> Self {
         SimpleType {
             shortcut: Shortcut::new(&shape, &facets),
             shape,
             facets,
             name: name.map(Box::from),
             builtin,
+            version,
         }
+    }
+
+    /// Whether this is `xs:anySimpleType` or `xs:anyAtomicType`, from which no type can be made.
+    pub fn is_special(&self) -> bool {
+        matches!(self.shape, Shape::Any)
+    }
+
+    /// Whether this is `xs:error`, which has no values.
+    pub fn is_error(&self) -> bool {
+        self.builtin == "error"
     }
 
     /// Whether this is `xs:ID` or a restriction of it.

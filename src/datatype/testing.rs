@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Facet, FacetKind, Fault, Scope, SimpleType};
+use super::{Facet, FacetKind, Fault, Scope, SimpleType, Version};
 use crate::limits::Limits;
 
 pub type Type = Arc<SimpleType>;
@@ -30,6 +30,10 @@ impl Scope for Sample {
 
 pub fn xs(local: &str) -> Type {
     SimpleType::builtin(local).unwrap()
+}
+
+pub fn xs_1_1(local: &str) -> Type {
+    SimpleType::builtin_in(local, Version::V1_1).unwrap()
 }
 
 /// Each facet is written `name=value`, or `name!=value` if it is fixed.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::facet::{items, trim};
 use super::primitive::{Decimal, Duration, Form, Moment, binary, boolean, float, name};
-use super::{Scope, Shape, SimpleType};
+use super::{Scope, Shape, SimpleType, Version};
 
 /// Whether a name declares an ID or refers to one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +39,10 @@ impl SimpleType {
         match &actual.shape {
             Shape::Any | Shape::Union(_) => actual.write_atomic(Form::String, raw, scope, out),
             Shape::Atomic(form) => actual.write_atomic(*form, raw, scope, out),
+            // In XSD 1.1, a list of one item equals that item.
+            Shape::List(item) if self.version == Version::V1_1 && items(raw).take(2).count() == 1 => {
+                item.write_value(trim(raw), scope, out);
+            }
             Shape::List(item) => {
                 out.push(b'L');
                 for text in items(raw) {
@@ -60,9 +64,13 @@ impl SimpleType {
                 Decimal::parse(text, form).iter().for_each(|value| value.write(out))
             }
             Form::Float | Form::Double => float::write(float::value(text, form), out),
-            Form::Duration => Duration::parse(text).iter().for_each(|value| value.write(out)),
+            Form::Duration | Form::DayTimeDuration | Form::YearMonthDuration => {
+                Duration::parse(text).iter().for_each(|value| value.write(out))
+            }
             Form::Moment(calendar) => {
-                Moment::parse(text, calendar).iter().for_each(|value| value.instant().write(out));
+                Moment::parse_in(text, calendar, self.version)
+                    .iter()
+                    .for_each(|value| value.instant().write(out));
             }
             Form::Hex => out.extend(text.bytes().map(|digit| digit.to_ascii_uppercase())),
             Form::Base64 => binary::write_base64(text, out),
@@ -79,6 +87,16 @@ impl SimpleType {
             | Form::Entity => {
                 out.extend_from_slice(text.as_bytes());
             }
+        }
+    }
+
+    /// Calls `visit` with each atomic value of an accepted text: the local name of its nearest built-in type,
+    /// and its normalised spelling. A list has one for each item.
+    pub fn visit_atoms(&self, raw: &str, scope: &dyn Scope, visit: &mut dyn FnMut(&'static str, &str)) {
+        let actual = self.actual(raw, scope);
+        match &actual.shape {
+            Shape::List(item) => items(raw).for_each(|text| item.visit_atoms(text, scope, visit)),
+            _ => visit(actual.builtin, &actual.facets.white_space.apply(raw)),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{counted, digits_unit};
 use crate::datatype::check::Flaw;
-use crate::datatype::facet::{Enumeration, FacetKind};
+use crate::datatype::facet::{Enumeration, FacetKind, Timezone};
 use crate::datatype::pattern::Pattern;
 use crate::datatype::primitive::{Calendar, Form};
 use crate::datatype::{Scope, Shape, SimpleType, quoted};
@@ -29,6 +29,10 @@ impl SimpleType {
             (Flaw::Facet(MinInclusive | MinExclusive | MaxInclusive | MaxExclusive), _) => {
                 self.expected_range()
             }
+            (Flaw::Facet(ExplicitTimezone), _) if facets.timezone == Timezone::Required => {
+                Some("Z or an offset such as +01:00 at its end".to_owned())
+            }
+            (Flaw::Facet(ExplicitTimezone), _) => Some("no Z and no offset at its end".to_owned()),
             (Flaw::Form, Shape::Atomic(form)) => Some(spelling(*form).to_owned()),
             _ => None,
         };
@@ -47,6 +51,7 @@ impl SimpleType {
             Shape::Any => spelling(Form::String).to_owned(),
             Shape::Atomic(form) => spelling(*form).to_owned(),
             Shape::List(item) => format!("a list, each item {}", item.description()),
+            Shape::Union(union) if union.members.is_empty() => "no value at all".to_owned(),
             Shape::Union(union) => {
                 let members = union.leading_members().map(SimpleType::description);
                 shortened(some_of(members, union.members.len(), ", or "))
@@ -128,6 +133,8 @@ fn spelling(form: Form) -> &'static str {
         Form::Integer => "a whole number",
         Form::Float | Form::Double => "a number such as 1234.56 or 1.2E-3",
         Form::Duration => "a duration such as P1Y2M3D or PT4H30M",
+        Form::DayTimeDuration => "a duration without years and months, such as P3D or PT4H30M",
+        Form::YearMonthDuration => "a duration in years and months, such as P1Y2M",
         Form::Moment(Calendar::DateTime) => "a date and time as YYYY-MM-DDThh:mm:ss",
         Form::Moment(Calendar::Time) => "a time as hh:mm:ss",
         Form::Moment(Calendar::Date) => "a date as YYYY-MM-DD",

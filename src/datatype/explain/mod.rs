@@ -4,7 +4,7 @@ mod cause;
 mod expected;
 
 use super::check::Flaw;
-use super::facet::{Enumeration, FacetKind, Ordered, items, trim};
+use super::facet::{Enumeration, FacetKind, Ordered, Timezone, items, trim};
 use super::primitive::{Decimal, Form, binary};
 use super::{Scope, Shape, SimpleType, Union, quoted};
 use crate::message::Message;
@@ -15,6 +15,11 @@ impl SimpleType {
         let flaw = self.flaw_to_report(raw, scope);
         match (flaw, &self.shape) {
             (Flaw::Item, Shape::List(item)) => return self.explain_item(item, raw, scope),
+            (Flaw::Facet(FacetKind::Assertion), _)
+                if let Some(failed) = self.failed_assertion(raw, scope) =>
+            {
+                return failed.explain(self, raw, scope);
+            }
             (Flaw::NoMember, Shape::Union(union)) if union.members.len() == 1 => {
                 return union.members[0].explain(raw, scope);
             }
@@ -77,6 +82,11 @@ impl SimpleType {
                 let digits = Decimal::parse(text, Form::Decimal).as_ref().map_or(0, count);
                 format!("has {}: expected {expected}", counted(digits, digits_unit(kind)))
             }
+            Flaw::Facet(ExplicitTimezone) if self.facets.timezone == Timezone::Required => {
+                format!("has no time zone: expected {expected}")
+            }
+            Flaw::Facet(ExplicitTimezone) => format!("has a time zone: expected {expected}"),
+            Flaw::Facet(Assertion) => format!("fails an assertion{of_type}"),
             Flaw::Facet(kind) if self.is_incomparable(kind, text) => {
                 format!("cannot be ordered against its bound{}: expected {expected}", self.why_incomparable())
             }
@@ -107,7 +117,7 @@ impl SimpleType {
         let range = &self.facets.range;
         let bound = range.lower.iter().chain(&range.upper).find(|bound| bound.kind == kind);
         bound
-            .zip(Ordered::parse(trim(text), form))
+            .zip(Ordered::parse(trim(text), form, self.version))
             .is_some_and(|(bound, value)| value.compare(&bound.value).is_none())
     }
 
@@ -151,6 +161,8 @@ fn classify(flaw: Flaw, shape: &Shape) -> (&'static str, &'static str) {
         Enumeration => "xsd.enumeration",
         MinInclusive | MinExclusive | MaxInclusive | MaxExclusive => "xsd.range",
         TotalDigits | FractionDigits => "xsd.digits",
+        ExplicitTimezone => "xsd.timezone",
+        Assertion => "xsd.assert",
     };
     (id, kind.validation_rule())
 }

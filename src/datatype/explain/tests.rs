@@ -152,7 +152,11 @@ fn no_text_makes_a_check_or_its_message_panic() {
     let pieces =
         ["2026", "-", "03", "T", ":", "1", ".", ",", " ", "+", "Z", "é", "€", "P", "=", "%", "/", "[", "e"];
     let mut random = fastrand::Rng::with_seed(9);
-    for subject in crate::datatype::SimpleType::builtins().map(|(name, _)| xs(name)) {
+    use crate::datatype::{SimpleType, Version};
+    let types = |version| {
+        SimpleType::builtins(version).filter_map(move |(name, _)| SimpleType::builtin_in(name, version))
+    };
+    for subject in types(Version::V1_0).chain(types(Version::V1_1)) {
         for text in (0..300).map(|_| random_text(&mut random, &pieces, 9)) {
             match subject.accepts(&text, &Sample) {
                 true => assert!(!value(&subject, &text).is_empty()),

@@ -1,17 +1,21 @@
 //! Constraining facets. Each family has one file, with its schema constraints and its check.
 
+mod assertion;
 mod digits;
 mod enumeration;
 mod length;
 mod range;
 mod step;
+mod timezone;
 mod white_space;
 
 use std::sync::Arc;
 
+pub use assertion::Assertion;
 pub(super) use enumeration::Enumeration;
 pub(super) use range::{Ordered, Range};
 use step::Step;
+pub(super) use timezone::Timezone;
 pub(super) use white_space::{WhiteSpace, items, trim};
 
 use super::pattern::Pattern;
@@ -23,7 +27,7 @@ use crate::message::Message;
 /// Declares each facet once, with its name and the rules named after it.
 macro_rules! facet_kinds {
     ($($kind:ident $name:literal,)+) => {
-        /// The twelve constraining facets.
+        /// The constraining facets. The last two are new in XSD 1.1.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum FacetKind { $($kind,)+ }
 
@@ -66,6 +70,8 @@ facet_kinds! {
     MaxExclusive "maxExclusive",
     TotalDigits "totalDigits",
     FractionDigits "fractionDigits",
+    ExplicitTimezone "explicitTimezone",
+    Assertion "assertion",
 }
 
 impl FacetKind {
@@ -73,7 +79,7 @@ impl FacetKind {
     fn applies_to(self, shape: &Shape) -> bool {
         use FacetKind::*;
         match (self, shape) {
-            (Pattern, _) => true,
+            (Pattern | Assertion, _) | (ExplicitTimezone, Shape::Atomic(Form::Moment(_))) => true,
             (Enumeration, _) => !matches!(shape, Shape::Atomic(Form::Boolean)),
             (WhiteSpace, _) => !matches!(shape, Shape::Union(_)),
             (Length | MinLength | MaxLength, Shape::List(_)) => true,
@@ -122,6 +128,9 @@ pub(super) struct Facets {
     pub enumeration: Option<Arc<Enumeration>>,
     /// One for each derivation step that has any. A value must match all.
     pub patterns: Vec<Arc<Pattern>>,
+    pub timezone: Timezone,
+    /// Those of all derivation steps. A value must satisfy all.
+    pub assertions: Vec<Arc<dyn Assertion>>,
     /// A bit for each kind that a restriction may not change.
     fixed: u16,
 }
@@ -135,6 +144,8 @@ impl Facets {
             range: Range::default(),
             enumeration: None,
             patterns: Vec::new(),
+            timezone: Timezone::Optional,
+            assertions: Vec::new(),
             fixed: 0,
         }
     }
@@ -147,6 +158,7 @@ impl Facets {
         facets.length.restrict(&mut step);
         facets.digits.restrict(&mut step);
         facets.range.restrict(&mut step);
+        facets.timezone.restrict(&mut step);
         if let Some(enumeration) = Enumeration::new(&mut step) {
             facets.enumeration = Some(Arc::new(enumeration));
         }
@@ -171,5 +183,6 @@ impl Facets {
             && (self.digits.fraction.is_none() || form == Form::Integer)
             && self.enumeration.is_none()
             && self.patterns.is_empty()
+            && self.assertions.is_empty()
     }
 }

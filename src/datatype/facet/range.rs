@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::FacetKind::{self, MaxExclusive, MaxInclusive, MinExclusive, MinInclusive};
 use super::{Step, trim};
-use crate::datatype::Shape;
 use crate::datatype::check::{Checked, Flaw};
 use crate::datatype::primitive::{Decimal, Duration, Form, Instant, Moment, float};
+use crate::datatype::{Shape, Version};
 use crate::message::shown;
 
 /// A value of a type that has an order.
@@ -20,13 +20,15 @@ pub enum Ordered<'a> {
 }
 
 impl Ordered<'_> {
-    pub fn parse(text: &str, form: Form) -> Option<Ordered<'static>> {
+    pub fn parse(text: &str, form: Form, version: Version) -> Option<Ordered<'static>> {
         Some(match form {
             Form::Float | Form::Double => {
-                Ordered::Float(float::is_float(text).then(|| float::value(text, form))?)
+                Ordered::Float(float::is_float_in(text, version).then(|| float::value(text, form))?)
             }
-            Form::Duration => Ordered::Duration(Duration::parse(text)?.into_owned()),
-            Form::Moment(calendar) => Ordered::Instant(Moment::parse(text, calendar)?.instant().into_owned()),
+            _ if form.is_duration() => Ordered::Duration(Duration::parse_as(text, form)?.into_owned()),
+            Form::Moment(calendar) => {
+                Ordered::Instant(Moment::parse_in(text, calendar, version)?.instant().into_owned())
+            }
             _ => Ordered::Decimal(Decimal::parse(text, form)?.into_owned()),
         })
     }
@@ -52,8 +54,8 @@ pub struct Bound {
 }
 
 impl Bound {
-    fn new(kind: FacetKind, text: &str, form: Form) -> Option<Arc<Self>> {
-        Some(Arc::new(Bound { kind, value: Ordered::parse(text, form)?, text: shown(text) }))
+    fn new(kind: FacetKind, text: &str, form: Form, version: Version) -> Option<Arc<Self>> {
+        Some(Arc::new(Bound { kind, value: Ordered::parse(text, form, version)?, text: shown(text) }))
     }
 
     /// Whether `value` is on the side `inward` of this bound, or on it if that is allowed.
@@ -82,8 +84,8 @@ impl Range {
     /// An empty text stands for no bound.
     pub fn of_integers(least: &str, greatest: &str) -> Self {
         Range {
-            lower: Bound::new(MinInclusive, least, Form::Integer),
-            upper: Bound::new(MaxInclusive, greatest, Form::Integer),
+            lower: Bound::new(MinInclusive, least, Form::Integer, Version::V1_0),
+            upper: Bound::new(MaxInclusive, greatest, Form::Integer, Version::V1_0),
         }
     }
 
@@ -142,7 +144,9 @@ fn narrow(bound: &mut Option<Arc<Bound>>, kinds: [FacetKind; 2], rule: &'static 
             return step.conflict(kinds, rule, text);
         }
     };
-    let Some(new) = Bound::new(facet.kind, trim(facet.value), form) else { return step.not_in_base(index) };
+    let Some(new) = Bound::new(facet.kind, trim(facet.value), form, step.base.version) else {
+        return step.not_in_base(index);
+    };
     match bound.as_deref().filter(|old| old.kind == new.kind) {
         // An exclusive bound may be repeated, though it is not a value of the base.
         Some(old) if old.value.compare(&new.value) == Some(Ordering::Equal) => {}

@@ -9,13 +9,13 @@ pub struct Step<'a> {
     pub base: &'a SimpleType,
     given: &'a [Facet<'a>],
     /// For each kind, the index of the first applicable facet of that kind.
-    first: [Option<usize>; 12],
+    first: [Option<usize>; FacetKind::Assertion as usize + 1],
     faults: Vec<Fault>,
 }
 
 impl<'a> Step<'a> {
     pub fn new(base: &'a SimpleType, given: &'a [Facet<'a>]) -> Self {
-        let mut step = Step { base, given, first: [None; 12], faults: Vec::new() };
+        let mut step = Step { base, given, first: [None; _], faults: Vec::new() };
         for (index, &Facet { kind, .. }) in given.iter().enumerate() {
             if !kind.applies_to(&base.shape) {
                 let text = format!("the facet {} does not apply to {}", kind.name(), base.label());

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use super::moment::{DAY, days_before};
-use super::{split_digits, split_fraction, whole_number};
+use super::{Form, split_digits, split_fraction, whole_number};
 
 #[derive(Clone, Debug)]
 pub struct Duration<'a> {
@@ -37,6 +37,16 @@ impl<'a> Duration<'a> {
         }
         let negative = unsigned.len() < text.len() && (months != 0 || seconds != 0 || !fraction.is_empty());
         Some(Duration { negative, months, seconds, fraction: fraction.into() })
+    }
+
+    /// Like [`Self::parse`], but a form that has only some of the units refuses the others.
+    pub fn parse_as(text: &'a str, form: Form) -> Option<Self> {
+        let fits = match form {
+            Form::YearMonthDuration => !text.contains(['D', 'T']),
+            Form::DayTimeDuration => !text.split('T').next()?.contains(['Y', 'M']),
+            _ => true,
+        };
+        Self::parse(text).filter(|_| fits)
     }
 
     pub fn into_owned(self) -> Duration<'static> {
@@ -98,6 +108,12 @@ mod tests {
             "P1Y2M3DT4H5M6.7S|-P120D|PT0S|P0Y|PT1M|P18446744073709551615Y",
             "|P|PT|P1DT|1Y|P1M1Y|P1S|P1.5D|PT1.S|P-1D|+P1D|P1W",
         );
+    }
+
+    #[test]
+    fn two_types_have_only_some_units() {
+        assert_values(&xs_1_1("dayTimeDuration"), "P1D|-PT1M|P1DT2H3M4.5S", "P1M|P0Y1D");
+        assert_values(&xs_1_1("yearMonthDuration"), "P1Y|-P1Y2M", "P1D|PT1M|P1Y0D");
     }
 
     #[test]

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::{Decimal, Form, split_digits, split_sign};
+use crate::datatype::Version;
 
 #[inline]
 pub fn is_float(text: &str) -> bool {
@@ -16,13 +17,19 @@ pub fn is_float(text: &str) -> bool {
     }
 }
 
+/// XSD 1.1 adds one spelling to those that [`is_float`] knows.
+#[inline]
+pub fn is_float_in(text: &str, version: Version) -> bool {
+    is_float(text) || (version == Version::V1_1 && text == "+INF")
+}
+
 /// The value of a text that [`is_float`], rounded to the precision of `form`.
 pub fn value(text: &str, form: Form) -> f64 {
     let parsed = if form == Form::Float { text.parse::<f32>().map(f64::from) } else { text.parse() };
     parsed.unwrap_or(f64::NAN)
 }
 
-/// In XSD 1.0, NaN equals itself and there is one zero.
+/// For facets and keys, NaN equals itself and there is one zero.
 pub fn compare(first: f64, second: f64) -> Option<Ordering> {
     if first.is_nan() && second.is_nan() { Some(Ordering::Equal) } else { first.partial_cmp(&second) }
 }
@@ -45,6 +52,7 @@ mod tests {
             "1|-1.5E+10|.5e-3|1.e2|INF|-INF|NaN| 1e999 ",
             "|e1|1e|1e1.5|+INF|inf|Infinity|nan|1f|1 e2",
         );
+        assert_values(&xs_1_1("float"), "+INF|INF", "+NaN|+inf");
     }
 
     #[test]

@@ -29,6 +29,8 @@ pub enum Form {
     Float,
     Double,
     Duration,
+    DayTimeDuration,
+    YearMonthDuration,
     Moment(Calendar),
     Hex,
     Base64,
@@ -47,7 +49,7 @@ impl Form {
             Decimal | Integer => b'n',
             Float => b'f',
             Double => b'd',
-            Duration => b'p',
+            Duration | DayTimeDuration | YearMonthDuration => b'p',
             Moment(calendar) => b'0' + calendar as u8,
             Hex => b'x',
             Base64 => b'B',
@@ -66,8 +68,12 @@ impl Form {
         matches!(self, Form::Decimal | Form::Integer | Form::Float | Form::Double)
     }
 
+    pub fn is_duration(self) -> bool {
+        self.primitive() == Form::Duration.primitive()
+    }
+
     pub fn is_ordered(self) -> bool {
-        self.is_number() || matches!(self, Form::Duration | Form::Moment(_))
+        self.is_number() || self.is_duration() || matches!(self, Form::Moment(_))
     }
 }
 

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::cmp::Ordering;
 
 use super::{split_digits, split_fraction, whole_number};
+use crate::datatype::Version;
 
 /// Which fields a type has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,16 +31,31 @@ pub struct Moment<'a> {
     second_of_day: u32,
     fraction: &'a [u8],
     zone_minutes: Option<i32>,
+    /// The year before 0001 is -0001 in XSD 1.0, and 0000 in XSD 1.1.
+    version: Version,
 }
 
 impl<'a> Moment<'a> {
     /// In a leap year and a long month, so that `--02-29` and `---31` exist.
-    const BLANK: Self =
-        Moment { year: 1972, month: 1, day: 1, second_of_day: 0, fraction: &[], zone_minutes: None };
+    const BLANK: Self = Moment {
+        year: 1972,
+        month: 1,
+        day: 1,
+        second_of_day: 0,
+        fraction: &[],
+        zone_minutes: None,
+        version: Version::V1_0,
+    };
 
+    /// Reads a value of XSD 1.0.
     #[inline(always)]
     pub fn parse(text: &'a str, calendar: Calendar) -> Option<Self> {
-        let mut moment = Self::BLANK;
+        Self::parse_in(text, calendar, Version::V1_0)
+    }
+
+    #[inline(always)]
+    pub fn parse_in(text: &'a str, calendar: Calendar, version: Version) -> Option<Self> {
+        let mut moment = Moment { version, ..Self::BLANK };
         let text = text.as_bytes();
         let rest = match calendar {
             Calendar::Date => moment.read_date(text)?,
@@ -94,7 +110,7 @@ impl<'a> Moment<'a> {
             ),
             _ => any_year(text)?,
         };
-        (self.year != 0).then_some(rest)
+        (self.year != 0 || self.version == Version::V1_1).then_some(rest)
     }
 
     #[inline(always)]
@@ -124,9 +140,12 @@ impl<'a> Moment<'a> {
             .then_some(rest)
     }
 
+    pub fn has_zone(&self) -> bool {
+        self.zone_minutes.is_some()
+    }
+
     pub fn instant(&self) -> Instant<'a> {
-        // XSD 1.0 has no year 0.
-        let skipped = if self.year < 0 { 366 } else { 0 };
+        let skipped = if self.year < 0 && self.version == Version::V1_0 { 366 } else { 0 };
         let days = days_before(self.year.into(), self.month) + i128::from(self.day) + skipped;
         let offset = i128::from(self.zone_minutes.unwrap_or(0)) * 60;
         Instant {
@@ -247,6 +266,13 @@ mod tests {
     fn the_year_before_1_is_minus_1() {
         let subject = xs("dateTime");
         assert_eq!(value(&subject, "-0001-12-31T24:00:00"), value(&subject, "0001-01-01T00:00:00"));
+    }
+
+    #[test]
+    fn xsd_1_1_has_a_year_zero() {
+        let subject = xs_1_1("dateTime");
+        assert_eq!(value(&subject, "-0001-12-31T24:00:00"), value(&subject, "0000-01-01T00:00:00"));
+        assert_values(&xs_1_1("date"), "0000-02-29|-0004-02-29", "-0001-02-29");
     }
 
     #[test]

@@ -4,7 +4,7 @@
 mod number;
 mod number_list;
 
-use super::facet::{Facets, WhiteSpace};
+use super::facet::{Facets, Timezone, WhiteSpace};
 use super::primitive::{Calendar, Form, Moment, boolean};
 use super::{Shape, SimpleType};
 use number::ShortNumber;
@@ -34,13 +34,17 @@ impl Shortcut {
     pub(super) fn new(shape: &Shape, facets: &Facets) -> Self {
         let size = Size::new(facets);
         match shape {
-            _ if facets.enumeration.is_some() => Shortcut::None,
+            _ if facets.enumeration.is_some() || !facets.assertions.is_empty() => Shortcut::None,
             Shape::Atomic(Form::String) if !facets.patterns.is_empty() => Shortcut::Patterned(size),
             _ if !facets.patterns.is_empty() => Shortcut::None,
             Shape::Atomic(Form::String) if !facets.length.is_free() => Shortcut::Size(size),
             Shape::Any | Shape::Atomic(Form::String) => Shortcut::Anything,
             Shape::Atomic(form) if form.is_number() => Shortcut::Number(ShortNumber::new(*form, facets)),
-            Shape::Atomic(Form::Moment(calendar)) if facets.range.is_free() => Shortcut::Moment(*calendar),
+            Shape::Atomic(Form::Moment(calendar))
+                if facets.range.is_free() && facets.timezone == Timezone::Optional =>
+            {
+                Shortcut::Moment(*calendar)
+            }
             Shape::Atomic(Form::Boolean) => Shortcut::Boolean,
             Shape::List(item) => match item.shape {
                 Shape::Atomic(form) if form.is_number() && item.facets.admit_every_number(form) => {

@@ -2,6 +2,7 @@
 
 use wide::u8x16;
 
+use crate::datatype::Version;
 use crate::datatype::facet::{Facets, Ordered};
 use crate::datatype::primitive::Form;
 
@@ -24,7 +25,8 @@ impl ShortNumber {
         // A range that holds two numbers holds all between them.
         let holds = |text: &str| {
             let form = if form == Form::Integer { Form::Decimal } else { form };
-            Ordered::parse(text, form).is_some_and(|value| facets.range.check(|| value).is_ok())
+            Ordered::parse(text, form, Version::V1_0)
+                .is_some_and(|value| facets.range.check(|| value).is_ok())
         };
         let widest = |sign: &str| {
             let holds_all = |&digits: &usize| holds(&[sign, "1", &"0".repeat(digits)].concat());

@@ -34,7 +34,7 @@ pub(super) fn empty_schema() -> Schema {
     let particle = Particle { min: 1, max: 1, term: Term::Group(GroupId::new(0)), place };
     let any_type = restriction(TypeId::ANY_TYPE, Content::Elements { particle, mixed: true }, place);
     add(&mut schema, "anyType", Type { is_complex: true, attribute_wildcard: Some(wildcard), ..any_type });
-    for (local, base) in SimpleType::builtins() {
+    for (local, base) in SimpleType::builtins(crate::datatype::Version::V1_0) {
         let base = schema.names.find_in(NamespaceId::XSD, base).and_then(|base| schema.global_type(base));
         if let (Some(base), Some(datatype)) = (base, SimpleType::builtin(local)) {
             add(&mut schema, local, restriction(base, Content::Simple(datatype), place));

@@ -81,7 +81,7 @@ fn misspelling(case: &Case, form: Form) -> Option<String> {
         }
         Form::Language => case.repair("its parts are joined by a hyphen", &case.text.replace('_', "-")),
         Form::Moment(_) => dates::find(case),
-        Form::Duration => dates::find_for_duration(case),
+        _ if form.is_duration() => dates::find_for_duration(case),
         Form::String => case.repair("it has spaces in it", &case.text.replace(' ', "")),
         _ if form.is_number() => numbers::find(case),
         _ => None,

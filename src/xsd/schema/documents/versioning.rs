@@ -57,7 +57,7 @@ pub fn is_excluded(node: Node) -> bool {
                 .map(split_qname)
                 .all(|(prefix, local)| node.resolve_prefix(prefix) == Some(XSD_NAMESPACE) && is_known(local))
         };
-        let is_facet = |name: &str| FacetKind::from_name(name).is_some();
+        let is_facet = |name: &str| FacetKind::from_name(name).is_some() && !is_new_element(name);
         match attribute.local {
             "minVersion" => version().is_some_and(|min| OUR_VERSION < min),
             "maxVersion" => version().is_some_and(|max| OUR_VERSION >= max),
