@@ -27,13 +27,19 @@
 //!
 //! # Cargo features
 //!
+//! With `default-features = false` the crate is the validator alone. Each default feature brings `pipeline` with it.
+//!
 //! | Feature | Default | Adds |
 //! |---|---|---|
+//! | `pipeline` | yes | stages, jobs, the job log, and the program `xmlgate` |
 //! | `parquet` | yes | Parquet tables and data sets |
 //! | `script` | yes | the JavaScript stage |
 //! | `mail` | yes | alerts through SMTP |
 //! | `fetch` | yes | the command `xmlgate schema fetch` |
 //! | `libxml` | no | [`Engine::Libxml`](engine::Engine::Libxml); needs libclang and libxml2's headers |
+
+// The pipeline uses parts of the validator that the validator itself does not.
+#![cfg_attr(not(feature = "pipeline"), allow(dead_code, unused_imports))]
 
 // A module uses only those above it. What is hidden is there for the program, the Python package, the fuzz
 // targets and the tests, and may change in any release.
@@ -42,10 +48,8 @@ pub mod message;
 
 pub mod limits;
 
-mod json;
-
 #[doc(hidden)]
-pub mod keys;
+pub mod options;
 
 #[doc(hidden)]
 pub mod xml;
@@ -61,32 +65,46 @@ pub mod xsd;
 
 pub mod engine;
 
+#[cfg(feature = "pipeline")]
+mod json;
+
+#[cfg(feature = "pipeline")]
 #[doc(hidden)]
 pub mod records;
 
+#[cfg(feature = "pipeline")]
 pub mod log;
 
+#[cfg(feature = "pipeline")]
 pub mod rows;
 
+#[cfg(feature = "pipeline")]
 pub mod stage;
 
+#[cfg(feature = "pipeline")]
 pub mod job;
 
+#[cfg(feature = "pipeline")]
 #[doc(hidden)]
 pub mod cli;
 
 /// The channels that [`Stage::connect`] takes.
+#[cfg(feature = "pipeline")]
 pub use crossbeam_channel;
 #[doc(no_inline)]
 pub use {
     engine::{Document, Outcome, SchemaError, Validator, ValidatorOptions, Verdict},
-    job::{Job, JobOptions},
     limits::Limits,
     message::{Condition, Message},
+};
+#[cfg(feature = "pipeline")]
+#[doc(no_inline)]
+pub use {
+    job::{Job, JobOptions},
     rows::Row,
     stage::Stage,
 };
 
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "pipeline"))]
 #[doc = include_str!("../docs/library.md")]
 struct LibraryPage;

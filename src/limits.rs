@@ -10,12 +10,13 @@ const MB: usize = 1 << 20;
 macro_rules! limits {
     ($($(#[doc = $doc:literal])+ $name:ident: $unit:literal = $default:expr,)+) => {
         /// Limits on documents and schemas. The defaults lie above what real files need.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, clap::Args, Serialize, Deserialize)]
-        #[serde(default, rename_all = "kebab-case")]
-        #[command(next_help_heading = "Limits")]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[cfg_attr(feature = "pipeline", derive(clap::Args))]
+        #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+        #[cfg_attr(feature = "pipeline", command(next_help_heading = "Limits"))]
         pub struct Limits {
             $($(#[doc = $doc])+
-            #[arg(long, value_name = $unit, default_value_t = $default)]
+            #[cfg_attr(feature = "pipeline", arg(long, value_name = $unit, default_value_t = $default))]
             pub $name: usize,)+
         }
 

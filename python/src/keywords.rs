@@ -1,13 +1,13 @@
-//! Keyword arguments, read into the structs that also declare the command line's flags.
+//! Keyword arguments, read into structs of options.
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 
-use clap::{ArgAction, Args};
 use pyo3::exceptions::{PyTypeError, PyValueError};
 use pyo3::prelude::*;
-use xmlgate::keys::{self, keyed};
+use serde::de::DeserializeOwned;
 use xmlgate::message::{near_miss, shown};
+use xmlgate::options::{self, OptionError, Problem, Values};
 
 /// Each keyword with its values as texts.
 pub type Given = BTreeMap<String, Vec<OsString>>;
@@ -23,31 +23,23 @@ impl Keywords {
         Keywords { given, known: Vec::new() }
     }
 
-    /// Takes the keywords that `T` declares. One that is absent has its flag's default.
-    pub fn take<T: Args>(&mut self) -> PyResult<T> {
-        let (command, mut flags) = (keyed::<T>(), Vec::new());
-        for arg in command.get_arguments() {
-            let name = spell(arg.get_long().unwrap_or_default());
-            let values = self.given.remove(&name).unwrap_or_default();
-            if values.len() > 1 && !matches!(arg.get_action(), ArgAction::Append) {
-                return Err(PyTypeError::new_err(format!("`{name}` takes one value")));
-            }
-            for value in values {
-                let refused = |fault| PyValueError::new_err(format!("`{name}`: {fault}"));
-                flags.extend(keys::flag(arg, &value).map_err(refused)?);
-            }
+    /// Takes the keywords that `T` declares. One that is absent has its default.
+    pub fn take<T: DeserializeOwned>(&mut self) -> PyResult<T> {
+        let mut values = Values::new();
+        for key in options::keys::<T>() {
+            let name = spell(key.name);
+            values.extend(self.given.remove(&name).map(|given| (key.name, given)));
             self.known.push(name);
         }
-        keys::parse(command, flags, spell).map_err(|refusal| PyValueError::new_err(refusal.text))
+        options::read(&values).map_err(exception)
     }
 
     /// Refuses a keyword that is left and that `T` declares, with `advice` on where it belongs.
-    pub fn redirect<T: Args>(&self, advice: &str) -> PyResult<()> {
+    pub fn redirect<T: DeserializeOwned>(&self, advice: &str) -> PyResult<()> {
         if self.given.is_empty() {
             return Ok(());
         }
-        let command = keyed::<T>();
-        let mut names = command.get_arguments().filter_map(|arg| arg.get_long()).map(spell);
+        let mut names = options::keys::<T>().into_iter().map(|key| spell(key.name));
         let stray = names.find(|name| self.given.contains_key(name));
         stray.map_or(Ok(()), |name| Err(PyTypeError::new_err(format!("`{name}` {advice}"))))
     }
@@ -62,6 +54,13 @@ impl Keywords {
     }
 }
 
-fn spell(flag: &str) -> String {
-    flag.replace('-', "_")
+pub fn exception(error: OptionError) -> PyErr {
+    match error.problem {
+        Problem::SeveralValues => PyTypeError::new_err(error.spelled(spell)),
+        _ => PyValueError::new_err(error.spelled(spell)),
+    }
+}
+
+fn spell(key: &str) -> String {
+    key.replace('-', "_")
 }

@@ -5,6 +5,7 @@
 mod arrow;
 mod document;
 mod keywords;
+mod results;
 mod running;
 mod validator;
 
@@ -30,8 +31,4 @@ mod _native {
     fn main(py: Python, arguments: Vec<OsString>) -> u8 {
         py.detach(|| xmlgate::cli::main(arguments))
     }
-}
-
-fn json(value: &impl serde::Serialize) -> PyResult<String> {
-    serde_json::to_string(value).map_err(|e| pyo3::exceptions::PyValueError::new_err(e.to_string()))
 }

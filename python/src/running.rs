@@ -13,9 +13,8 @@ use xmlgate::message::{Message, visible};
 use xmlgate::rows::{Failure, Row, Stop};
 use xmlgate::stage::Watcher;
 
-use crate::json;
 use crate::keywords::{Given, Keywords};
-use crate::validator::Shown;
+use crate::results::{Shown, json};
 
 /// How many messages a run may be ahead of Python's logging.
 const MESSAGES_AHEAD: usize = 1024;

@@ -10,43 +10,24 @@ use arrow_pyarrow::PyArrowType;
 use pyo3::create_exception;
 use pyo3::exceptions::{PyException, PyValueError};
 use pyo3::prelude::*;
-use serde::Serialize;
+use serde::Deserialize;
 use xmlgate::engine::{self, Bundle, SchemaError, ValidatorOptions};
-use xmlgate::log::{JobLog, Level, LogOptions, RunName};
-use xmlgate::message::Message;
+use xmlgate::log::{JobLog, LogOptions, RunName};
 use xmlgate::records::RecordOptions;
 use xmlgate::rows::{ArrowColumn, RejectColumns};
 use xmlgate::stage::{Flow, Mapping, Route, RunOptions, Stage, StageOptions, Step, Thresholds};
 
 use crate::arrow::{Marker, Marks};
-use crate::keywords::{Given, Keywords};
+use crate::document;
+use crate::keywords::{Given, Keywords, exception};
+use crate::results::{Shown, json};
 use crate::running::{attend, ending};
-use crate::{document, json};
 
 create_exception!(_native, BadSchema, PyException, "Its argument is the messages, as JSON.");
 
 const NAME: &str = "validate";
 const OF_SPLIT: &str = "is an option of split(), not of the validator";
 const OF_JOB: &str = "is an option of jobs; put it in a job file for xmlgate.run()";
-
-/// A message as the package's class has it.
-#[derive(Serialize)]
-pub struct Shown<'a> {
-    #[serde(flatten)]
-    message: &'a Message,
-    level: Option<Level>,
-    _shown: String,
-}
-
-impl<'a> Shown<'a> {
-    fn new(level: Option<Level>, message: &'a Message) -> Self {
-        Shown { message, level, _shown: message.to_string() }
-    }
-
-    pub fn unmapped(messages: &'a [Message]) -> Vec<Self> {
-        messages.iter().map(|message| Shown::new(None, message)).collect()
-    }
-}
 
 /// A [`Bundle`] as values that pickle: its options as JSON, and its files.
 type Packed = (String, Vec<(OsString, Vec<u8>)>);
@@ -123,8 +104,9 @@ impl Validator {
         log: &Bound<PyAny>,
     ) -> PyResult<(String, Marks)> {
         let mut keywords = Keywords::new(options);
-        let (thresholds, logging, Threads { threads }) =
+        let (thresholds, logging, Threads { threads }): (Thresholds, _, _) =
             (keywords.take()?, keywords.take()?, keywords.take()?);
+        thresholds.check_options().map_err(exception)?;
         const OF_VALIDATOR: &str = "is an option of the validator, not of split()";
         keywords.redirect::<ValidatorOptions>(OF_VALIDATOR)?;
         keywords.redirect::<Mapping>(OF_VALIDATOR)?;
@@ -152,9 +134,8 @@ impl Validator {
     }
 }
 
-#[derive(clap::Args)]
+#[derive(Deserialize)]
 struct Threads {
-    #[arg(long)]
     threads: Option<NonZeroUsize>,
 }
 

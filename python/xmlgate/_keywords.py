@@ -1,4 +1,4 @@
-"""Keyword arguments as the texts that the command line's flags take. Which ones exist is not known here."""
+"""Keyword arguments as texts, which the native part parses. Which ones exist is not known here."""
 
 import datetime
 import numbers
@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 
 
 def texts(keywords: Mapping[str, object]) -> dict[str, list[str]]:
-    """`None` stands for the default, a list for a repeated flag, and a mapping for `NAME=VALUE` pairs."""
+    """`None` stands for the default, a list for several values, and a mapping for `NAME=VALUE` pairs."""
     return {name: _several(name, value) for name, value in keywords.items()}
 
 

@@ -112,3 +112,62 @@ fn print_completions(shell: clap_complete::Shell) -> u8 {
     _ = std::io::stdout().write_all(&script);
     0
 }
+
+#[cfg(test)]
+mod tests {
+    use std::any::TypeId;
+    use std::fmt::Debug;
+    use std::path::PathBuf;
+
+    use clap::{Arg, ArgAction, Args};
+    use serde::de::DeserializeOwned;
+
+    use crate::job::JobOptions;
+    use crate::log::LogOptions;
+    use crate::options::{self, Values};
+    use crate::stage::{RunOptions, ScriptOptions, StageOptions, ValidateOptions};
+
+    fn flags<T: Args>() -> clap::Command {
+        T::augment_args(clap::Command::new("flags").no_binary_name(true)).mut_args(|arg| arg.required(false))
+    }
+
+    fn has_a_key_for_each_flag<T: Args + DeserializeOwned>() {
+        let describe = |arg: &Arg| {
+            let name = arg.get_long().unwrap_or(arg.get_id().as_str()).to_owned();
+            let is_path = arg.get_value_parser().type_id() == TypeId::of::<PathBuf>();
+            (name, matches!(arg.get_action(), ArgAction::Append), is_path)
+        };
+        let keys = options::keys::<T>().into_iter().map(|key| (key.name.into(), key.is_list, key.is_path));
+        assert_eq!(Vec::from_iter(keys), Vec::from_iter(flags::<T>().get_arguments().map(describe)));
+    }
+
+    /// With no option given, with each choice of an enum in capitals, and with each list that has commas.
+    fn reads_keys_as_flags<T: Args + DeserializeOwned + Debug + PartialEq>() {
+        has_a_key_for_each_flag::<T>();
+        let command = flags::<T>().mut_args(|arg| arg.requires(clap::builder::Resettable::Reset));
+        let parsed =
+            |flags: &[String]| T::from_arg_matches(&command.clone().try_get_matches_from(flags).unwrap());
+        assert_eq!(options::read::<T>(&Values::new()).unwrap(), parsed(&[]).unwrap());
+        for (key, arg) in options::keys::<T>().into_iter().zip(command.get_arguments()) {
+            if !arg.get_action().takes_values() {
+                continue;
+            }
+            let choices =
+                arg.get_possible_values().into_iter().map(|choice| choice.get_name().to_uppercase());
+            for value in choices.chain(arg.get_value_delimiter().map(|_| "a,b".into())) {
+                let read = options::read::<T>(&[(key.name, vec![(&value).into()])].into());
+                assert_eq!(read.unwrap(), parsed(&[format!("--{}={value}", key.name)]).unwrap());
+            }
+        }
+    }
+
+    #[test]
+    fn each_flag_is_a_key_with_the_same_default_and_the_same_choices() {
+        reads_keys_as_flags::<RunOptions>();
+        reads_keys_as_flags::<StageOptions>();
+        reads_keys_as_flags::<ValidateOptions>();
+        reads_keys_as_flags::<ScriptOptions>();
+        reads_keys_as_flags::<LogOptions>();
+        has_a_key_for_each_flag::<JobOptions>();
+    }
+}

@@ -2,18 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
-use super::Level;
 use crate::limits::Limits;
 use crate::message::Message;
+use crate::options;
 use crate::xml::chars::is_ncname;
+use crate::xsd::schema::Level;
 
 const GRAMMAR_CACHE: usize = 32;
 const MAX_MESSAGES: usize = 100;
 
 /// What validates a document once it is known to be well-formed.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "pipeline", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum Engine {
     /// xmlgate's own: streaming, and the more exact
@@ -27,53 +29,53 @@ pub enum Engine {
 ///
 /// Each field is also a flag, a job-file key and a Python argument. By default, each document's
 /// `xsi:schemaLocation` or `xsi:noNamespaceSchemaLocation` names its schema.
-#[derive(Clone, Debug, PartialEq, Eq, clap::Args, Serialize, Deserialize)]
-#[serde(default, rename_all = "kebab-case")]
-#[command(next_help_heading = "Schema", about = None, long_about = None)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "pipeline", derive(clap::Args))]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+#[cfg_attr(feature = "pipeline", command(next_help_heading = "Schema", about = None, long_about = None))]
 pub struct ValidatorOptions {
     /// Validate against this schema, and ignore the documents' own hints; several are compiled together
-    #[arg(long, value_name = "FILE")]
-    #[serde(deserialize_with = "one_or_many")]
+    #[cfg_attr(feature = "pipeline", arg(long, value_name = "FILE"))]
+    #[serde(deserialize_with = "options::paths")]
     pub schema: Vec<PathBuf>,
     /// With --schema: let hints add the namespaces that it does not cover
-    #[arg(long)]
+    #[cfg_attr(feature = "pipeline", arg(long))]
     pub follow_hints: bool,
     /// Look for schemas only here: by the hint's file name, else by the root's namespace
-    #[arg(long, value_name = "DIR")]
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[cfg_attr(feature = "pipeline", arg(long, value_name = "DIR"))]
+    #[serde(deserialize_with = "options::path", skip_serializing_if = "Option::is_none")]
     pub schema_dir: Option<PathBuf>,
     /// An OASIS XML catalog that maps locations and namespaces to local files; repeatable
-    #[arg(long, value_name = "FILE")]
-    #[serde(deserialize_with = "one_or_many")]
+    #[cfg_attr(feature = "pipeline", arg(long, value_name = "FILE"))]
+    #[serde(deserialize_with = "options::paths")]
     pub catalog: Vec<PathBuf>,
     /// The root element to insist on, as `name` or `{namespace}name`
-    #[arg(long, value_name = "NAME")]
+    #[cfg_attr(feature = "pipeline", arg(long, value_name = "NAME"))]
     #[serde(skip_serializing_if = "Option::is_none")]
     pub root: Option<String>,
     /// Check a document that names no schema for well-formedness only, and let it pass
-    #[arg(long)]
+    #[cfg_attr(feature = "pipeline", arg(long))]
     pub schema_optional: bool,
     /// Check every document for well-formedness only
-    #[arg(long)]
+    #[cfg_attr(feature = "pipeline", arg(long))]
     pub well_formed_only: bool,
     /// One more folder that hints and path cells may reach; repeatable
-    #[arg(long, value_name = "DIR")]
-    #[serde(deserialize_with = "one_or_many")]
+    #[cfg_attr(feature = "pipeline", arg(long, value_name = "DIR"))]
+    #[serde(deserialize_with = "options::paths")]
     pub allow: Vec<PathBuf>,
     /// How thoroughly the schema itself is checked
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    #[cfg_attr(feature = "pipeline", arg(long, value_enum, ignore_case = true, default_value_t))]
     pub level: Level,
     /// What validates the documents
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
+    #[cfg_attr(feature = "pipeline", arg(long, value_enum, ignore_case = true, default_value_t))]
     pub engine: Engine,
     /// How many compiled schemas to keep; 0 turns caching off
-    #[arg(long, value_name = "N", default_value_t = GRAMMAR_CACHE)]
+    #[cfg_attr(feature = "pipeline", arg(long, value_name = "N", default_value_t = GRAMMAR_CACHE))]
     pub grammar_cache: usize,
     /// How many of a document's messages to keep; the rest are counted
-    #[arg(long, value_name = "N", default_value_t = MAX_MESSAGES)]
+    #[cfg_attr(feature = "pipeline", arg(long, value_name = "N", default_value_t = MAX_MESSAGES))]
     pub max_messages: usize,
-    #[command(flatten)]
-    #[serde(flatten)]
+    #[cfg_attr(feature = "pipeline", command(flatten))]
     pub limits: Limits,
 }
 
@@ -134,17 +136,4 @@ impl ValidatorOptions {
         };
         Some(Message::error("schema.options", text))
     }
-}
-
-fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected a path or a list of paths")]
-    enum Paths {
-        One(PathBuf),
-        Many(Vec<PathBuf>),
-    }
-    Ok(match Paths::deserialize(deserializer)? {
-        Paths::One(path) => vec![path],
-        Paths::Many(paths) => paths,
-    })
 }

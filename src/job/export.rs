@@ -6,13 +6,13 @@ use std::path::{Component, Path, PathBuf};
 
 use toml::{Table, Value};
 
-use super::file::{JobFile, Secrets, Section, escaped, is_path, is_reference, stem};
+use super::file::{JobFile, Secrets, Section, escaped, faulty, is_reference, stem};
+use super::options::ParamOptions;
 use super::sequence::{Lineage, SequenceKeys};
 use super::stages::TypeKey;
-use super::{ParamOptions, faulty};
 use crate::engine::{Validator, ValidatorOptions};
-use crate::keys::keyed;
 use crate::log::{Handler, Project, typed};
+use crate::options::{Key, keys};
 use crate::rows::Failure;
 
 const PASSWORD_VARIABLE: &str = "${env:XMLGATE_SMTP_PASSWORD}";
@@ -112,9 +112,9 @@ impl Export {
         mut section: Section,
         stage: &mut Table,
     ) -> Result<(), String> {
-        let schema_keys = path_keys(&keyed::<ValidatorOptions>());
+        let schema_keys = path_keys(&keys::<ValidatorOptions>());
         let own_keys = path_keys(&section.take::<TypeKey>(&file.params)?.kind.keys());
-        for key in own_keys.difference(&schema_keys) {
+        for &key in own_keys.difference(&schema_keys) {
             if let Some(script) = stage.get_mut(key) {
                 let original = self.copy_named(file, place, script)?;
                 self.scripts += &typed::read_lossy(&original)?;
@@ -130,7 +130,7 @@ impl Export {
         }
         bundle.options.rebase(&folder);
         let moved = Table::try_from(&bundle.options).map_err(|e| e.to_string())?;
-        for key in &schema_keys {
+        for key in schema_keys {
             if let Some(paths) =
                 moved.get(key).filter(|paths| paths.as_array().is_none_or(|it| !it.is_empty()))
             {
@@ -215,11 +215,8 @@ impl Export {
     }
 }
 
-fn path_keys(keys: &clap::Command) -> BTreeSet<String> {
-    keys.get_arguments()
-        .filter(|arg| is_path(arg))
-        .filter_map(|arg| arg.get_long().map(String::from))
-        .collect()
+fn path_keys(keys: &[Key]) -> BTreeSet<&'static str> {
+    keys.iter().filter(|key| key.is_path).map(|key| key.name).collect()
 }
 
 /// The way from the job's folder to `path`, if that never leaves the folder.

@@ -4,24 +4,32 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer};
+
 use super::file::paramfile;
 use crate::log::LogOptions;
+use crate::options;
 use crate::rows::IfExists;
 
 /// Values for the `${NAME}` in a job file.
-#[derive(Clone, Default, clap::Args)]
+#[derive(Clone, Default, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(about = None, long_about = None)]
 pub struct ParamOptions {
     /// Give a parameter its value; repeatable
     #[arg(long, value_name = "NAME=VALUE", value_parser = assignment)]
+    #[serde(deserialize_with = "assignments")]
     pub param: Vec<(String, String)>,
     /// Read parameters from lines of NAME=VALUE, or from a table of two columns
     #[arg(long, value_name = "FILE")]
+    #[serde(deserialize_with = "options::path")]
     pub paramfile: Option<PathBuf>,
 }
 
 /// Parameters, and the settings that win over the job file's for one run.
-#[derive(Clone, Default, clap::Args)]
+#[derive(Clone, Default, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(about = None, long_about = None)]
 pub struct JobOptions {
     #[command(flatten)]
@@ -50,4 +58,9 @@ impl ParamOptions {
 fn assignment(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
     Ok((name.trim().into(), value.into()))
+}
+
+fn assignments<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<(String, String)>, D::Error> {
+    let texts = Vec::<String>::deserialize(deserializer)?;
+    texts.iter().map(|text| assignment(text).map_err(D::Error::custom)).collect()
 }

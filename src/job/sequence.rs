@@ -5,28 +5,57 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use super::file::{JobFile, Secrets, Section, stem};
-use super::run::Work;
-use super::{Job, JobOptions, JobRun, faulty};
+use serde::Deserialize;
+
+use super::file::{Params, Section, stem};
+use super::outcome::JobRun;
 use crate::log::{Halt, JobLog, Level, RunName, StageRecord, Status};
 use crate::message::Message;
+use crate::options;
 use crate::rows::{Failure, FailureKind, IfExists, Stop, is_special, resolved};
 use crate::stage::{Plan, Summary, Voice};
 
 const MAX_NESTING: usize = 16;
 
-#[derive(clap::Args)]
+#[derive(Deserialize)]
+#[serde(default, rename_all = "kebab-case")]
 pub(super) struct SequenceKeys {
-    #[arg(long)]
+    #[serde(deserialize_with = "options::paths")]
     pub jobs: Vec<PathBuf>,
-    #[arg(long, default_value = "1")]
-    max_failed: NonZeroUsize,
+    pub max_failed: NonZeroUsize,
 }
 
-pub(super) struct Sequence {
+impl Default for SequenceKeys {
+    fn default() -> Self {
+        SequenceKeys { jobs: Vec::new(), max_failed: NonZeroUsize::MIN }
+    }
+}
+
+impl SequenceKeys {
+    /// Takes the rest of `top`.
+    pub fn take(top: &mut Section, params: &Params) -> Result<Self, String> {
+        let SequenceKeys { jobs, max_failed } = top.take(params)?;
+        if jobs.is_empty() || top.has("stage") || top.has("input") {
+            return Err(
+                top.fault("a sequence lists one or more `jobs`, and has no input or stages of its own")
+            );
+        }
+        top.finish()?;
+        if max_failed.get() > jobs.len() {
+            let count = jobs.len();
+            return Err(top.fault(&format!(
+                "`max-failed` is {max_failed}, so a sequence of {count} job(s) could never fail; set it to {count} or less"
+            )));
+        }
+        Ok(SequenceKeys { jobs, max_failed })
+    }
+}
+
+/// Jobs of the type `J`, each with its file.
+pub(super) struct Sequence<J> {
     /// A job that does not load is a failed job, and no fault of the sequence.
-    jobs: Vec<(PathBuf, Result<Job, Failure>)>,
-    max_failed: NonZeroUsize,
+    pub jobs: Vec<(PathBuf, Result<J, Failure>)>,
+    pub max_failed: NonZeroUsize,
 }
 
 /// The job files that lead to a job, as canonical paths.
@@ -43,86 +72,15 @@ impl Lineage {
     }
 }
 
-impl Sequence {
-    /// Takes the rest of `top`.
-    pub fn load(
-        file: &JobFile,
-        mut top: Section,
-        options: &JobOptions,
-        lineage: &Lineage,
-        secrets: &mut Secrets,
-    ) -> Result<Self, String> {
-        let SequenceKeys { jobs, max_failed } = top.take(&file.params)?;
-        if jobs.is_empty() || top.has("stage") || top.has("input") {
-            return Err(
-                top.fault("a sequence lists one or more `jobs`, and has no input or stages of its own")
-            );
-        }
-        top.finish()?;
-        if max_failed.get() > jobs.len() {
-            let count = jobs.len();
-            return Err(top.fault(&format!(
-                "`max-failed` is {max_failed}, so a sequence of {count} job(s) could never fail; set it to {count} or less"
-            )));
-        }
-        let given = file.params_to_pass_on()?;
-        let load = |path: PathBuf| {
-            let job = lineage.with(&path).map_err(faulty).and_then(|lineage| {
-                Job::load_within(&path, options, given.clone(), &lineage, secrets)
-                    .or_else(|fault| Job::unloaded(&path, options, given.clone(), fault))
-            });
-            (path, job)
-        };
-        let sequence = Sequence { jobs: jobs.into_iter().map(load).collect(), max_failed };
-        sequence.check_targets().map_err(|fault| top.fault(&fault))?;
-        Ok(sequence)
-    }
-
-    /// The jobs run side by side, so of two that share a target only the last to end would keep its rows.
-    fn check_targets(&self) -> Result<(), String> {
-        let mut writers = HashMap::new();
-        for (number, (path, plan)) in self.plans().into_iter().enumerate() {
-            let appends = plan.options.if_exists == IfExists::Append;
-            let rejects = plan.stages.iter().filter_map(|stage| stage.options.rejects.as_ref());
-            // A pipe or a device keeps nothing that could be replaced.
-            for target in plan.options.output.iter().chain(rejects).filter(|it| !is_special(it)) {
-                let (first, other, other_appends) =
-                    *writers.entry(resolved(target)).or_insert((number, path, appends));
-                if first != number && !(appends && other_appends) {
-                    return Err(format!(
-                        "{} and {} both write {}, and one would lose its rows; \
-                         give each its own target, or both if-exists = \"append\"",
-                        other.display(),
-                        path.display(),
-                        target.display()
-                    ));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// Those of its jobs at any depth, each with its file.
-    fn plans(&self) -> Vec<(&Path, &Plan)> {
-        let mut plans = Vec::new();
-        for (path, job) in &self.jobs {
-            match job.as_ref().map(Job::work) {
-                Ok(Work::Stages(plan)) => plans.push((&**path, &**plan)),
-                Ok(Work::Sequence(inner)) => plans.extend(inner.plans()),
-                Ok(Work::Unloaded(_)) | Err(_) => {}
-            }
-        }
-        plans
-    }
-
-    pub fn loaded_jobs(&mut self) -> impl Iterator<Item = &mut Job> {
+impl<J: Send> Sequence<J> {
+    pub fn loaded_jobs(&mut self) -> impl Iterator<Item = &mut J> {
         self.jobs.iter_mut().filter_map(|(_, job)| job.as_mut().ok())
     }
 
     /// The faults of all the jobs together.
-    pub fn check(&self) -> Result<(), Failure> {
+    pub fn check(&self, check: fn(&J) -> Result<(), Failure>) -> Result<(), Failure> {
         let failures = self.jobs.iter().filter_map(|(path, job)| match job {
-            Ok(job) => job.check().err().map(|failure| in_job(path, failure)),
+            Ok(job) => check(job).err().map(|failure| in_job(path, failure)),
             Err(failure) => Some(failure.clone()),
         });
         let messages: Vec<_> = failures.flat_map(|failure| failure.messages).collect();
@@ -130,9 +88,9 @@ impl Sequence {
     }
 
     /// Runs the jobs, and ends the log.
-    pub fn run(self, voice: &mut Voice, stop: &Stop) -> (Summary, Vec<JobRun>) {
+    pub fn run(self, voice: &mut Voice, stop: &Stop, run: fn(J, &Stop) -> JobRun) -> (Summary, Vec<JobRun>) {
         let started = Instant::now();
-        let runs = run_all(self.jobs, stop);
+        let runs = run_all(self.jobs, &|job| run(job, stop));
         let mut summary = Summary::default();
         for run in &runs {
             let (level, message) = outcome(run);
@@ -154,10 +112,37 @@ impl Sequence {
     }
 }
 
-fn run_all(jobs: Vec<(PathBuf, Result<Job, Failure>)>, stop: &Stop) -> Vec<JobRun> {
+/// The jobs run side by side, so of two that share a target only the last to end would keep its rows.
+pub(super) fn check_targets(plans: Vec<(&Path, &Plan)>) -> Result<(), String> {
+    let mut writers = HashMap::new();
+    for (number, (path, plan)) in plans.into_iter().enumerate() {
+        let appends = plan.options.if_exists == IfExists::Append;
+        let rejects = plan.stages.iter().filter_map(|stage| stage.options.rejects.as_ref());
+        // A pipe or a device keeps nothing that could be replaced.
+        for target in plan.options.output.iter().chain(rejects).filter(|it| !is_special(it)) {
+            let (first, other, other_appends) =
+                *writers.entry(resolved(target)).or_insert((number, path, appends));
+            if first != number && !(appends && other_appends) {
+                return Err(format!(
+                    "{} and {} both write {}, and one would lose its rows; \
+                         give each its own target, or both if-exists = \"append\"",
+                    other.display(),
+                    path.display(),
+                    target.display()
+                ));
+            }
+        }
+    }
+    Ok(())
+}
+
+fn run_all<J: Send>(
+    jobs: Vec<(PathBuf, Result<J, Failure>)>,
+    run: &(dyn Fn(J) -> JobRun + Sync),
+) -> Vec<JobRun> {
     std::thread::scope(|scope| {
-        let start = |job: Job| {
-            let thread = std::thread::Builder::new().spawn_scoped(scope, || job.run_watched(&mut (), stop));
+        let start = |job: J| {
+            let thread = std::thread::Builder::new().spawn_scoped(scope, move || run(job));
             thread.map_err(|e| Failure::fatal("run.job-failed", format!("cannot start a thread: {e}")))
         };
         let started: Vec<_> = jobs.into_iter().map(|(path, job)| (path, job.and_then(start))).collect();

@@ -2,22 +2,26 @@
 
 use std::path::{Path, PathBuf};
 
-use super::JobOptions;
-use super::file::{JobFile, NameKey, Params, Section};
-use crate::keys::keyed;
+use serde::Deserialize;
+
+use super::file::{JobFile, Params, Section};
+use super::options::JobOptions;
 use crate::message::shown;
+use crate::options::{Key, keys};
 use crate::stage::{Kind, Plan, RunOptions, ScriptOptions, StageOptions, StagePlan, ValidateOptions};
 
-/// A stage's `type`. Each has a struct of options, whose flags are its further keys.
-#[derive(Clone, Copy, clap::ValueEnum)]
+/// A stage's `type`. Each has a struct of options, whose fields are its further keys.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub(super) enum Type {
+    #[default]
     Validate,
     Script,
 }
 
-#[derive(clap::Args)]
+#[derive(Deserialize)]
 pub(super) struct TypeKey {
-    #[arg(long = "type", value_enum, ignore_case = true, default_value = "validate")]
+    #[serde(rename = "type", default)]
     pub kind: Type,
 }
 
@@ -36,10 +40,10 @@ impl Type {
     }
 
     /// An export copies the files that these keys name.
-    pub fn keys(self) -> clap::Command {
+    pub fn keys(self) -> Vec<Key> {
         match self {
-            Type::Validate => keyed::<ValidateOptions>(),
-            Type::Script => keyed::<ScriptOptions>(),
+            Type::Validate => keys::<ValidateOptions>(),
+            Type::Script => keys::<ScriptOptions>(),
         }
     }
 }
@@ -65,13 +69,14 @@ pub(super) fn plan(
     }
     let mut stages: Vec<StagePlan> = Vec::new();
     for (number, mut section) in (1..).zip(sections) {
-        let name = section.take::<NameKey>(&file.params)?.name.unwrap_or_else(|| format!("stage-{number}"));
+        let name = section.take_name(&file.params)?.unwrap_or_else(|| format!("stage-{number}"));
         if stages.iter().any(|other| plain(&other.name) == plain(&name)) {
             return Err(section.fault(&format!("two stages are named `{}`", shown(&name))));
         }
         let kind = section.take::<TypeKey>(&file.params)?.kind.take(&mut section, &file.params)?;
         let mut options: StageOptions = section.take(&file.params)?;
         section.finish()?;
+        options.thresholds.check_options().map_err(|error| section.refusal(&error))?;
         options.rejects.get_or_insert_with(|| default_rejects(file, &name, log));
         stages.push(StagePlan { name, options, kind });
     }

@@ -3,12 +3,18 @@
 use std::num::NonZeroU64;
 use std::path::PathBuf;
 
+use serde::Deserialize;
+
+use crate::options;
+
 /// What a run logs, and where. Each field is also a flag and a job-file key.
-#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(next_help_heading = "Log", about = None, long_about = None)]
 pub struct LogOptions {
     /// Append the run's messages to this job log
     #[arg(long, value_name = "FILE")]
+    #[serde(deserialize_with = "options::path")]
     pub log: Option<PathBuf>,
     /// Log the messages of rejects too, as warnings
     #[arg(long)]
@@ -18,6 +24,7 @@ pub struct LogOptions {
     pub trace: bool,
     /// The job's message handler
     #[arg(long, value_name = "FILE.msh")]
+    #[serde(deserialize_with = "options::path")]
     pub handler: Option<PathBuf>,
     /// Ignore the job's message handler
     #[arg(long)]

@@ -2,8 +2,11 @@
 
 use std::path::Path;
 
+use serde::Deserialize;
+
 /// The kinds of file that hold rows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Format {
     /// One document
     Xml,
@@ -16,6 +19,7 @@ pub enum Format {
     Parquet,
     /// The descriptor of a data set
     #[value(name = "ds")]
+    #[serde(rename = "ds")]
     Dataset,
 }
 

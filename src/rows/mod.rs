@@ -10,6 +10,7 @@ pub mod dataset;
 mod failure;
 mod format;
 mod guarded;
+mod options;
 mod pipe;
 mod reject;
 mod row;
@@ -32,7 +33,7 @@ pub use target::IfExists;
 #[doc(hidden)]
 pub use {
     content::Reading,
-    reject::RejectColumns,
+    options::RejectColumns,
     source::{InputOptions, Source},
 };
 pub(crate) use {

@@ -12,6 +12,7 @@ mod check;
 mod flow;
 mod ledger;
 mod mapping;
+mod options;
 mod ordered;
 mod plan;
 mod replay;
@@ -39,7 +40,8 @@ pub(crate) use {
 pub use {
     check::{Check, Judgement, Parts, Worker},
     flow::Flow,
-    plan::{Kind, Plan, RunOptions, StageOptions, StagePlan},
+    options::{RunOptions, StageOptions},
+    plan::{Kind, Plan, StagePlan},
     script::ScriptOptions,
     trip::Step,
 };

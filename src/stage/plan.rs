@@ -1,66 +1,21 @@
 //! A run as its options describe it, whether they came as flags, from a job file or from Python.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use super::options::{RunOptions, StageOptions};
 use super::targets::{RejectTarget, Targets};
 use super::{
-    Check, Flow, Mapping, PassedRecords, ScriptOptions, Stage, Summary, Thresholds, Validate,
-    ValidateOptions, Voice, Watcher,
+    Check, Flow, PassedRecords, ScriptOptions, Stage, Summary, Validate, ValidateOptions, Voice, Watcher,
 };
 use crate::engine::ValidatorOptions;
 use crate::log::JobLog;
 use crate::records::Field;
 use crate::rows::{
-    DatasetOptions, Failure, Format, IfExists, InputOptions, Inputs, RejectColumns, Stop, TargetOptions,
-    create_target, is_folder_target, resolved,
+    Failure, Format, IfExists, Inputs, RejectColumns, Stop, TargetOptions, create_target, is_folder_target,
+    resolved,
 };
-
-/// What a run reads and writes. Each field is also a flag and a job-file key.
-#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
-#[command(about = None, long_about = None)]
-pub struct RunOptions {
-    #[command(flatten)]
-    pub input: InputOptions,
-    /// Where the passed rows go: a folder, or a .csv, .tsv, .jsonl, .parquet or .ds file
-    #[arg(long, value_name = "PATH", help_heading = "Run")]
-    pub output: Option<PathBuf>,
-    /// What to do with a target that is not empty
-    #[arg(
-        long,
-        value_enum,
-        value_name = "ACTION",
-        ignore_case = true,
-        default_value_t,
-        help_heading = "Run"
-    )]
-    pub if_exists: IfExists,
-    /// How many threads judge rows [default: one for each core]
-    #[arg(long, value_name = "N", help_heading = "Run")]
-    pub threads: Option<NonZeroUsize>,
-    /// Stop reading after N rows, with a warning
-    #[arg(long, value_name = "N", help_heading = "Run")]
-    pub max_rows: Option<u64>,
-    #[command(flatten)]
-    pub dataset: DatasetOptions,
-}
-
-/// The options that every kind of stage has.
-#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
-#[command(next_help_heading = "Rejects", about = None, long_about = None)]
-pub struct StageOptions {
-    /// Where the rejected rows go: a folder, or a .csv, .tsv, .jsonl, .parquet or .ds file
-    #[arg(long, value_name = "PATH")]
-    pub rejects: Option<PathBuf>,
-    #[command(flatten)]
-    pub mapping: Mapping,
-    #[command(flatten)]
-    pub thresholds: Thresholds,
-    #[command(flatten)]
-    pub columns: RejectColumns,
-}
 
 /// What a stage does, with the options of that.
 #[derive(Clone, Debug, PartialEq, Eq)]

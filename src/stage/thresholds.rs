@@ -3,7 +3,10 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Deserializer};
+
 use crate::log::Counts;
+use crate::options::{self, OptionError, Problem};
 use crate::rows::Failure;
 
 /// A [`Percent`] is kept with this many decimals, so that comparing is exact.
@@ -11,7 +14,8 @@ const DECIMALS: usize = 12;
 const ONE: u64 = 10_u64.pow(DECIMALS as u32);
 
 /// The limits past which a stage ends the run.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::Args)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(about = None, long_about = None)]
 pub struct Thresholds {
     /// End the run once more than N rows are rejected
@@ -26,6 +30,15 @@ pub struct Thresholds {
 }
 
 impl Thresholds {
+    /// Refuses a `min_rows` that has no percentage to apply to.
+    #[doc(hidden)]
+    pub fn check_options(&self) -> Result<(), OptionError> {
+        match (self.min_rows, self.max_reject_percent) {
+            (Some(_), None) => Err(OptionError::new("min-rows", Problem::Needs("max-reject-percent"))),
+            _ => Ok(()),
+        }
+    }
+
     pub(super) fn is_set(&self) -> bool {
         self.max_rejects.is_some() || self.max_reject_percent.is_some()
     }
@@ -70,6 +83,12 @@ impl FromStr for Percent {
         scaled.filter(is_sound).map(Percent).ok_or_else(|| {
             format!("expected a number from 0 to 100 with at most {DECIMALS} decimals, such as 2.5")
         })
+    }
+}
+
+impl<'de> Deserialize<'de> for Percent {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        options::parsed(deserializer)
     }
 }
 

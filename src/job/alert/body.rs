@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::job::JobRun;
+use crate::job::outcome::JobRun;
 use crate::log::Role;
 use crate::message::visible;
 

@@ -3,16 +3,17 @@
 mod body;
 mod smtp;
 
-use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use lettre::message::header::ContentType;
 use lettre::message::{Attachment, Mailbox, MessageBuilder, MultiPart, SinglePart};
+use serde::Deserialize;
 
-use super::JobRun;
 use super::file::{Params, Section};
+use super::outcome::JobRun;
 use crate::log::{JobLog, Level};
 use crate::message::{Message, shown, visible};
+use crate::options;
 use smtp::{Server, ServerKeys};
 
 /// Stays in the subject and the attachments' names until the run has ended.
@@ -21,8 +22,10 @@ const STATUS: &str = "${status}";
 /// With base64 on top, this still fits the 25 MB at which many servers stop.
 const MAX_ATTACHED: u64 = 15 << 20;
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
 enum When {
+    #[default]
     Failure,
     /// After a failure too.
     Rejects,
@@ -30,30 +33,28 @@ enum When {
 }
 
 /// The keys of `[alert]`.
-#[derive(clap::Args)]
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 struct AlertKeys {
-    #[command(flatten)]
     server: ServerKeys,
-    #[arg(long, value_parser = mailbox)]
-    from: Option<Mailbox>,
-    #[arg(long, value_parser = mailboxes)]
+    from: Option<Sender>,
     to: Vec<Mailboxes>,
-    #[arg(long, value_parser = mailboxes)]
     cc: Vec<Mailboxes>,
-    #[arg(long, value_parser = mailboxes)]
     bcc: Vec<Mailboxes>,
-    #[arg(long)]
     subject: Option<String>,
-    #[arg(long)]
+    #[serde(deserialize_with = "options::paths")]
     attach: Vec<PathBuf>,
-    #[arg(long, value_enum, ignore_case = true, default_value = "failure")]
     when: When,
-    /// Seconds to wait for each answer of the server.
-    #[arg(long, default_value = "20")]
-    timeout: NonZeroU64,
 }
 
-type Mailboxes = Vec<Mailbox>;
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Sender(Mailbox);
+
+/// Addresses between `;` or `,`, which a quoted name may hold too.
+#[derive(Deserialize)]
+#[serde(try_from = "String")]
+struct Mailboxes(Vec<Mailbox>);
 
 /// A mail that is ready but for what the run will tell.
 pub(super) struct Alert {
@@ -75,9 +76,10 @@ impl Alert {
     }
 
     fn new(keys: AlertKeys) -> Result<Alert, String> {
-        let server = Server::new(keys.server, keys.timeout)?;
-        let from = keys.from.ok_or("[alert] needs `from`, the sender's address")?;
-        let [to, cc, bcc] = [keys.to, keys.cc, keys.bcc].map(|lists| lists.concat());
+        let server = Server::new(keys.server)?;
+        let Sender(from) = keys.from.ok_or("[alert] needs `from`, the sender's address")?;
+        let [to, cc, bcc] = [keys.to, keys.cc, keys.bcc]
+            .map(|lists| Vec::from_iter(lists.into_iter().flat_map(|list| list.0)));
         if to.is_empty() && cc.is_empty() && bcc.is_empty() {
             return Err("[alert] needs an address in `to`, `cc` or `bcc`".into());
         }
@@ -176,12 +178,23 @@ fn mailbox(text: &str) -> Result<Mailbox, String> {
     parsed.ok_or_else(|| format!("`{}` is not like `name@host` or `Name <name@host>`", shown(text)))
 }
 
-/// Addresses between `;` or `,`, which a quoted name may hold too.
-fn mailboxes(text: &str) -> Result<Mailboxes, String> {
-    let mut is_quoted = false;
-    let parts = text.split(|c| {
-        is_quoted ^= c == '"';
-        !is_quoted && matches!(c, ';' | ',')
-    });
-    parts.filter(|part| !part.trim().is_empty()).map(mailbox).collect()
+impl TryFrom<String> for Sender {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        mailbox(&text).map(Sender)
+    }
+}
+
+impl TryFrom<String> for Mailboxes {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let mut is_quoted = false;
+        let parts = text.split(|c| {
+            is_quoted ^= c == '"';
+            !is_quoted && matches!(c, ';' | ',')
+        });
+        parts.filter(|part| !part.trim().is_empty()).map(mailbox).collect::<Result<_, _>>().map(Mailboxes)
+    }
 }

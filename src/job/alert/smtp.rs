@@ -14,35 +14,37 @@ use lettre::transport::smtp::authentication::{Credentials, DEFAULT_MECHANISMS};
 use lettre::transport::smtp::client::{Certificate, SmtpConnection, Tls, TlsParameters};
 use lettre::transport::smtp::commands::{Data, Mail, Rcpt};
 use lettre::transport::smtp::extension::{ClientId, Extension, MailBodyParameter, MailParameter};
+use serde::Deserialize;
 
 use crate::message::visible;
+use crate::options;
 
 const PAUSE_BEFORE_RETRY: Duration = Duration::from_secs(1);
 const MAIL_TOO_LARGE: u16 = 552;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
 enum Security {
+    #[default]
     Starttls,
     Tls,
     None,
 }
 
 /// The keys of `[alert]` that concern the server. Not `Debug`, as one is the password.
-#[derive(clap::Args)]
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(super) struct ServerKeys {
-    #[arg(long)]
     host: Option<String>,
-    #[arg(long)]
     port: Option<u16>,
-    #[arg(long, value_enum, ignore_case = true, default_value = "starttls")]
     security: Security,
     /// The certificates of a private authority, in PEM, to trust beside the public ones.
-    #[arg(long)]
+    #[serde(deserialize_with = "options::path")]
     ca_file: Option<PathBuf>,
-    #[arg(long)]
     user: Option<String>,
-    #[arg(long)]
     password: Option<String>,
+    /// Seconds to wait for each answer of the server.
+    timeout: Option<NonZeroU64>,
 }
 
 pub(super) struct Server {
@@ -61,7 +63,7 @@ pub(super) struct Failure {
 }
 
 impl Server {
-    pub fn new(keys: ServerKeys, timeout: NonZeroU64) -> Result<Server, String> {
+    pub fn new(keys: ServerKeys) -> Result<Server, String> {
         let host =
             keys.host.filter(|host| !host.is_empty()).ok_or("[alert] needs `host`, the mail server")?;
         let parameters = || tls_parameters(&host, keys.ca_file.as_deref());
@@ -71,7 +73,7 @@ impl Server {
             Security::None => (Tls::None, 25),
         };
         let port = keys.port.unwrap_or(usual_port);
-        let timeout = Duration::from_secs(timeout.get().min(3600));
+        let timeout = Duration::from_secs(keys.timeout.map_or(20, NonZeroU64::get).min(3600));
         let [user, password] = [keys.user, keys.password].map(|text| text.filter(|text| !text.is_empty()));
         let login = match (user, password.clone()) {
             (Some(user), Some(password)) => Some(Credentials::new(user, password)),

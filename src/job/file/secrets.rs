@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::JobFile;
+use super::job_file::JobFile;
 use super::params::names_in;
 
 /// Gathered over all the files of a sequence, since it passes its parameters on to each of its jobs.

@@ -1,19 +1,18 @@
-//! One table of a job file, read into the structs that also declare the command line's flags.
-//!
-//! Each key goes through its flag's parser, so a parameter can fill a number without ever being read as TOML.
+//! One table of a job file, read into structs of options.
 
-use std::any::TypeId;
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use clap::{Arg, ArgAction, Args};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::Params;
-use crate::keys::{self, Refusal, keyed};
+use super::params::{Params, is_reference};
 use crate::log::typed;
 use crate::message::{near_miss, shown};
+use crate::options::{self, Key, OptionError, Problem, Values};
 
 /// A job file's text.
 pub struct Source {
@@ -34,7 +33,7 @@ impl Source {
     /// The keys above the first heading, and through them all others.
     pub fn top(&self) -> Result<Section<'_>, String> {
         let table = DeTable::parse(&self.text).map_err(|e| typed::toml_fault(&self.path, &self.text, &e))?;
-        Ok(Section { source: self, start: 0, table: table.into_inner(), known: Vec::new() })
+        Ok(Section::new(self, 0, table.into_inner()))
     }
 }
 
@@ -44,9 +43,15 @@ pub struct Section<'s> {
     start: usize,
     table: DeTable<'s>,
     known: Vec<String>,
+    /// Where the value of each option that was taken starts.
+    taken: BTreeMap<&'static str, usize>,
 }
 
 impl<'s> Section<'s> {
+    fn new(source: &'s Source, start: usize, table: DeTable<'s>) -> Self {
+        Section { source, start, table, known: Vec::new(), taken: BTreeMap::new() }
+    }
+
     pub fn has(&self, key: &str) -> bool {
         self.table.contains_key(key)
     }
@@ -88,22 +93,34 @@ impl<'s> Section<'s> {
         self.table.iter().map(text).collect()
     }
 
-    /// Takes the keys that `T` declares. A key that is absent has its flag's default.
-    pub fn take<T: Args>(&mut self, params: &Params) -> Result<T, String> {
-        let command = keyed::<T>();
-        let (mut flags, mut starts) = (Vec::new(), Vec::new());
-        for arg in command.get_arguments() {
-            let key = arg.get_long().unwrap_or_default();
-            let Some(value) = self.remove(key) else { continue };
+    /// Takes the keys that `T` declares. A key that is absent has its default.
+    pub fn take<T: DeserializeOwned>(&mut self, params: &Params) -> Result<T, String> {
+        let mut values = Values::new();
+        for key in options::keys::<T>() {
+            let Some(value) = self.remove(key.name) else { continue };
             let start = value.span().start;
-            let fault = |fault: String| self.fault_at(start, &format!("`{key}`: {fault}"));
-            flags.extend(self.flags(arg, value.get_ref(), params).map_err(fault)?);
-            starts.push((key.to_owned(), start));
+            let fault = |fault: String| self.fault_at(start, &format!("`{}`: {fault}", key.name));
+            values.insert(key.name, self.filled(key, value.get_ref(), params).map_err(fault)?);
+            self.taken.insert(key.name, start);
         }
-        keys::parse(command, flags, str::to_owned).map_err(|Refusal { key, text }| {
-            let start = starts.iter().find(|(name, _)| *name == key).map_or(self.start, |&(_, start)| start);
-            self.fault_at(start, &text)
-        })
+        options::read(&values).map_err(|error| self.refusal(&error))
+    }
+
+    /// Takes the `name` of a job or a stage.
+    pub fn take_name(&mut self, params: &Params) -> Result<Option<String>, String> {
+        #[derive(Deserialize)]
+        struct Name {
+            name: Option<String>,
+        }
+        match self.take::<Name>(params)?.name {
+            Some(name) if name.is_empty() => Err(self.refusal(&OptionError::new("name", Problem::Empty))),
+            name => Ok(name),
+        }
+    }
+
+    /// `error`, at the line of its key.
+    pub fn refusal(&self, error: &OptionError) -> String {
+        self.fault_at(self.taken.get(error.key).copied().unwrap_or(self.start), &error.to_string())
     }
 
     /// Refuses the first key that nothing took.
@@ -126,40 +143,34 @@ impl<'s> Section<'s> {
     fn inner(&self, value: Spanned<DeValue<'s>>, heading: &str) -> Result<Section<'s>, String> {
         let start = value.span().start + 1;
         match value.into_inner() {
-            DeValue::Table(table) => Ok(Section { source: self.source, start, table, known: Vec::new() }),
+            DeValue::Table(table) => Ok(Section::new(self.source, start, table)),
             _ => Err(self.fault_at(start, &format!("expected the heading {heading}, with keys below it"))),
         }
     }
 
-    fn flags(&self, arg: &Arg, value: &DeValue, params: &Params) -> Result<Vec<OsString>, String> {
-        let key = arg.get_long().unwrap_or_default();
-        let texts = match arg.get_action() {
-            ArgAction::Append => several(value).ok_or("expected a value, or a list of values")?,
-            _ => vec![scalar(value).ok_or("expected one value")?],
+    /// The texts in `value`, with their parameters filled in. A path starts from the job file's folder.
+    fn filled(&self, key: Key, value: &DeValue, params: &Params) -> Result<Vec<OsString>, String> {
+        let texts = match key.is_list {
+            true => several(value).ok_or("expected a value, or a list of values")?,
+            false => vec![scalar(value).ok_or("expected one value")?],
         };
-        let mut flags = Vec::new();
-        for text in texts {
+        let fill = |text: String| {
             // What looks like a parameter's name in a password may be part of the password.
-            let text = params.fill(&text).map_err(|fault| match key {
-                "password" if !super::is_reference(&text) => {
+            let text = params.fill(&text).map_err(|fault| match key.name {
+                "password" if !is_reference(&text) => {
                     "a `${...}` in it has no value; write `$${` for a plain `${`".into()
                 }
                 _ => fault,
             })?;
-            let is_file = is_path(arg) && !matches!(text.as_str(), "" | "-");
-            let value = if is_file { self.source.folder().join(text) } else { text.into() };
-            flags.extend(keys::flag(arg, value.as_os_str())?);
-        }
-        Ok(flags)
+            let is_file = key.is_path && !matches!(text.as_str(), "" | "-");
+            Ok(if is_file { self.source.folder().join(text).into() } else { text.into() })
+        };
+        texts.into_iter().map(fill).collect()
     }
 
     fn fault_at(&self, offset: usize, fault: &str) -> String {
         typed::fault_at(&self.source.path, &self.source.text, offset, fault)
     }
-}
-
-pub fn is_path(arg: &Arg) -> bool {
-    arg.get_value_parser().type_id() == TypeId::of::<PathBuf>()
 }
 
 /// A number keeps its digits, so that a percentage stays exact.
@@ -174,7 +185,7 @@ fn scalar(value: &DeValue) -> Option<String> {
     })
 }
 
-/// The values of a repeatable flag. A table stands for `NAME=VALUE` pairs, in the order written.
+/// The values of a key that takes a list. A table stands for `NAME=VALUE` pairs, in the order written.
 fn several(value: &DeValue) -> Option<Vec<String>> {
     match value {
         DeValue::Array(items) => items.iter().map(|item| scalar(item.get_ref())).collect(),

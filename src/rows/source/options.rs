@@ -4,16 +4,20 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use serde::Deserialize;
 
+use crate::options;
 use crate::rows::format::has_extension;
 use crate::rows::{Failure, Format};
 
 /// What a run reads. Each field is also a flag and a job-file key.
-#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(next_help_heading = "Input", about = None, long_about = None)]
 pub struct InputOptions {
     /// Files, folders, .gz and .zip files, tables, or - for standard input
     #[arg(value_name = "INPUT", required = true)]
+    #[serde(deserialize_with = "options::paths")]
     pub input: Vec<PathBuf>,
     /// Which files to take from folders and archives, in any case; repeatable [default: *.xml, or tables with --column]
     #[arg(long, value_name = "GLOB")]

@@ -5,10 +5,11 @@ mod disk;
 mod folder;
 mod layout;
 mod manifest;
+mod options;
 mod staging;
 mod table;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 pub(super) use beside::Beside;
 pub(crate) use beside::beside;
@@ -16,36 +17,13 @@ pub use disk::{is_special, resolved};
 pub use folder::is_saved_as;
 #[cfg(feature = "parquet")]
 pub(super) use folder::remove_written;
+pub use options::{DatasetOptions, IfExists};
 pub(super) use staging::is_temporary;
 
 #[cfg(feature = "parquet")]
 use super::dataset::Destination;
 use super::{Failure, Format, RejectColumns, Rejection, Row};
 use crate::records::Field;
-
-/// What to do with a target that is not empty.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum IfExists {
-    /// Stop before any row is read
-    #[default]
-    Fail,
-    /// Replace what an earlier run wrote
-    Overwrite,
-    /// Add to it
-    Append,
-}
-
-/// How the data sets that a run writes are laid out.
-#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
-#[command(next_help_heading = "Data sets", about = None, long_about = None)]
-pub struct DatasetOptions {
-    /// The node configuration that says where partitions go [default: $APT_CONFIG_FILE]
-    #[arg(long, value_name = "FILE")]
-    pub config: Option<PathBuf>,
-    /// Keep rows with one value of this column in one partition, in place of dealing them out in turn
-    #[arg(long, value_name = "COLUMN")]
-    pub partition_by: Option<String>,
-}
 
 /// Takes rows in order. Dropped without being published, it leaves nothing behind.
 pub trait Target {

@@ -3,27 +3,19 @@
 mod extract;
 mod foresight;
 mod lone_record;
+mod options;
 mod rewrite;
 mod split;
 
 use std::path::PathBuf;
 
 use extract::Extractor;
+pub use options::ValidateOptions;
 
 use super::{Check, Mapping, Worker};
-use crate::engine::{CacheStats, Engine, Validator, ValidatorOptions};
+use crate::engine::{CacheStats, Engine, Validator};
 use crate::records::RecordOptions;
 use crate::rows::{Failure, Reading};
-
-/// Every option of a validate stage but those that all stages have.
-#[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args)]
-#[command(about = None, long_about = None)]
-pub struct ValidateOptions {
-    #[command(flatten)]
-    pub validator: ValidatorOptions,
-    #[command(flatten)]
-    pub records: RecordOptions,
-}
 
 /// In what form the rest of the run wants the records that pass.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

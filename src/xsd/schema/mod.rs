@@ -25,7 +25,8 @@ pub use model::*;
 use problems::Problems;
 
 /// How thoroughly a schema itself is checked. Documents are validated in full at both levels.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, clap::ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "pipeline", derive(clap::ValueEnum))]
 #[serde(rename_all = "lowercase")]
 pub enum Level {
     /// Every rule that a verdict depends on

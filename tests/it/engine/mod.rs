@@ -95,7 +95,11 @@ impl Site {
 
     /// A validator from options in a job file's syntax.
     pub fn try_validator(&self, options: &str, engine: Engine) -> Result<Validator, SchemaError> {
-        let mut options = ValidatorOptions { engine, ..toml::from_str(options).unwrap() };
+        let mut table: toml::Table = toml::from_str(options).unwrap();
+        let limits = xmlgate::options::keys::<xmlgate::Limits>().into_iter();
+        let limits: toml::Table = limits.filter_map(|key| table.remove_entry(key.name)).collect();
+        table.insert("limits".into(), limits.into());
+        let mut options = ValidatorOptions { engine, ..table.try_into().unwrap() };
         options.rebase(&self.root);
         Validator::with_reach(options, &[self.path("in")])
     }

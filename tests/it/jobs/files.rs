@@ -45,6 +45,13 @@ fn a_fault_in_the_file_names_its_line_and_the_cure() {
         ("output = \"C:\\data\"", "", "'single quotes'"),
         ("[[stage]]\ntype = 'check'", "", "a.toml:3: `type` cannot be `check`"),
         ("[[stage]]\nname = 'check'", "", "two stages are named `check`"),
+        ("", "min-rows = 5", "a.toml:7: the key `max-reject-percent` is missing; `min-rows` needs it"),
+        ("", "max-reject-percent = 101", "a.toml:7: `max-reject-percent` cannot be `101`: expected a number"),
+        ("", "field = ['a=b', 'c']", "a.toml:7: `field` cannot be `c`"),
+        ("", "allow = ['in', '']", "a.toml:7: `allow` cannot be empty"),
+        ("threads = 0", "", "a.toml:2: `threads` cannot be `0`"),
+        ("name = ''", "", "a.toml:2: `name` cannot be empty"),
+        ("", "limits = 1", "a.toml:7: unknown key `limits`"),
         ("jobs = ['b.toml']", "", "a sequence"),
     ] {
         let site = Site::new(".");
@@ -74,6 +81,19 @@ fn a_job_file_may_be_saved_on_windows() {
     }
     site.write("a.toml", b"input = 'in'\noutput = 'gepr\xfcft'");
     site.run("run a.toml", 2).says("a.toml:2: this is not UTF-8");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_job_may_lie_in_a_folder_whose_name_is_not_utf8() {
+    use std::os::unix::ffi::OsStrExt;
+    let site = Site::new(".");
+    let folder = site.path("").join(std::ffi::OsStr::from_bytes(b"gepr\xfcft"));
+    std::fs::create_dir(&folder).unwrap();
+    let job = "input = '../in'\noutput = 'passed'\n[[stage]]\nschema = '../qty.xsd'";
+    std::fs::write(folder.join("a.toml"), job).unwrap();
+    Ran::of(site.command("run").arg(folder.join("a.toml")), 0);
+    assert!(folder.join("passed/0000.xml").exists());
 }
 
 #[test]
