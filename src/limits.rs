@@ -53,6 +53,12 @@ limits! {
     max_model_size: "N" = 200_000,
     /// Most memory that one compiled pattern may take
     max_pattern_size: "BYTES" = 32 * MB,
+    /// Most memory that the tree of one document may take, where rules or assertions need one
+    max_tree_size: "BYTES" = 1024 * MB,
+    /// Most steps that rules may take on one document, beyond 500 for each of its elements and attributes
+    max_rule_steps: "N" = 200_000_000,
+    /// Deepest recursion of a function in the rules
+    max_rule_depth: "N" = 2_000,
 }
 
 /// The message for `what` having gone past `limit`, which `--option` sets.

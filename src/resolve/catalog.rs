@@ -8,10 +8,9 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
-use url::Url;
-
 use super::location::{normalized, plain};
+use super::uri::Uri;
+pub use super::uri::reference;
 use super::{Stamps, display_path};
 use crate::limits::Limits;
 use crate::message::{Message, shown};
@@ -50,7 +49,7 @@ pub struct Entry {
     /// As written.
     pub key: String,
     plain_key: String,
-    pub target: Url,
+    pub target: Uri,
 }
 
 impl Entry {
@@ -67,7 +66,7 @@ impl Entry {
 
     /// The target, if it is local. That of a rewrite keeps its final slash.
     pub fn path(&self) -> Option<PathBuf> {
-        (self.target.scheme() == "file").then(|| self.target.to_file_path().ok()).flatten()
+        self.target.path()
     }
 }
 
@@ -134,11 +133,9 @@ impl Catalog {
     }
 
     /// The URL of which `file` is the local copy.
-    pub(super) fn origin(&self, file: &Path) -> Option<Url> {
+    pub(super) fn origin(&self, file: &Path) -> Option<Uri> {
         let copies = self.files.values().flatten().filter(|entry| entry.kind == Kind::Exact);
-        copies
-            .filter(|entry| entry.path().as_deref() == Some(file))
-            .find_map(|entry| Url::parse(&entry.key).ok())
+        copies.filter(|entry| entry.path().as_deref() == Some(file)).find_map(|entry| Uri::parse(&entry.key))
     }
 }
 
@@ -155,7 +152,7 @@ fn fault(path: &Path, text: String) -> Box<Message> {
 }
 
 fn read(path: &Path, limits: &Limits) -> Result<Vec<Entry>, Box<Message>> {
-    let base = Url::from_file_path(path).ok().filter(|_| path.is_file());
+    let base = Uri::of_file(path).filter(|_| path.is_file());
     let base = base.ok_or_else(|| fault(path, "is not a regular file".into()))?;
     let mut file = File::open(path).map_err(|e| fault(path, format!("cannot be read: {e}")))?;
     let tree = Tree::parse(Input::Bytes(&mut file), limits, |_, _| false).map_err(|cause| Message {
@@ -185,11 +182,11 @@ fn read(path: &Path, limits: &Limits) -> Result<Vec<Entry>, Box<Message>> {
     Ok(entries)
 }
 
-fn join(base: &Url, reference: &str) -> Result<Url, String> {
-    base.join(reference).map_err(|e| format!("has the location `{}`, which is no URI: {e}", shown(reference)))
+fn join(base: &Uri, reference: &str) -> Result<Uri, String> {
+    base.join(reference).ok_or_else(|| format!("has the location `{}`, which is no URI", shown(reference)))
 }
 
-fn entry(node: Node, base: &Url) -> Result<Entry, String> {
+fn entry(node: Node, base: &Uri) -> Result<Entry, String> {
     let Some(&(element, kind, key, target)) = ELEMENTS.iter().find(|(name, ..)| *name == node.local()) else {
         let known = ELEMENTS.map(|(name, ..)| name).join(", ");
         return Err(format!("has the unknown entry `{}`; the entries are {known}", shown(node.local())));
@@ -198,13 +195,6 @@ fn entry(node: Node, base: &Url) -> Result<Entry, String> {
         |name| node.attribute(name).ok_or_else(|| format!("has a `{element}` entry without `{name}`"));
     let key = if kind == Kind::Next { "" } else { attribute(key)? };
     Ok(Entry { kind, key: key.to_owned(), plain_key: plain(key), target: join(base, attribute(target)?)? })
-}
-
-/// The relative `path` as a URI reference.
-pub fn reference(path: &Path) -> String {
-    const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
-    let segments = path.iter().map(|segment| percent_encode(segment.as_encoded_bytes(), ESCAPED).to_string());
-    segments.collect::<Vec<_>>().join("/")
 }
 
 /// The text of a catalog file with these entries: each a kind, a key, and a target as a URI reference.

@@ -12,6 +12,7 @@ mod resolver;
 mod roots;
 mod survey;
 mod unresolved;
+mod uri;
 mod watch;
 
 use std::path::{Path, PathBuf};

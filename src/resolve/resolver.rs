@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
-use url::{Position, Url};
 
 use super::location::{in_other_case, paths};
 use super::roots::judge;
 use super::unresolved::{Cause, Unresolved};
+use super::uri::Uri;
 use super::{Roots, Sources, Stamps};
 
 /// A schema file, and on whose word we read it.
@@ -170,13 +170,10 @@ impl Resolver {
 
     fn by_location(&self, query: &Query) -> Result<Found, Cause> {
         let location = query.location.ok_or(Cause::NoLocation)?;
-        let relative_to =
-            |base: Option<Url>| self.in_catalog(&base?.join(location).ok()?[..Position::AfterQuery]);
+        let relative_to = |base: Option<Uri>| self.in_catalog(&base?.join(location)?.to_string());
         let has_catalog = !self.sources.catalog.files.is_empty();
         let mapped = has_catalog
-            .then(|| {
-                self.in_catalog(location).or_else(|| relative_to(Url::from_directory_path(query.folder).ok()))
-            })
+            .then(|| self.in_catalog(location).or_else(|| relative_to(Uri::of_folder(query.folder))))
             .flatten();
         if let Some(Ok(found)) = mapped {
             return Ok(found);
