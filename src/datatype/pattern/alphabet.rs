@@ -51,6 +51,10 @@ impl Alphabet {
         if c.is_ascii() { c } else { self.stand_ins[self.starts.partition_point(|&start| start <= c) - 1] }
     }
 
+    pub fn stand_ins(&self) -> &[char] {
+        &self.stand_ins
+    }
+
     /// The pattern that matches the stand-ins of what `hir` matches.
     pub fn narrow(&self, hir: &Hir) -> Hir {
         let stand_ins = self.stand_ins.iter().map(|&c| ClassUnicodeRange::new(c, c));

@@ -1,4 +1,4 @@
-//! The matcher for any pattern: a table of states where that is small, else a general engine.
+//! The matcher for any pattern: a table of states where that is small, else one that grows as texts need it.
 
 use regex_automata::dfa::{Automaton as _, StartKind, dense};
 use regex_automata::nfa::thompson::{self, WhichCaptures};
@@ -8,9 +8,12 @@ use regex_automata::{Anchored, MatchKind, meta};
 use regex_syntax::hir::{Hir, HirKind, Look};
 
 use super::alphabet::{Alphabet, foreign_classes};
+use super::counting::Counting;
 
 /// Building a larger table would take longer than it is likely to save.
 const LARGEST_TABLE: usize = 512 << 10;
+/// A pattern with more classes than this, once its counts are written out, keeps them as numbers.
+const MOST_WRITTEN_OUT: usize = 160;
 /// About what one class takes in the general engine, and what each kind of character adds to that.
 const CLASS_SIZE: usize = 128;
 const KIND_SIZE: usize = 8;
@@ -29,6 +32,7 @@ enum Engine {
     },
     /// Works out states as a text reaches them, in scratch space that it keeps for each thread.
     General(meta::Regex),
+    Counting(Box<Counting>),
 }
 
 impl Automaton {
@@ -41,7 +45,10 @@ impl Automaton {
     pub fn new(hir: &Hir) -> Option<Self> {
         let alphabet = Alphabet::new(hir);
         let hir = alphabet.narrow(hir);
-        let engine = table(&hir).or_else(|| general(hir))?;
+        let engine = match positions(&hir) {
+            ..=MOST_WRITTEN_OUT => table(&hir).or_else(|| general(hir))?,
+            _ => Engine::Counting(Counting::new(&hir, alphabet.stand_ins().to_vec()).into()),
+        };
         Some(Automaton { alphabet, engine })
     }
 
@@ -70,6 +77,7 @@ impl Automaton {
                 };
                 table.is_match_state(table.next_eoi_state(stand_ins.fold(*start, step)))
             }
+            Engine::Counting(counting) => counting.matches(stand_ins),
             Engine::General(regex) if text.is_ascii() => regex.is_match(text),
             Engine::General(regex) => regex.is_match(&stand_ins.collect::<String>()),
         }

@@ -7,6 +7,7 @@ mod alphabet;
 mod automaton;
 mod blocks;
 mod classes;
+mod counting;
 mod parse;
 mod runs;
 

@@ -70,6 +70,48 @@ fn hard_patterns_neither_backtrack_nor_explode() {
 }
 
 #[test]
+fn counts_within_counts_are_exact_at_their_bounds() {
+    let lines = |count| format!("{}\n", "x".repeat(34)).repeat(count);
+    assert_matches(r"(.{0,35}\n?){0,100}", &format!("{}|{}", lines(100), "x".repeat(3500)), &lines(101));
+    assert_matches(r"(.{0,35}\n?){0,100}", "", &"x".repeat(3501));
+    let words = |count| "déf ".repeat(count);
+    assert_matches(
+        r"(\w{1,50}\s?){150,200}",
+        &format!("{}|{}", words(50), words(200)),
+        &format!("{}|{}", words(49), words(201)),
+    );
+}
+
+#[test]
+fn counting_agrees_with_counts_that_are_written_out() {
+    fn pattern(random: &mut fastrand::Rng, depth: u32) -> String {
+        const COUNTS: [&str; 10] = ["", "?", "*", "+", "{2}", "{3}", "{0,2}", "{1,3}", "{2,4}", "{2,}"];
+        let piece = |random: &mut fastrand::Rng| {
+            let atom = match random.u8(..if depth > 0 { 6 } else { 3 }) {
+                kind @ ..3 => ["a", "é", "[aé]"][usize::from(kind)].to_owned(),
+                3 => format!("({}|{})", pattern(random, depth - 1), pattern(random, depth - 1)),
+                _ => format!("({})", pattern(random, depth - 1)),
+            };
+            atom + random.choice(COUNTS).unwrap()
+        };
+        (0..random.usize(1..3)).map(|_| piece(random)).collect()
+    }
+    let mut random = fastrand::Rng::with_seed(9);
+    for _ in 0..200 {
+        let (source, mut parsed) = (pattern(&mut random, 2), Pattern::default());
+        parsed.add_branch(&source, &Limits::default()).unwrap();
+        let counting = counting::Counting::new(&parsed.branches[0], vec!['é']);
+        let whole =
+            Hir::concat(vec![Hir::look(Look::Start), parsed.branches[0].clone(), Hir::look(Look::End)]);
+        let plain = Regex::builder().configure(Regex::config().dfa(false)).build_from_hir(&whole).unwrap();
+        for _ in 0..30 {
+            let text = random_text(&mut random, &["a", "a", "aa", "é"], 10);
+            assert_eq!(counting.matches(text.chars()), plain.is_match(&text), "{source} on {text}");
+        }
+    }
+}
+
+#[test]
 fn the_deepest_pattern_compiles() {
     assert_matches(&format!("{}a{}", "(b|c".repeat(100), ")?".repeat(100)), "ccb", "a");
 }
