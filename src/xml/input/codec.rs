@@ -3,6 +3,7 @@
 use encoding_rs::{DecoderResult, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 use super::code_page::CodePage;
+use super::variant::Variant;
 use super::{declaration, label};
 use crate::message::{Message, shown};
 use crate::xml::Fatal;
@@ -14,7 +15,7 @@ pub enum Codec {
     Latin1,
     Page(CodePage),
     Utf32 { is_big_endian: bool },
-    Other(Box<encoding_rs::Decoder>),
+    Other(Box<encoding_rs::Decoder>, Variant),
 }
 
 /// How far a run of bytes was decoded.
@@ -76,11 +77,11 @@ impl Codec {
     }
 
     fn of(encoding: &'static Encoding) -> Codec {
-        if encoding == UTF_8 {
-            Codec::Utf8
-        } else {
-            Codec::Other(Box::new(encoding.new_decoder_without_bom_handling()))
-        }
+        if encoding == UTF_8 { Codec::Utf8 } else { Codec::other(encoding, Variant::default()) }
+    }
+
+    fn other(encoding: &'static Encoding, variant: Variant) -> Codec {
+        Codec::Other(Box::new(encoding.new_decoder_without_bom_handling()), variant)
     }
 
     fn declared(label: &str, marked: Option<&'static Encoding>) -> Result<Codec, Fatal> {
@@ -95,7 +96,10 @@ impl Codec {
             Some(marked) if marked == named || (is_utf16(marked) && is_utf16(named)) => Ok(Codec::of(marked)),
             Some(marked) => Err(mislabelled(label, if marked == UTF_8 { "UTF-8" } else { "UTF-16" })),
             None if is_utf16(named) => Err(mislabelled(label, "UTF-8")),
-            None if named != WINDOWS_1252 || label.ends_with("1252") => Ok(Codec::of(named)),
+            None if named == UTF_8 => Ok(Codec::Utf8),
+            None if named != WINDOWS_1252 || label.ends_with("1252") => {
+                Ok(Codec::other(named, Variant::new(named, label)))
+            }
             None if label.starts_with(['a', 'A', 'u', 'U']) => Ok(Codec::Ascii),
             None => Ok(Codec::Latin1),
         }
@@ -138,9 +142,11 @@ impl Codec {
                 );
                 Progress { read, is_stuck: read < if last { bytes.len() } else { 4 * units.len() } }
             }
-            Codec::Other(decoder) => {
+            Codec::Other(decoder, variant) => {
+                let start = out.len();
                 out.reserve(decoder.max_utf8_buffer_length_without_replacement(bytes.len()).unwrap_or(0));
                 let (result, read) = decoder.decode_to_string_without_replacement(bytes, out, last);
+                variant.correct(out, start);
                 Progress { read, is_stuck: matches!(result, DecoderResult::Malformed(..)) }
             }
         }
@@ -154,7 +160,7 @@ impl Codec {
             Codec::Latin1 => Codec::Latin1,
             Codec::Page(page) => Codec::Page(page.clone()),
             &Codec::Utf32 { is_big_endian } => Codec::Utf32 { is_big_endian },
-            Codec::Other(decoder) => Codec::of(decoder.encoding()),
+            Codec::Other(decoder, variant) => Codec::other(decoder.encoding(), variant.clone()),
         }
     }
 
@@ -169,11 +175,11 @@ impl Codec {
                 let bytes = if *is_big_endian { u32::to_be_bytes } else { u32::to_le_bytes };
                 text.chars().map(u32::from).flat_map(bytes).collect()
             }
-            Codec::Other(decoder) => match decoder.encoding() {
+            Codec::Other(decoder, variant) => match decoder.encoding() {
                 // encoding_rs reads these two, but does not write them.
                 encoding if encoding == UTF_16LE => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
                 encoding if encoding == UTF_16BE => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-                encoding => encoding.encode(text).0.into_owned(),
+                encoding => encoding.encode(&variant.for_encoder(text)).0.into_owned(),
             },
         }
     }
@@ -183,7 +189,7 @@ impl Codec {
         let byte = rest.first().copied().unwrap_or_default();
         let western = WINDOWS_1252.decode_without_bom_handling(&[byte]).0.into_owned();
         let text = match self {
-            Codec::Other(decoder) => {
+            Codec::Other(decoder, _) => {
                 let name = decoder.encoding().name();
                 format!("the bytes here are not {name}: correct the encoding in the XML declaration")
             }

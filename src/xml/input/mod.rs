@@ -6,6 +6,7 @@ pub(super) mod declaration;
 mod decoded;
 mod decoder;
 mod label;
+mod variant;
 mod window;
 
 use std::io::Read;
