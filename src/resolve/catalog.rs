@@ -81,6 +81,8 @@ pub struct Catalog {
     pub named: Vec<PathBuf>,
     /// The entries of each file, in the order in which they are tried.
     pub files: BTreeMap<PathBuf, Vec<Entry>>,
+    /// What is wrong with the further catalogs that count as empty.
+    pub skipped: Vec<String>,
 }
 
 impl Catalog {
@@ -92,17 +94,24 @@ impl Catalog {
         let mut catalog = Catalog::default();
         for path in named {
             stamps.note(&std::path::absolute(path).unwrap_or_default());
-            catalog.named.push(path.canonicalize().map_err(|e| fault(path, format!("cannot be read: {e}")))?);
+            catalog.named.push(base_of(path).map_err(|e| fault(path, format!("cannot be read: {e}")))?);
         }
         let mut pending = catalog.named.clone();
         while let Some(path) = pending.pop() {
             if catalog.files.contains_key(&path) {
                 continue;
             }
-            let entries = read(&path, limits)?;
+            let entries = match read(&path, limits) {
+                Ok(entries) => entries,
+                Err(fault) if catalog.named.contains(&path) => return Err(fault),
+                // Section 8 of the standard: a further catalog that is missing or does not load counts as empty.
+                Err(fault) => {
+                    catalog.skipped.push(format!("{}: {}", display_path(&path), fault.text));
+                    Vec::new()
+                }
+            };
             for next in entries.iter().filter(|entry| entry.kind >= Kind::Delegate).filter_map(Entry::path) {
                 stamps.note(&next);
-                // As the standard says, a further catalog that is not there counts as empty.
                 pending.extend(next.is_file().then_some(next));
             }
             catalog.files.insert(path, entries);
@@ -134,9 +143,20 @@ impl Catalog {
 
     /// The URL of which `file` is the local copy.
     pub(super) fn origin(&self, file: &Path) -> Option<Uri> {
+        let is_file = |path: PathBuf| {
+            path == file
+                || (path.file_name() == file.file_name() && path.canonicalize().is_ok_and(|it| it == file))
+        };
         let copies = self.files.values().flatten().filter(|entry| entry.kind == Kind::Exact);
-        copies.filter(|entry| entry.path().as_deref() == Some(file)).find_map(|entry| Uri::parse(&entry.key))
+        copies.filter(|entry| entry.path().is_some_and(is_file)).find_map(|entry| Uri::parse(&entry.key))
     }
+}
+
+/// The path that a catalog's relative entries start from: the one that it was named by, even if that is a link.
+fn base_of(path: &Path) -> io::Result<PathBuf> {
+    let (real, spelled) = (path.canonicalize()?, normalized(&std::path::absolute(path)?));
+    // After a link to a folder, `..` does not lead where it seems to.
+    Ok(if spelled.canonicalize().is_ok_and(|it| it == real) { spelled } else { real })
 }
 
 fn target_of(entry: &Entry, identifier: &str) -> Result<PathBuf, String> {

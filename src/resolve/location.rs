@@ -75,21 +75,3 @@ pub(super) fn normalized(path: &Path) -> PathBuf {
     }
     result
 }
-
-/// The one existing path that differs from `path` only in letter case. Lists only `allowed` folders.
-pub(super) fn in_other_case(path: &Path, allowed: impl Fn(&Path) -> bool) -> Option<PathBuf> {
-    let existing = path.ancestors().skip(1).find(|folder| folder.is_dir())?;
-    let mut found = existing.to_owned();
-    for wanted in path.strip_prefix(existing).ok()? {
-        if !found.join(wanted).exists() {
-            let wanted = wanted.to_str()?.to_lowercase();
-            let folder = found.canonicalize().ok().filter(|folder| allowed(folder))?;
-            let names = folder.read_dir().ok()?.flatten().map(|entry| entry.file_name());
-            let mut fitting = names.filter(|name| name.to_string_lossy().to_lowercase() == wanted);
-            found.push(fitting.next().filter(|_| fitting.next().is_none())?);
-        } else {
-            found.push(wanted);
-        }
-    }
-    Some(found)
-}

@@ -6,6 +6,7 @@ pub(crate) mod catalog;
 #[cfg(feature = "fetch")]
 pub mod fetch;
 mod folder;
+mod listings;
 mod location;
 mod outline;
 mod resolver;
@@ -19,6 +20,7 @@ use std::path::{Path, PathBuf};
 
 use catalog::Catalog;
 use folder::SchemaFolder;
+use listings::Listings;
 pub(crate) use outline::XSD_NAMESPACE;
 pub use resolver::Resolver;
 pub(crate) use {
@@ -39,6 +41,7 @@ use crate::message::Message;
 pub struct Sources {
     pub(crate) catalog: Catalog,
     pub(crate) folder: Option<SchemaFolder>,
+    listings: Listings,
 }
 
 impl Sources {
@@ -50,14 +53,14 @@ impl Sources {
         stamps: &mut Stamps,
     ) -> Result<Sources, Box<Message>> {
         let catalog = Catalog::load(catalogs, limits, stamps)?;
-        let Some(path) = folder else { return Ok(Sources { catalog, folder: None }) };
+        let Some(path) = folder else { return Ok(Sources { catalog, ..Sources::default() }) };
         let folder = SchemaFolder::open(path, limits, stamps).map_err(|e| {
             Message::error(
                 "schema.options",
                 format!("--schema-dir {} cannot be read: {e}", display_path(path)),
             )
         })?;
-        Ok(Sources { catalog, folder: Some(folder) })
+        Ok(Sources { catalog, folder: Some(folder), ..Sources::default() })
     }
 
     /// Whether all that was found through these sources would be found through `newer` too.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashMap;
 
-use super::location::{in_other_case, paths};
+use super::location::paths;
 use super::roots::judge;
 use super::unresolved::{Cause, Unresolved};
 use super::uri::Uri;
@@ -165,7 +165,8 @@ impl Resolver {
                 Err(_) => {}
             }
         }
-        Err(Unresolved::new(query.location.or(query.namespace).unwrap_or_default(), cause))
+        let unresolved = Unresolved::new(query.location.or(query.namespace).unwrap_or_default(), cause);
+        Err(unresolved.despite(self.sources.catalog.skipped.first()))
     }
 
     fn by_location(&self, query: &Query) -> Result<Found, Cause> {
@@ -219,7 +220,8 @@ impl Resolver {
     fn look_in_any_case(&self, path: &Path, confined: bool) -> Result<PathBuf, Cause> {
         self.look_at(path, confined).or_else(|cause| match cause {
             Cause::Missing(_) => {
-                self.look_at(&in_other_case(path, |it| self.allows(it, confined)).ok_or(cause)?, confined)
+                let other = self.sources.listings.in_other_case(path, |it| self.allows(it, confined));
+                self.look_at(&other.ok_or(cause)?, confined)
             }
             _ => Err(cause),
         })

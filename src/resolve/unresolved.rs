@@ -15,6 +15,8 @@ pub struct Unresolved {
     /// The location as written, or else the namespace.
     wanted: String,
     pub(super) cause: Cause,
+    /// Why a catalog that might have known it was passed over.
+    skipped_catalog: Option<Box<str>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -41,7 +43,11 @@ impl Unresolved {
         if let Some((cut, _)) = wanted.char_indices().nth(LOCATION_CHARS) {
             wanted.replace_range(cut.., "…");
         }
-        Unresolved { wanted, cause }
+        Unresolved { wanted, cause, skipped_catalog: None }
+    }
+
+    pub(super) fn despite(self, skipped_catalog: Option<&String>) -> Self {
+        Unresolved { skipped_catalog: skipped_catalog.map(|it| it.as_str().into()), ..self }
     }
 
     /// Whether the location lies outside the allowed folders, as opposed to leading nowhere.
@@ -70,6 +76,9 @@ impl fmt::Display for Unresolved {
         const LOCAL_COPY: &str = "pass --schema-dir with the folder of a local copy, or --catalog";
         let wanted = &self.wanted;
         let shown = |path: &Path| visible(&display_path(path)).into_owned();
+        if let Some(skipped) = &self.skipped_catalog {
+            write!(f, "a catalog was passed over ({skipped}), and ")?;
+        }
         match &self.cause {
             Cause::NoLocation if wanted.is_empty() => write!(f, "no location is given; {LOCAL_COPY}"),
             Cause::NoLocation => write!(f, "no location is given for the namespace `{wanted}`; {LOCAL_COPY}"),

@@ -102,7 +102,7 @@ impl Stamps {
         self.aliases.extend(other.aliases);
     }
 
-    fn still_hold(&mut self) -> bool {
+    pub(super) fn still_hold(&mut self) -> bool {
         self.states.iter_mut().all(|(path, state)| state.still_holds(path))
             && self.aliases.iter().all(|(folder, canonical)| folder.canonicalize().ok() == *canonical)
     }

@@ -111,3 +111,25 @@ fn a_faulty_catalog_is_an_error_at_the_start_with_its_place() {
     }
     assert!(site.try_validator("catalog = 'gone.xml'", Engine::Native).is_err());
 }
+
+#[test]
+fn a_further_catalog_that_does_not_load_counts_as_empty() {
+    let site = site();
+    site.write("lib/old.cat", r#"PUBLIC "a" "b""#);
+    let old = "<nextCatalog catalog='old.cat'/>";
+    expect(&judge_with(&site, &format!("{old}<nextCatalog catalog='more.xml'/>"), URL), Valid, &[]);
+    expect_refusal(&judge_with(&site, old, URL), "schema.not-found", &["old.cat", "not well-formed"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_entries_of_a_linked_catalog_start_from_the_link() {
+    let site = site();
+    site.write("elsewhere/c.xml", catalog(&format!("<uri name='{URL}' uri='my schemas/1.0/a.xsd'/>")));
+    std::os::unix::fs::symlink(site.path("elsewhere/c.xml"), site.path("lib/link.xml")).unwrap();
+    expect(
+        &site.judge(&site.validator("catalog = 'lib/link.xml'"), hinted("v", "urn:a", URL, "1")),
+        Valid,
+        &[],
+    );
+}
