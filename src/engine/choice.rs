@@ -24,6 +24,21 @@ pub(super) struct Request<'a> {
     pub element: &'a str,
     /// Those of the root first.
     pub hints: &'a [Hint<'a>],
+    pub wanted: &'a [Wanted],
+}
+
+impl Request<'_> {
+    /// The request of a document whose place and root do not count.
+    pub fn nowhere() -> Self {
+        let place = Place { folder: Path::new("/"), is_allowed: false };
+        Request { place, namespace: "", element: "", hints: &[], wanted: &[] }
+    }
+}
+
+/// The user's schema for a namespace that a wildcard has met.
+pub(super) struct Wanted {
+    pub namespace: String,
+    pub file: Found,
 }
 
 /// The files to compile together.
@@ -85,6 +100,14 @@ impl<'a> Chooser<'a> {
             }
             self.warnings.push((Some(index), unused(hint, &cause)));
             first_failure = first_failure.or(Some((index, cause)));
+        }
+        let mut taken = Vec::new();
+        for Wanted { namespace, file } in request.wanted {
+            // One that was taken before it may import the namespace from another copy.
+            if taken.contains(&namespace) || !self.survey.covers(namespace) {
+                taken.push(namespace);
+                self.take(file.clone());
+            }
         }
         // So that the order of the hints does not make two grammars of one.
         self.files[leading..].sort();
@@ -161,20 +184,7 @@ impl<'a> Chooser<'a> {
     }
 
     fn refusal(&self, hint: Option<usize>, cause: &Unresolved) -> Decision {
-        let (id, advice) = if cause.is_forbidden() {
-            ("schema.outside", ", or name the schema with --schema FILE")
-        } else if cause.is_ambiguous() {
-            ("schema.several-fit", "; name one with --schema FILE, or narrow --schema-dir")
-        } else if self.options.schema_dir.is_some() {
-            ("schema.not-found", "; add the schema there, or name it with --schema FILE")
-        } else if cause.has_advice() {
-            ("schema.not-found", ", or name the schema with --schema FILE")
-        } else {
-            ("schema.not-found", "; pass --schema FILE, or --schema-dir with the folder that holds it")
-        };
-        Decision::Refuse(
-            (hint, Message::error(id, format!("no schema for the document: {cause}{advice}"))).into(),
-        )
+        Decision::Refuse((hint, refusal(self.options, "the document", cause)).into())
     }
 
     fn unnamed(&self, request: Request) -> Message {
@@ -195,6 +205,22 @@ impl<'a> Chooser<'a> {
         };
         Message::error("schema.none", text + ", or --schema-optional to check only that it is well-formed")
     }
+}
+
+/// The error for finding no schema for `what`.
+pub(super) fn refusal(options: &ValidatorOptions, what: &str, cause: &Unresolved) -> Message {
+    let (id, advice) = if cause.is_forbidden() {
+        ("schema.outside", ", or name the schema with --schema FILE")
+    } else if cause.is_ambiguous() {
+        ("schema.several-fit", "; name one with --schema FILE, or narrow --schema-dir")
+    } else if options.schema_dir.is_some() {
+        ("schema.not-found", "; add the schema there, or name it with --schema FILE")
+    } else if cause.has_advice() {
+        ("schema.not-found", ", or name the schema with --schema FILE")
+    } else {
+        ("schema.not-found", "; pass --schema FILE, or --schema-dir with the folder that holds it")
+    };
+    Message::error(id, format!("no schema for {what}: {cause}{advice}"))
 }
 
 /// The error for a file that compilation was to start from.

@@ -12,7 +12,7 @@ use crate::resolve::{Found, Resolver, Stamps, Survey, display_path};
 use crate::xml::Reader;
 use crate::xsd::grammar::Grammar;
 use crate::xsd::schema::{self, Loaded};
-use crate::xsd::validate::{self, Findings, HintCheck, Observer, Settings, Stop};
+use crate::xsd::validate::{self, Findings, Settings, Stop};
 
 pub(super) struct Compiled(pub Result<Usable, Failure>);
 
@@ -36,7 +36,7 @@ pub(super) struct Failure {
 /// How an engine's pass over a document ended.
 pub(super) enum Pass {
     Judged(Outcome),
-    /// The reader is at the start tag whose hints stopped it.
+    /// The reader is at the start tag that calls for another schema.
     NeedsSchema,
     /// The document is well-formed, and libxml2 wants it from the start.
     #[cfg(feature = "libxml")]
@@ -100,30 +100,23 @@ impl Usable {
     }
 
     /// Reads on from the root's start tag.
-    pub fn validate<'a>(
-        &self,
-        reader: &mut Reader,
-        max_messages: usize,
-        on_hints: Option<HintCheck<'a>>,
-        observer: Option<&'a mut (dyn Observer + '_)>,
-    ) -> Pass {
+    pub fn validate(&self, reader: &mut Reader, settings: Settings) -> Pass {
         match &self.backend {
-            Backend::Native(grammar) => {
-                let settings = Settings { max_messages, on_hints, observer, ..Settings::default() };
-                conclude(validate::validate(reader, grammar, settings))
-            }
+            Backend::Native(grammar) => conclude(validate::validate(reader, grammar, settings)),
             #[cfg(feature = "libxml")]
-            Backend::Libxml(schema) => match super::plain::read_on(reader, on_hints, observer) {
-                Ok(false) => Pass::NeedsSchema,
-                Ok(true) => match reader.not_expanded().first() {
-                    None => Pass::HandOver(schema.clone()),
-                    Some(lacking) => Pass::Judged(Outcome::stopped(Message {
-                        condition: Condition::Fatal,
-                        ..lacking.clone()
-                    })),
-                },
-                Err(fatal) => Pass::Judged(Outcome::stopped(*fatal)),
-            },
+            Backend::Libxml(schema) => {
+                match super::plain::read_on(reader, settings.on_hints, settings.observer) {
+                    Ok(false) => Pass::NeedsSchema,
+                    Ok(true) => match reader.not_expanded().first() {
+                        None => Pass::HandOver(schema.clone()),
+                        Some(lacking) => Pass::Judged(Outcome::stopped(Message {
+                            condition: Condition::Fatal,
+                            ..lacking.clone()
+                        })),
+                    },
+                    Err(fatal) => Pass::Judged(Outcome::stopped(*fatal)),
+                }
+            }
         }
     }
 }

@@ -61,8 +61,8 @@ impl<'a> Document<'a> {
 
     /// Bytes that can be read only once. After a fatal message the rest is left unread.
     ///
-    /// While hints count, what has been read is kept (past a few megabytes, in a temporary file),
-    /// since a hint on an inner element makes validation start again.
+    /// Unless the options name every schema, what has been read is kept (past a few megabytes, in a temporary
+    /// file), since an inner element that calls for another schema makes validation start again.
     pub fn stream(stream: &'a mut dyn Read) -> Self {
         Document::new(Content::Stream(stream))
     }

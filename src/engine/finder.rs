@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 
 use super::cache::{Cache, Key, Watched};
-use super::choice::{Chooser, Decision, Note, Place, Recipe, Request};
+use super::choice::{Chooser, Decision, Note, Place, Recipe, Request, Wanted};
 use super::compiled::Compiled;
 use super::hints::Hint;
 use super::{CacheStats, SchemaError, ValidatorOptions};
@@ -113,10 +113,11 @@ impl Search<'_> {
         &self.generation.value.sources
     }
 
-    /// `None` asks for the schema that the options name, alone.
-    pub fn choose(&self, request: Option<Request>) -> Arc<Watched<Choice>> {
-        let nowhere = Place { folder: Path::new("/"), is_allowed: false };
-        let request = request.unwrap_or(Request { place: nowhere, namespace: "", element: "", hints: &[] });
+    pub fn options(&self) -> &ValidatorOptions {
+        &self.finder.options
+    }
+
+    pub fn choose(&self, request: Request) -> Arc<Watched<Choice>> {
         self.remembered(&self.finder.choices, request, |resolver, folder, own_folder| {
             let options = &self.finder.options;
             let (decision, warnings) = Chooser::new(options, resolver, folder).choose(request);
@@ -132,9 +133,23 @@ impl Search<'_> {
 
     /// Where one hint leads.
     pub fn probe(&self, place: Place, hint: &Hint) -> Arc<Watched<Result<Found, Unresolved>>> {
-        let request = Request { place, namespace: "", element: "", hints: std::slice::from_ref(hint) };
+        let request = Request { place, hints: std::slice::from_ref(hint), ..Request::nowhere() };
         self.remembered(&self.finder.probes, request, |resolver, folder, _| {
             resolver.locate_hint(Some(&hint.location), &hint.namespace, None, folder)
+        })
+    }
+
+    /// The schema that the catalogs or the schema folder have for a namespace. `None` if the user gave neither.
+    pub fn find_namespace(
+        &self,
+        namespace: &str,
+        element: Option<&str>,
+    ) -> Option<Arc<Watched<Result<Found, Unresolved>>>> {
+        let request = Request { namespace, element: element.unwrap_or_default(), ..Request::nowhere() };
+        self.finder.options.has_library().then(|| {
+            self.remembered(&self.finder.probes, request, |resolver, folder, _| {
+                resolver.locate_hint(None, namespace, element, folder)
+            })
         })
     }
 
@@ -173,7 +188,7 @@ impl Search<'_> {
         request: Request,
         answer: impl FnOnce(&Resolver, &Path, Option<PathBuf>) -> T,
     ) -> Arc<Watched<T>> {
-        let Request { place, namespace, element, hints } = request;
+        let Request { place, namespace, element, hints, wanted } = request;
         let mut key = self.key();
         key.push(bytes(place.folder))
             .push(flag(place.is_allowed))
@@ -181,6 +196,9 @@ impl Search<'_> {
             .push(element.as_bytes());
         for hint in hints {
             key.push(hint.namespace.as_bytes()).push(hint.location.as_bytes()).push(flag(hint.is_lone));
+        }
+        for Wanted { namespace, file } in wanted {
+            key.push(namespace.as_bytes()).push(bytes(&file.path)).push(b"w");
         }
         let make = || {
             let mut stamps = Stamps::default();

@@ -15,6 +15,7 @@ mod pass;
 mod plain;
 mod source;
 mod validator;
+mod wildcards;
 
 pub use bundle::Bundle;
 pub use document::Document;

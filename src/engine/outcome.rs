@@ -54,11 +54,13 @@ pub struct Outcome {
     pub omitted: u64,
     /// The schema that was applied: one allocation for all the documents that share a compilation.
     pub schema: Option<Arc<SchemaInfo>>,
+    /// The namespaces that a lax wildcard let through because no schema was found for them; 32 at most.
+    pub unchecked: Vec<String>,
 }
 
 impl Outcome {
     pub(super) fn new(verdict: Verdict, messages: Vec<Message>) -> Outcome {
-        Outcome { verdict, messages, omitted: 0, schema: None }
+        Outcome { verdict, messages, omitted: 0, schema: None, unchecked: Vec::new() }
     }
 
     /// The outcome of a document that was not judged, for this reason.

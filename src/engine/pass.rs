@@ -1,4 +1,4 @@
-//! The way of one document: to its root, to its schema, and through it once or twice.
+//! The way of one document: to its root, to its schema, and through it, again if it calls for more schemas.
 
 use std::cell::Cell;
 
@@ -8,11 +8,12 @@ use super::finder::{Finder, Plan, Search};
 use super::hints::{Hint, Hints, hints_of};
 use super::plain::read_on;
 use super::source::Source;
+use super::wildcards::Wildcards;
 use super::{Outcome, ValidatorOptions, Verdict};
 use crate::limits::exceeded;
 use crate::message::{Message, Position, shown};
 use crate::xml::{Fatal, Reader};
-use crate::xsd::validate::Observer;
+use crate::xsd::validate::{Observer, Settings};
 
 pub(super) struct Judging<'a> {
     finder: &'a Finder,
@@ -24,13 +25,14 @@ pub(super) struct Judging<'a> {
     inner: Vec<(Hint<'static>, Position)>,
     /// Whether `inner` holds those of the whole document.
     has_all_hints: bool,
+    wildcards: Wildcards,
     observer: Option<&'a mut dyn Observer>,
 }
 
 /// How a pass over the document ended.
 enum End {
     Judged(Outcome),
-    /// Hints on inner elements add to the schema.
+    /// Hints on inner elements, or the names that wildcards have met, add to the schema.
     StartAgain,
     /// It is well-formed, and this is for libxml2 to judge. The outcome holds the warnings so far.
     #[cfg(feature = "libxml")]
@@ -51,11 +53,12 @@ impl<'a> Judging<'a> {
             may_rewind,
             inner: Vec::new(),
             has_all_hints: false,
+            wildcards: Wildcards::default(),
             observer,
         }
     }
 
-    /// Starts again at most once: the first hint that needs it makes the pass collect all the others.
+    /// Hints make it start again at most once: the first that needs it makes the pass collect all the others.
     pub fn judge(mut self, mut source: Source) -> Outcome {
         loop {
             let end = self.pass(&mut Reader::new(source.input(), &self.options.limits));
@@ -73,7 +76,7 @@ impl<'a> Judging<'a> {
                 End::HandOver(schema, so_far) => {
                     return schema.validate(source.input(), self.options, so_far);
                 }
-                _ => self.has_all_hints = true,
+                _ => self.wildcards.start_pass(),
             }
             self.observer.iter_mut().for_each(|observer| observer.restart());
         }
@@ -88,15 +91,15 @@ impl<'a> Judging<'a> {
             return self.without_schema(reader, Outcome::new(Verdict::WellFormed, Vec::new()));
         }
         let search = self.finder.search();
-        let mut hints = Hints::new();
+        let (mut hints, wanted) = (Hints::new(), &self.wildcards.wanted);
         let choice = if self.options.hints_in_force() {
             hints = hints_of(reader);
             self.check_count(hints.len(), reader)?;
             hints.extend(self.inner.iter().map(|(hint, _)| hint.clone()));
             let (namespace, element) = (reader.namespace(), reader.local());
-            search.choose(Some(Request { place: self.place, namespace, element, hints: &hints }))
+            search.choose(Request { place: self.place, namespace, element, hints: &hints, wanted })
         } else {
-            search.choose(None)
+            search.choose(Request { wanted, ..Request::nowhere() })
         };
         let on_root = hints.len() - self.inner.len();
         drop(hints);
@@ -147,10 +150,11 @@ impl<'a> Judging<'a> {
         mut warnings: Vec<Message>,
     ) -> Result<End, Fatal> {
         let (options, watches_hints) = (self.options, self.options.hints_in_force() && !self.has_all_hints);
-        let mut observer = self.observer.take();
+        let (mut observer, mut wildcards) = (self.observer.take(), std::mem::take(&mut self.wildcards));
+        let mut is_hinted = false;
         let mut on_hints = |reader: &Reader| {
             let known = self.inner.len();
-            self.collect_hints(reader, schema).is_err()
+            is_hinted = self.collect_hints(reader, schema).is_err()
                 || self.inner[known..].iter().any(|(hint, position)| {
                     match &search.probe(self.place, hint).value {
                         Err(cause) if !cause.is_forbidden() => {
@@ -163,17 +167,29 @@ impl<'a> Judging<'a> {
                         }
                         _ => true,
                     }
-                })
+                });
+            is_hinted
         };
-        let pass = schema.validate(
-            reader,
-            options.max_messages,
-            watches_hints.then_some(&mut on_hints),
-            observer.as_deref_mut(),
-        );
-        self.observer = observer;
+        let settings = Settings {
+            max_messages: options.max_messages,
+            on_hints: watches_hints.then_some(&mut on_hints),
+            on_wildcard: Some(&mut |reader, name| wildcards.look_up(search, schema, reader, name)),
+            observer: observer.as_deref_mut(),
+            ..Settings::default()
+        };
+        let pass = schema.validate(reader, settings);
+        let (unchecked, refusal) = (std::mem::take(&mut wildcards.unchecked), wildcards.refusal.take());
+        (self.observer, self.wildcards) = (observer, wildcards);
+        if !is_hinted && self.wildcards.has_found_more() {
+            return Ok(End::StartAgain);
+        }
         let completed = |mut outcome: Outcome| {
-            outcome.schema = Some(schema.info.clone());
+            if let Some(refusal) =
+                refusal.filter(|_| matches!(outcome.verdict, Verdict::Valid | Verdict::Invalid))
+            {
+                return Outcome::refused(refusal);
+            }
+            (outcome.schema, outcome.unchecked) = (Some(schema.info.clone()), unchecked);
             outcome.messages.splice(..0, warnings);
             outcome
         };
@@ -190,6 +206,7 @@ impl<'a> Judging<'a> {
                     collected.is_err()
                 };
                 read_on(reader, Some(&mut on_hints), None)?;
+                self.has_all_hints = true;
                 collected.map(|()| End::StartAgain)
             }
         }

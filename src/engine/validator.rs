@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::choice::Place;
+use super::choice::{Place, Request};
 use super::document::Content;
 use super::finder::{Finder, Plan};
 use super::pass::Judging;
@@ -58,7 +58,7 @@ impl Validator {
                 format!("cannot unpack the schemas into {}: {e}", folder.display()),
             )
         })?;
-        let is_frozen = !options.hints_in_force();
+        let is_frozen = !options.may_add_schemas();
         options.grammar_cache = options.grammar_cache.max(is_frozen.into());
         Validator::build(options, &[folder.into()], is_frozen)
     }
@@ -120,7 +120,8 @@ impl Validator {
         self.0.named.as_ref()
     }
 
-    /// Whether it will never look at a schema file again: it is from a bundle, and follows no hints.
+    /// Whether it will never look at a schema file again: it is from a bundle, follows no hints, and has
+    /// no catalog or schema folder.
     pub fn is_self_contained(&self) -> bool {
         self.0.finder.is_frozen
     }
@@ -143,7 +144,7 @@ impl Validator {
     fn judge(&self, document: Document, observer: Option<&mut dyn Observer>) -> Outcome {
         let Document { content, base, should_stop } = document;
         let options = self.options();
-        let may_rewind = Cell::new(options.hints_in_force() || options.engine == Engine::Libxml);
+        let may_rewind = Cell::new(options.may_add_schemas() || options.engine == Engine::Libxml);
         let own_path = if let Content::Path(path) = content { Some(path) } else { None };
         let folder = base.or(own_path).filter(|_| options.hints_in_force()).and_then(Path::parent);
         let place = Place {
@@ -191,7 +192,7 @@ impl std::fmt::Debug for Validator {
 
 fn compile_named(finder: &Finder) -> Result<Arc<SchemaInfo>, SchemaError> {
     let search = finder.search();
-    match &search.choose(None).value.plan {
+    match &search.choose(Request::nowhere()).value.plan {
         Plan::Compile(recipe, key) => match &search.grammar(recipe, key).value.0 {
             Ok(schema) => Ok(schema.info.clone()),
             Err(failure) => Err(SchemaError { messages: failure.messages.clone() }),

@@ -160,7 +160,7 @@ impl Cutter<'_, '_> {
             Verdict::WellFormed => Verdict::WellFormed,
             _ => Verdict::Valid,
         };
-        Outcome { verdict, messages, omitted, schema: whole.schema.clone() }
+        Outcome { verdict, messages, omitted, schema: whole.schema.clone(), unchecked: Vec::new() }
     }
 }
 

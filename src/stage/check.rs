@@ -96,6 +96,8 @@ pub struct Judgement {
     /// What a reject gives as its number of errors, if not that of the messages.
     pub error_count: Option<u64>,
     pub schema: Option<Arc<SchemaInfo>>,
+    /// See [`Outcome::unchecked`].
+    pub unchecked: Vec<String>,
     pub action: Action,
     /// No row after this one is to be read. That is no failure.
     pub is_last: bool,
@@ -120,7 +122,7 @@ pub enum Action {
 }
 
 impl From<Outcome> for Judgement {
-    fn from(Outcome { verdict, messages, omitted, schema }: Outcome) -> Judgement {
-        Judgement { verdict: Some(verdict), messages, omitted, schema, ..Judgement::default() }
+    fn from(Outcome { verdict, messages, omitted, schema, unchecked }: Outcome) -> Judgement {
+        Judgement { verdict: Some(verdict), messages, omitted, schema, unchecked, ..Judgement::default() }
     }
 }

@@ -75,15 +75,22 @@ impl<'a> Flow<'a> {
         if self.read(source, &reading, &mut ledger).is_continue() {
             _ = self.judge_whole(&mut ledger);
         }
-        let stages = ledger.stages();
+        let (unchecked, stages) = (ledger.unchecked(), ledger.stages());
         publish(&mut ledger);
         log.end(ledger.counts);
         if matches!(log.halt(), Some(Halt::NotWritten(_))) {
             _ = ledger.check_halt();
         }
         let (counts, failure, left_alone) = (ledger.counts, ledger.failure, source.left_alone());
-        let mut summary =
-            Summary { counts, stages, left_alone, time: started.elapsed(), failure, ..Summary::default() };
+        let mut summary = Summary {
+            counts,
+            stages,
+            left_alone,
+            unchecked,
+            time: started.elapsed(),
+            failure,
+            ..Summary::default()
+        };
         self.stages.iter().for_each(|stage| summary.cache += stage.check.cache_stats());
         summary
     }

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::targets::Targets;
-use super::{Flow, Route, Step, Trip, Voice, replay};
+use super::unchecked::UncheckedTally;
+use super::{Flow, Route, Step, Trip, UncheckedNamespace, Voice, replay};
 use crate::engine::SchemaInfo;
 use crate::log::{Cause, Counts, Level, StageRecord};
 use crate::message::Message;
@@ -23,6 +24,7 @@ pub(super) struct Ledger<'a> {
     pub targets: Targets,
     pub counts: Counts,
     accounts: Vec<Account>,
+    unchecked: UncheckedTally,
     has_seen_row: bool,
     /// Logged already.
     pub failure: Option<Failure>,
@@ -48,6 +50,7 @@ impl<'a> Ledger<'a> {
             targets,
             counts: Counts::default(),
             accounts,
+            unchecked: UncheckedTally::default(),
             has_seen_row: false,
             failure: None,
         }
@@ -84,6 +87,7 @@ impl<'a> Ledger<'a> {
             count(&mut self.counts, trip.route(), trip.row.count());
         }
         trip.steps.iter().for_each(|step| self.enter_step(step, &trip.row));
+        self.unchecked.add(trip.steps.iter().flat_map(|step| &step.unchecked));
         let stages = trip.steps.first().zip(trip.steps.last());
         let stages = stages.map_or(0..0, |(first, last)| first.stage..last.stage + 1);
         let is_last = trip.is_last();
@@ -186,6 +190,13 @@ impl<'a> Ledger<'a> {
             let within = self.flow.stages[index].thresholds.check(self.accounts[index].counts, is_end);
             self.attempt(Some(index), within)
         })
+    }
+
+    /// The namespaces that went unchecked, which go to the log too.
+    pub fn unchecked(&mut self) -> Vec<UncheckedNamespace> {
+        let all = self.unchecked.take();
+        all.iter().for_each(|it| _ = self.voice.log.message(None, None, Level::Info, &it.message()));
+        all
     }
 
     /// Each stage's figures, which go to the log too.

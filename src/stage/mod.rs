@@ -21,6 +21,7 @@ mod summary;
 mod targets;
 mod thresholds;
 mod trip;
+mod unchecked;
 mod validate;
 mod watcher;
 mod workers;
@@ -30,6 +31,7 @@ pub use mapping::Mapping;
 pub use summary::Summary;
 pub use thresholds::{Percent, Thresholds};
 pub use trip::{Route, Trip};
+pub use unchecked::UncheckedNamespace;
 pub use watcher::Watcher;
 pub(crate) use {
     check::Action,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::UncheckedNamespace;
 use crate::engine::CacheStats;
 use crate::log::{Counts, StageRecord};
 use crate::rows::Failure;
@@ -14,6 +15,8 @@ pub struct Summary {
     pub stages: Vec<StageRecord>,
     /// How many files in the input's folders and archives did not match the pattern.
     pub left_alone: u64,
+    /// The namespaces that lax wildcards let through without a schema, the commonest first.
+    pub unchecked: Vec<UncheckedNamespace>,
     pub cache: CacheStats,
     pub time: Duration,
     /// Why it did not finish. Its output is then not published.

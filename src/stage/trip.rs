@@ -43,6 +43,7 @@ pub struct Step {
     pub error_count: Option<u64>,
     pub schema: Option<Arc<SchemaInfo>>,
     pub(super) schema_level: Level,
+    pub(super) unchecked: Vec<String>,
     /// False for a row whose parts count in its place.
     pub(super) is_counted: bool,
     is_last: bool,
@@ -99,6 +100,7 @@ impl Step {
             omitted,
             error_count,
             schema,
+            unchecked,
             action,
             is_last,
             continues,
@@ -121,6 +123,7 @@ impl Step {
             omitted,
             error_count,
             schema,
+            unchecked,
             schema_level: mapping.on_warning,
             is_counted: matches!(action, Action::Pass | Action::Skip),
             is_last,

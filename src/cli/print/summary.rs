@@ -33,6 +33,12 @@ pub(super) fn write(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
             writeln!(out, "  {:>6}  {:width$}  {}", cause.rows, shown(&cause.id), shown(&cause.example))?;
         }
     }
+    for unchecked in summary.unchecked.iter().take(CAUSES_SHOWN) {
+        writeln!(out, "  {unchecked}")?;
+    }
+    if let more @ 1.. = summary.unchecked.len().saturating_sub(CAUSES_SHOWN) {
+        writeln!(out, "  {} went unchecked too; the log names them", count(more, "more namespace"))?;
+    }
     if summary.left_alone > 0 {
         writeln!(out, "  {} other file(s) left alone; see --pattern", summary.left_alone)?;
     }

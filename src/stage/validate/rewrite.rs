@@ -107,6 +107,6 @@ impl Dropped {
             ..cause.clone()
         };
         messages.splice(..0, [Message::error("record.rest-invalid", text), cause]);
-        Outcome { verdict: Verdict::Invalid, messages, omitted, schema: None }
+        Outcome { verdict: Verdict::Invalid, messages, omitted, schema: None, unchecked: Vec::new() }
     }
 }

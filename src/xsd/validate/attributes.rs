@@ -86,6 +86,9 @@ impl<'g> Pass<'g, '_, '_> {
         };
         let global =
             namespace.and_then(|id| schema.global_attribute(schema.names.find_in(id, attribute.local)?));
+        if global.is_none() && process != ProcessContents::Skip {
+            self.look_up_attribute(reader, attribute, process == ProcessContents::Lax);
+        }
         match (process, global.map(|global| &schema[global])) {
             (ProcessContents::Strict, None) => self.report(reader, Site::Attribute(index), |pass| {
                 let (name, namespace) = (shown(attribute.name), wording::namespace(attribute.namespace));

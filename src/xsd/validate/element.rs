@@ -80,6 +80,7 @@ impl Pass<'_, '_, '_> {
             Holds::Unchecked => (label, Declared::Skipped),
             _ => {
                 self.stray_child(reader, label);
+                self.skipped += 1;
                 (label, Declared::Skipped)
             }
         };
@@ -121,7 +122,7 @@ impl Pass<'_, '_, '_> {
         let number = work.labels.count(child.label, work.frames.len() + 1);
         let cursor = Cursor { state: child.start, register: 0 };
         work.frames.push(Frame { child, cursor, number, mark: work.labels.mark(), is_spoilt: false });
-        if child.has_plain_start && reader.attribute_count() == 0 {
+        if child.has_plain_start && reader.attribute_count() == 0 && child.declared != Declared::Lax {
             if !self.is_observed() {
                 return Ok(child.holds);
             }
@@ -151,7 +152,8 @@ impl Pass<'_, '_, '_> {
         if self.frame().child.holds == Holds::Unchecked {
             return Ok(());
         }
-        if !self.settle_type(reader, xsi_type) {
+        if self.look_up_element(reader, xsi_type.is_some())? || !self.settle_type(reader, xsi_type) {
+            self.skipped += 1;
             let child = &mut self.frame_mut().child;
             (child.holds, child.is_watched, child.has_plain_text) = (Holds::Unchecked, false, true);
             return Ok(());
@@ -161,7 +163,7 @@ impl Pass<'_, '_, '_> {
             self.check_nil(reader, index);
         }
         if self.frame().child.is_watched {
-            self.watch_start();
+            self.watch_start(reader)?;
         }
         if is_checked {
             self.check_attributes(reader);
@@ -197,7 +199,7 @@ impl Pass<'_, '_, '_> {
             let frame = self.frame_mut();
             (frame.child, frame.cursor.state) = (child, child.start);
         } else if child.declared == Declared::Lacking {
-            self.report(reader, Site::Element, |pass| wording::undeclared_element(pass.grammar, reader));
+            self.report(reader, Site::Element, |pass| pass.undeclared_element(reader));
             return false;
         }
         let ty = self.frame().child.ty;

@@ -1,8 +1,8 @@
 //! cvc-id: each ID once, and an ID for each IDREF.
 
 use super::Pass;
-use super::keys::{Keys, Reference};
-use super::report::Site;
+use super::keys::Keys;
+use super::report::{Site, Spot};
 use super::value::Value;
 use crate::datatype::IdRole;
 use crate::message::{Message, shown};
@@ -11,7 +11,8 @@ use crate::xml::Reader;
 #[derive(Default)]
 pub struct Ids {
     ids: Keys,
-    waiting: Vec<Reference>,
+    /// The IDREFs whose ID has not come yet.
+    waiting: Vec<(Box<[u8]>, Spot)>,
 }
 
 impl Ids {
@@ -38,11 +39,7 @@ impl Pass<'_, '_, '_> {
             }
             IdRole::IdRef if self.work.ids.ids.owns(id.as_bytes()) => {}
             IdRole::IdRef => {
-                let reference = Reference {
-                    value: id.as_bytes().into(),
-                    shown: String::new(),
-                    spot: self.spot(reader, site),
-                };
+                let reference = (id.as_bytes().into(), self.spot(reader, site));
                 self.work.ids.waiting.push(reference);
             }
         });
@@ -50,14 +47,14 @@ impl Pass<'_, '_, '_> {
 
     /// At the end of the root: the IDREFs whose ID never came.
     pub(super) fn check_references(&mut self) {
-        for Reference { value, spot, .. } in std::mem::take(&mut self.work.ids.waiting) {
+        for (value, spot) in std::mem::take(&mut self.work.ids.waiting) {
             if !self.work.ids.ids.owns(&value) {
-                self.report_at(|_| {
+                self.report_dangling(spot, 0, || {
                     let id = String::from_utf8_lossy(&value);
                     let text =
                         format!("'{}' refers to an ID that no element of the document has", shown(&id));
                     let message = Message::error("xsd.idref", text).rule("cvc-id.1").found(&id);
-                    (spot, message.expected("the ID of an element in the document"))
+                    message.expected("the ID of an element in the document")
                 });
             }
         }

@@ -1,11 +1,9 @@
-//! A set of key values, and the references that wait for one. IDs and identity constraints both use it.
+//! A set of key values. IDs and identity constraints both use it.
 
 use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-
-use super::report::Spot;
 
 /// A table keeps room for this many values for its next use.
 const MOST_KEPT: usize = 200;
@@ -19,14 +17,19 @@ enum Origin {
     Inner,
     /// From those of several, so that it identifies nothing.
     Ambiguous,
+    /// It was ambiguous in the table of an element within, and so was not passed on.
+    Dropped,
 }
 
-/// A reference whose key has not come yet.
-pub struct Reference {
-    pub value: Box<[u8]>,
-    /// The value as a message quotes it.
-    pub shown: String,
-    pub spot: Spot,
+impl Origin {
+    /// The origin of a value that comes into one table in both ways.
+    fn and(self, other: Origin) -> Origin {
+        match (self, other) {
+            (own @ Origin::Own(_), _) | (_, own @ Origin::Own(_)) => own,
+            (Origin::Dropped, only) | (only, Origin::Dropped) => only,
+            _ => Origin::Ambiguous,
+        }
+    }
 }
 
 /// The values share one buffer, so that a million of them are not a million allocations.
@@ -38,31 +41,50 @@ pub struct Keys {
     /// The hash of each key with its index, so that growing reads no value again.
     table: HashTable<(u64, usize)>,
     hasher: RandomState,
+    /// How many of the keys the table had when it last went up to an outer element.
+    passed_up: usize,
+    /// Those among them whose origin has changed since.
+    changed: Vec<usize>,
 }
 
 impl Keys {
     /// Adds a value that stands on `line`. If it is there already, returns the line of the first.
     pub fn insert(&mut self, value: &[u8], line: u64) -> Option<u64> {
-        match self.find_or_add(value, Origin::Own(line))? {
-            Origin::Own(first) => return Some(*first),
-            inherited => *inherited = Origin::Own(line),
-        }
-        None
-    }
-
-    /// Takes in the table of an element within.
-    pub fn inherit(&mut self, inner: &Keys) {
-        for index in (0..inner.keys.len()).filter(|&index| inner.keys[index].1 != Origin::Ambiguous) {
-            if let Some(origin @ Origin::Inner) = self.find_or_add(inner.value(index), Origin::Inner) {
-                *origin = Origin::Ambiguous;
-            }
+        match self.add(value, Origin::Own(line))? {
+            Origin::Own(first) => Some(first),
+            _ => None,
         }
     }
 
-    fn find_or_add(&mut self, value: &[u8], origin: Origin) -> Option<&mut Origin> {
+    /// Takes in the table of an element within, and leaves rubbish in that. The smaller table is copied into
+    /// the larger, so that a value is not copied once for each level of a deep document.
+    pub fn inherit(&mut self, inner: &mut Keys) {
+        for index in inner.changed.drain(..).chain(inner.passed_up..inner.keys.len()) {
+            let origin = &mut inner.keys[index].1;
+            *origin = match *origin {
+                Origin::Own(_) | Origin::Inner => Origin::Inner,
+                Origin::Ambiguous | Origin::Dropped => Origin::Dropped,
+            };
+        }
+        inner.passed_up = inner.keys.len();
+        if inner.keys.len() > self.keys.len() {
+            std::mem::swap(self, inner);
+        }
+        for (index, &(_, origin)) in inner.keys.iter().enumerate() {
+            self.add(inner.value(index), origin);
+        }
+    }
+
+    /// If the value is there already, returns the origin that it had.
+    fn add(&mut self, value: &[u8], origin: Origin) -> Option<Origin> {
         let hash = self.hasher.hash_one(value);
         if let Some(index) = self.find(hash, value) {
-            return Some(&mut self.keys[index].1);
+            let earlier = self.keys[index].1;
+            self.keys[index].1 = earlier.and(origin);
+            if index < self.passed_up && self.keys[index].1 != earlier {
+                self.changed.push(index);
+            }
+            return Some(earlier);
         }
         self.table.insert_unique(hash, (hash, self.keys.len()), |&(hash, _)| hash);
         self.values.extend_from_slice(value);
@@ -90,7 +112,7 @@ impl Keys {
     }
 
     pub fn identifies(&self, value: &[u8]) -> bool {
-        self.origin(value).is_some_and(|origin| origin != Origin::Ambiguous)
+        matches!(self.origin(value), Some(Origin::Own(_) | Origin::Inner))
     }
 
     pub fn is_ambiguous(&self, value: &[u8]) -> bool {
@@ -104,5 +126,7 @@ impl Keys {
         self.values.clear();
         self.keys.clear();
         self.table.clear();
+        self.passed_up = 0;
+        self.changed.clear();
     }
 }

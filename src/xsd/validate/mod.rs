@@ -13,18 +13,20 @@ mod identity;
 mod ids;
 mod keys;
 mod labels;
-mod misfit;
 mod observer;
 mod predictions;
 mod recovery;
 mod report;
 mod runs;
+mod unexpected;
 mod value;
+mod wildcards;
 mod wording;
 
 use std::cell::RefCell;
 
 pub use observer::Observer;
+pub use wildcards::{Lookup, Undeclared, WildcardCheck};
 
 use super::grammar::Grammar;
 use crate::message::{Condition, Message};
@@ -35,7 +37,8 @@ use identity::Identity;
 use ids::Ids;
 use labels::Labels;
 use recovery::Recovery;
-use report::Held;
+use report::{Held, Rank};
+use wildcards::WithoutSchema;
 
 /// Says of a start tag with a location hint whether it calls for another schema.
 pub type HintCheck<'a> = &'a mut dyn FnMut(&Reader<'_>) -> bool;
@@ -47,6 +50,8 @@ pub struct Settings<'a, 'o> {
     pub max_messages: usize,
     /// Asked at each inner element that has a location hint.
     pub on_hints: Option<HintCheck<'a>>,
+    /// Asked about each name that a wildcard takes and the schema does not declare.
+    pub on_wildcard: Option<WildcardCheck<'a>>,
     pub observer: Option<&'a mut (dyn Observer + 'o)>,
     /// Read every tag the plain way. The findings are the same; tests compare the two.
     pub without_prediction: bool,
@@ -55,7 +60,7 @@ pub struct Settings<'a, 'o> {
 /// What a pass found. The document is valid if it found nothing and did not stop.
 #[derive(Debug, Default, PartialEq)]
 pub struct Findings {
-    /// In the document's order.
+    /// In the document's order, except that dangling references come last: the others may be their cause.
     pub messages: Vec<Message>,
     pub omitted: u64,
     pub stop: Option<Stop>,
@@ -65,7 +70,7 @@ pub struct Findings {
 #[derive(Debug, PartialEq)]
 pub enum Stop {
     Fatal(Fatal),
-    /// `on_hints` said so.
+    /// `on_hints` or `on_wildcard` said so.
     NeedsSchema,
 }
 
@@ -91,7 +96,6 @@ pub fn validate(reader: &mut Reader<'_>, grammar: &Grammar, settings: Settings<'
         findings = Findings::default();
         stop = Some(Stop::Fatal(Box::new(Message { condition: Condition::Fatal, ..lacking.clone() })));
     }
-    findings.messages.sort_by_key(|message| message.position);
     Findings { stop, ..findings }
 }
 
@@ -101,8 +105,12 @@ struct Pass<'g, 'a, 'o> {
     settings: Settings<'a, 'o>,
     work: Box<Workspace>,
     findings: Findings,
+    /// Where each of its messages is to be listed.
+    ranks: Vec<Rank>,
     /// How many faults there have been, kept or not.
     faults: u64,
+    /// How many elements were left unchecked because of a fault. They may hold keys and IDs.
+    skipped: u64,
     /// See [`Observer::unchecked_depth`].
     unchecked_depth: usize,
     /// The depth down to which the observer wants the elements. 0 if there is none.
@@ -124,6 +132,7 @@ struct Workspace {
     recoveries: Vec<Recovery>,
     identity: Identity,
     ids: Ids,
+    without_schema: WithoutSchema,
 }
 
 thread_local! {
@@ -148,6 +157,7 @@ impl<'g, 'a, 'o> Pass<'g, 'a, 'o> {
                 recoveries: Vec::new(),
                 identity: Identity::default(),
                 ids: Ids::default(),
+                without_schema: WithoutSchema::default(),
             })
         });
         let unchecked_depth = settings.observer.as_ref().map_or(0, |observer| observer.unchecked_depth());
@@ -158,7 +168,9 @@ impl<'g, 'a, 'o> Pass<'g, 'a, 'o> {
             work,
             unchecked_depth,
             findings: Findings::default(),
+            ranks: Vec::new(),
             faults: 0,
+            skipped: 0,
             held: None,
         }
     }
@@ -169,6 +181,7 @@ impl<'g, 'a, 'o> Pass<'g, 'a, 'o> {
         const MOST_TEXT: usize = 1 << 20;
         self.release_held();
         self.abandon_recoveries(reader);
+        self.sort_messages();
         let mut work = self.work;
         work.frames.clear();
         work.labels.leave(0);
@@ -178,6 +191,7 @@ impl<'g, 'a, 'o> Pass<'g, 'a, 'o> {
         work.value.shrink_to(MOST_TEXT);
         work.identity.clear();
         work.ids.clear();
+        work.without_schema.clear();
         WORKSPACES.with_borrow_mut(|kept| {
             if kept.len() == MOST_WORKSPACES {
                 kept.remove(0);

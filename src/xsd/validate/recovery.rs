@@ -108,11 +108,16 @@ impl Pass<'_, '_, '_> {
         let (ty, best) = (recovery.ty, &recovery.readings[0]);
         if best.calm >= PATIENCE || best.faults.len() >= PATIENCE {
             self.frame_mut().cursor = self.work.automata.cursor(grammar, ty, best.set.to_vec());
-            self.report_misfits(reader, ty, &best.faults);
+            self.report_child_faults(reader, ty, &best.faults);
         } else {
             self.work.recoveries.push(recovery);
         }
-        fitting.map_or_else(|| self.stand_in(ty, label, meant), |(_, declared)| (label, declared))
+        if let Some((_, declared)) = fitting {
+            return (label, declared);
+        }
+        let stand_in = self.stand_in(ty, label, meant);
+        self.skipped += u64::from(stand_in.1 == Declared::Skipped);
+        stand_in
     }
 
     /// The innermost element's recovery, begun now if it has none.
@@ -213,14 +218,14 @@ impl Pass<'_, '_, '_> {
         let is_checked = self.work.frames.len() > self.unchecked_depth;
         let owed = if is_checked { readings[0].owed(self.grammar.model(ty)) } else { Vec::new() };
         let missing = owed.into_iter().map(|particle| Fault::Missing { particle, before: None });
-        self.report_misfits(reader, ty, &faults.iter().cloned().chain(missing).collect::<Vec<_>>());
+        self.report_child_faults(reader, ty, &faults.iter().cloned().chain(missing).collect::<Vec<_>>());
     }
 
     /// Tells what is known so far of the elements that a fatal fault leaves open.
     pub(super) fn abandon_recoveries(&mut self, reader: &Reader<'_>) {
         while let Some(Recovery { depth, ty, readings, .. }) = self.work.recoveries.pop() {
             self.work.frames.truncate(depth);
-            self.report_misfits(reader, ty, &readings[0].faults);
+            self.report_child_faults(reader, ty, &readings[0].faults);
         }
     }
 }

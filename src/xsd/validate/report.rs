@@ -29,6 +29,16 @@ pub struct Spot {
     pub path: String,
     pub offset: u64,
     pub depth: usize,
+    pub rank: Rank,
+}
+
+/// Where a message is listed among those of its document, so that a cause comes before its effects.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    /// Where the fault shows. For a child that is missing at the end, that is the parent's end tag.
+    At(Position),
+    /// A dangling reference, which any other fault may have caused.
+    Last(Position),
 }
 
 /// Faults that are not told yet.
@@ -81,15 +91,32 @@ impl Pass<'_, '_, '_> {
     }
 
     fn tell(&mut self, (spot, message): (Spot, Message)) {
-        let (offset, depth) = (spot.offset, spot.depth);
+        let (offset, depth, rank) = (spot.offset, spot.depth, spot.rank);
         let message = spot.mark(message);
         if let Some(observer) = &mut self.settings.observer {
             observer.message(&message, offset, depth);
         }
         if self.findings.messages.len() < self.most_messages() {
             self.findings.messages.push(message);
+            self.ranks.push(rank);
         } else {
             self.findings.omitted += 1;
+        }
+    }
+
+    /// Reports a reference that points at nothing. It is dropped if `skipped` shows that a fault has since left
+    /// an element unchecked, for that may hold its target. An observer hears all, as each may reject a record.
+    pub(super) fn report_dangling(&mut self, spot: Spot, skipped: u64, message: impl FnOnce() -> Message) {
+        if self.skipped == skipped || self.faults == 0 || self.settings.observer.is_some() {
+            self.report_at(|_| (Spot { rank: Rank::Last(spot.position), ..spot }, message()));
+        }
+    }
+
+    pub(super) fn sort_messages(&mut self) {
+        if self.ranks.len() > 1 {
+            let mut ranked: Vec<_> = self.ranks.drain(..).zip(self.findings.messages.drain(..)).collect();
+            ranked.sort_by_key(|(rank, _)| *rank);
+            self.findings.messages.extend(ranked.into_iter().map(|(_, message)| message));
         }
     }
 
@@ -120,7 +147,7 @@ impl Pass<'_, '_, '_> {
                 reader.position_at(depth - 1)
             }
         };
-        Spot { position, path, offset: reader.span().start, depth }
+        Spot { position, path, offset: reader.span().start, depth, rank: Rank::At(position) }
     }
 
     /// The path of the open element that lies `depth` deep, such as `/Invoice/Line[3]/Price`.

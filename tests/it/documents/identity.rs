@@ -67,7 +67,7 @@ fn ids_are_unique_and_each_reference_needs_one() {
     gate.accepts("<r><use refs='b a'/><part id='a'/><part id=' b '/></r>");
     assert_eq!(
         gate.faults("<r>\n<use refs='a c'/>\n<part id='a'/>\n<part id='a'/></r>"),
-        ["xsd.idref 2 /r/use/@refs", "xsd.duplicate-id 4 /r/part[2]/@id"]
+        ["xsd.duplicate-id 4 /r/part[2]/@id", "xsd.idref 2 /r/use/@refs"]
     );
 }
 
@@ -78,4 +78,65 @@ fn nothing_of_one_document_reaches_the_next() {
     assert_eq!(gate.faults(&format!("<r>{part}<use refs='z'><n>9</n></use><part><n>2")).len(), 1);
     gate.accepts(&format!("<r>{part}</r>"));
     assert_eq!(gate.faults("<r><use refs='a'><n>1</n></use></r>").len(), 2);
+}
+
+#[test]
+fn a_dangling_reference_follows_its_cause_or_is_dropped() {
+    let gate = catalogue(&(constraint("key", "part", &["n"]) + &constraint("keyref", "use", &["n"])), "");
+    let using = "<use refs='a'><n>1</n></use>";
+    let hidden = format!("<r>{using}\n<part xmlns='urn:other' id='a'><n>1</n></part></r>");
+    assert_eq!(gate.faults(&hidden), ["xsd.namespace 2 /r/part"]);
+    let misspelt = format!("<r>{using}\n<part id='a'><n>l</n></part></r>");
+    assert_eq!(gate.faults(&misspelt), ["xsd.datatype 2 /r/part/n", "xsd.keyref 1 /r/use"]);
+}
+
+/// Groups within groups, each with a part of its own number and a use of that of the innermost.
+fn nested(depth: usize) -> String {
+    let open = |n| format!("<group><part><n>{n}</n></part><use><n>{depth}</n></use>");
+    format!("<r>{}{}</r>", (1..=depth).map(open).collect::<String>(), "</group>".repeat(depth))
+}
+
+#[test]
+fn deeply_nested_scopes_are_judged_or_refused_by_a_limit() {
+    let both = |key, keyref| {
+        catalogue("", &(constraint("key", key, &["n"]) + &constraint("keyref", keyref, &["n"])))
+    };
+    let gate = both(".//part", ".//use");
+    gate.accepts(&nested(9000));
+    let duplicate = nested(9000).replace("<part><n>7<", "<part><n>8000<");
+    assert_eq!(
+        gate.judge(&duplicate).messages.iter().map(|it| &*it.id).collect::<Vec<_>>(),
+        ["xsd.duplicate-key"]
+    );
+    both("part", "use").accepts(&nested(9000));
+    both(".//group/part|part", "use").accepts(&nested(100));
+    assert_eq!(
+        both(".//group/part|part", "use").judge(&nested(9000)).messages[0].id,
+        "limit.constraint-depth"
+    );
+}
+
+/// A selector with a further alternative that picks nothing is checked in every scope, without short cuts.
+#[test]
+fn the_short_cuts_for_nested_scopes_change_no_verdict() {
+    fn items(random: &mut fastrand::Rng, depth: u32) -> String {
+        let item = |random: &mut fastrand::Rng| match random.u8(..5) {
+            0 | 1 if depth > 0 => format!("<group>{}</group>", items(random, depth - 1)),
+            2 => format!("<use><n>{}</n></use>", random.u8(..2)),
+            _ => format!("<part><n>{}</n></part>", random.u8(..4)),
+        };
+        (0..random.u8(1..4)).map(|_| item(random)).collect()
+    }
+    let mut random = fastrand::Rng::with_seed(3);
+    for (key, keyref) in [(".//part", ".//use"), (".//group/part", "use"), (".//part", ".//group/use")] {
+        let gate = |more: &str| {
+            let key = constraint("key", &format!("{key}{more}"), &["n"]);
+            catalogue("", &(key + &constraint("keyref", &format!("{keyref}{more}"), &["n"])))
+        };
+        let (quick, plain) = (gate(""), gate("|absent"));
+        for _ in 0..500 {
+            let document = format!("<group>{}</group>", items(&mut random, 3));
+            assert_eq!(quick.judge(&document).verdict, plain.judge(&document).verdict, "{key} {document}");
+        }
+    }
 }

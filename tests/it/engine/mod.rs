@@ -15,6 +15,7 @@ mod hints;
 mod libxml;
 mod reports;
 mod schema_dir;
+mod wildcards;
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,12 +1,13 @@
 //! What the values that were picked must satisfy.
 
 use std::mem;
+use std::rc::Rc;
 
-use super::{Identity, Target};
+use super::{Identity, KeyRef, Scope, Target};
 use crate::message::{Message, shown};
 use crate::xml::Reader;
-use crate::xsd::schema::{ConstraintId, ConstraintKind, IdentityConstraint, Schema};
-use crate::xsd::validate::keys::{Keys, Reference};
+use crate::xsd::schema::{ConstraintId, ConstraintKind, ElementId, IdentityConstraint, Schema};
+use crate::xsd::validate::keys::Keys;
 use crate::xsd::validate::report::Site;
 use crate::xsd::validate::{Pass, wording};
 
@@ -24,6 +25,7 @@ impl Pass<'_, '_, '_> {
             }
         }
         self.work.identity.targets.length = outer;
+        while self.work.identity.far_targets.pop_if(|far| *far >= outer).is_some() {}
         if self.work.identity.scopes.open().last().is_some_and(|scope| scope.depth == depth) {
             self.close_scope(depth > self.unchecked_depth);
         }
@@ -64,24 +66,34 @@ impl Pass<'_, '_, '_> {
     /// Adds the target's values to its table, or looks them up if it is a keyref.
     fn enter(&mut self, reader: &Reader<'_>, index: usize) {
         let (schema, identity) = (self.grammar.schema(), &mut self.work.identity);
-        let Target { scope, constraint: id, ref fields, depth, .. } = identity.targets.items[index];
+        let Target { ref scopes, constraint: id, ref fields, depth, .. } = identity.targets.items[index];
         let constraint = &schema[id];
         identity.key.clear();
         for field in &fields[..constraint.fields.len()] {
             identity.key.extend((field.value.len() as u32).to_le_bytes());
             identity.key.extend(&field.value);
         }
-        let tables = &mut identity.scopes.items[scope].tables;
         if let ConstraintKind::KeyRef(key) = constraint.kind {
-            if !tables.get(&key).is_some_and(|keys| keys.owns(&identity.key)) {
+            let has_key = |scope: &Scope| scope.tables.get(&key).is_some_and(|keys| keys.owns(&identity.key));
+            let mut lacking = scopes.clone();
+            lacking.retain(|scope| !has_key(&identity.scopes.items[*scope]));
+            if !lacking.is_empty() {
                 let (value, shown) = (identity.key[..].into(), identity.quoted(schema, index));
-                let reference = Reference { value, shown, spot: self.spot(reader, Site::Element) };
-                self.work.identity.scopes.items[scope].waiting.push((id, reference));
+                let spot = self.spot(reader, Site::Element);
+                let reference = Rc::new(KeyRef { value, shown, spot, is_told: false.into() });
+                for scope in lacking {
+                    self.work.identity.scopes.items[scope].waiting.push((id, reference.clone()));
+                }
             }
             return;
         }
-        let keys = tables.entry(id).or_insert_with(|| identity.spare_tables.pop().unwrap_or_default());
-        if let Some(first) = keys.insert(&identity.key, reader.position_at(depth - 1).line) {
+        let (line, mut first) = (reader.position_at(depth - 1).line, None);
+        for &scope in scopes {
+            let table = identity.scopes.items[scope].tables.entry(id);
+            let keys = table.or_insert_with(|| identity.spare_tables.pop().unwrap_or_default());
+            first = keys.insert(&identity.key, line).or(first);
+        }
+        if let Some(first) = first {
             self.report(reader, Site::Element, |pass| {
                 let found = pass.work.identity.quoted(schema, index);
                 let (fields, title) = (field_names(constraint), title(schema, constraint));
@@ -106,18 +118,24 @@ impl Pass<'_, '_, '_> {
             let keys = self.work.identity.scopes.items[last].tables.get(&key);
             if has_all_keys && !keys.is_some_and(|keys| keys.identifies(&reference.value)) {
                 let is_ambiguous = keys.is_some_and(|keys| keys.is_ambiguous(&reference.value));
-                self.report_at(|_| {
-                    (reference.spot, dangling(schema, id, key, &reference.shown, is_ambiguous))
-                });
+                // A reference that dangles in several nested scopes is told of once.
+                if reference.is_told.replace(true) {
+                    continue;
+                }
+                let skipped = self.work.identity.scopes.items[last].skipped;
+                let message = || dangling(schema, id, key, &reference.shown, is_ambiguous);
+                self.report_dangling(reference.spot.clone(), skipped, message);
             }
         }
         let identity = &mut self.work.identity;
         identity.scopes.length = last;
+        identity.scopes_of[identity.scopes.items[last].element.index()].pop();
+        let is_open =
+            |element: &ElementId| identity.scopes_of.get(element.index()).is_some_and(|it| !it.is_empty());
         let (outer, closed) = identity.scopes.items.split_at_mut(last);
         for (key, mut keys) in closed[0].tables.drain() {
-            let referrers = grammar.selectors().referrers(key);
-            if !referrers.is_empty() && outer.iter().any(|scope| referrers.contains(&scope.element)) {
-                outer[last - 1].tables.entry(key).or_insert_with(Keys::default).inherit(&keys);
+            if grammar.selectors().referrers(key).iter().any(is_open) {
+                outer[last - 1].tables.entry(key).or_insert_with(Keys::default).inherit(&mut keys);
             }
             keys.clear();
             identity.spare_tables.push(keys);

@@ -2,15 +2,26 @@
 //!
 //! `select` matches selectors and fields against the open elements, and collects the fields'
 //! values. `judge` puts them in the tables of the elements that declare the constraints.
+//!
+//! In a recursive schema an element can lie in the scopes of thousands of its ancestors. It is still picked once,
+//! and goes only into the tables that can make a difference.
 
 mod judge;
 mod select;
 
-use foldhash::HashMap;
+use std::cell::Cell;
+use std::rc::Rc;
 
-use super::keys::{Keys, Reference};
+use foldhash::HashMap;
+use smallvec::SmallVec;
+
+use super::keys::Keys;
+use super::report::Spot;
 use super::value::Value;
 use crate::xsd::schema::{ConstraintId, ElementId, NameTest};
+
+/// How deep the constraints may nest whose cost grows with each level.
+const MOST_NESTED: usize = 100;
 
 /// An open element that declares constraints. A constraint gets its table on first use, so that
 /// 1,500 of them cost what the few in use do.
@@ -18,13 +29,25 @@ struct Scope {
     depth: usize,
     element: ElementId,
     tables: HashMap<ConstraintId, Keys>,
-    waiting: Vec<(ConstraintId, Reference)>,
+    waiting: Vec<(ConstraintId, Rc<KeyRef>)>,
+    /// How many elements had been skipped for a fault at its start tag.
+    skipped: u64,
+}
+
+/// A reference whose key has not come yet.
+struct KeyRef {
+    value: Box<[u8]>,
+    /// The value as a message quotes it.
+    shown: String,
+    spot: Spot,
+    is_told: Cell<bool>,
 }
 
 /// An open element that a selector has picked.
 struct Target {
     depth: usize,
-    scope: usize,
+    /// The scopes whose tables it goes into, the outermost first.
+    scopes: SmallVec<[usize; 2]>,
     constraint: ConstraintId,
     fields: Vec<Field>,
     /// How many faults the document had at its start tag.
@@ -58,7 +81,13 @@ struct Pool<T> {
 #[derive(Default)]
 pub struct Identity {
     scopes: Pool<Scope>,
+    /// The open scopes of each element declaration, the outermost first.
+    scopes_of: Vec<Vec<usize>>,
     targets: Pool<Target>,
+    /// The open targets that have a field at any depth below them, as `.//code` is.
+    far_targets: Vec<usize>,
+    /// The most steps that the path of any target's field has had.
+    longest_field: usize,
     /// The fields that are the text of the open element at a depth.
     texts: Vec<(usize, FieldRef)>,
     /// The fields that attributes of the current start tag may be.
@@ -73,6 +102,10 @@ impl Identity {
         if self.scopes.length > 0 {
             *self = Identity::default();
         }
+    }
+
+    fn scopes_of(&self, element: ElementId) -> &[usize] {
+        self.scopes_of.get(element.index()).map_or(&[], Vec::as_slice)
     }
 
     #[inline(always)]

@@ -1,13 +1,17 @@
 //! Which elements and attributes the selectors and fields pick.
 
-use super::{Field, FieldRef, Identity, Scope, Target};
+use smallvec::SmallVec;
+
+use super::{Field, FieldRef, Identity, MOST_NESTED, Scope, Target};
+use crate::message::{Message, shown};
+use crate::xml::Reader;
 use crate::xml::chars::same_name;
-use crate::xsd::grammar::Selector;
-use crate::xsd::schema::{ConstraintId, ConstraintKind, NameTest, Path, Schema};
-use crate::xsd::validate::Pass;
+use crate::xsd::grammar::{Grammar, Selector};
+use crate::xsd::schema::{ConstraintId, ConstraintKind, ElementId, NameTest, Path, Schema};
 use crate::xsd::validate::element::Frame;
 use crate::xsd::validate::labels::Labels;
 use crate::xsd::validate::value::Value;
+use crate::xsd::validate::{Pass, Stop};
 
 /// The open elements, for matching a path from its end.
 struct Ancestry<'a> {
@@ -41,29 +45,44 @@ impl Ancestry<'_> {
 
 impl Pass<'_, '_, '_> {
     /// Looks at the innermost element, which has just started.
-    pub(in crate::xsd::validate) fn watch_start(&mut self) {
+    pub(in crate::xsd::validate) fn watch_start(&mut self, reader: &Reader<'_>) -> Result<(), Stop> {
         let (schema, work) = (self.grammar.schema(), &mut *self.work);
         let (identity, depth) = (&mut work.identity, work.frames.len());
         let child = work.frames[depth - 1].child;
         if let Some(element) =
             child.declared.element().filter(|&element| !schema[element].constraints.is_empty())
         {
+            if identity.scopes_of.len() <= element.index() {
+                identity.scopes_of.resize_with(element.index() + 1, Vec::new);
+            }
+            identity.scopes_of[element.index()].push(identity.scopes.length);
             let scope = identity.scopes.push(|| Scope {
                 depth,
                 element,
                 tables: Default::default(),
                 waiting: Vec::new(),
+                skipped: 0,
             });
-            (scope.depth, scope.element) = (depth, element);
+            (scope.depth, scope.element, scope.skipped) = (depth, element, self.skipped);
         }
         if identity.scopes.length == 0 {
-            return;
+            return Ok(());
         }
         let ancestry = Ancestry { schema, labels: &work.labels, frames: &work.frames };
         for selector in self.grammar.selectors().ending_at(work.labels.name(child.label)) {
-            identity.select(&ancestry, selector, self.faults);
+            if !identity.select(self.grammar, &ancestry, selector, self.faults) {
+                let name = shown(schema.names.local(schema[selector.constraint].name));
+                let text = format!(
+                    "the identity constraint {name} applies within itself more than {MOST_NESTED} levels deep, \
+                     which is past the limit for a constraint with such paths"
+                );
+                return Err(Stop::Fatal(
+                    Message::fatal("limit.constraint-depth", text).at(reader.position()).into(),
+                ));
+            }
         }
         identity.match_fields(&ancestry);
+        Ok(())
     }
 
     /// Offers a valid attribute of the current start tag to the fields that may want it.
@@ -95,41 +114,104 @@ impl Pass<'_, '_, '_> {
 }
 
 impl Identity {
+    /// Makes the innermost element a target if the selector picks it. Returns false past [`MOST_NESTED`].
     fn select(
         &mut self,
+        grammar: &Grammar,
         ancestry: &Ancestry<'_>,
-        Selector { constraint, owner, path }: Selector,
+        selector: Selector,
         faults: u64,
-    ) {
+    ) -> bool {
+        let Selector { constraint, owner, path } = selector;
         let (definition, depth) = (&ancestry.schema[constraint], ancestry.frames.len());
-        let path = &definition.selector.paths[path];
-        if !ancestry.ends_with(path) {
-            return;
+        // Two alternatives of one selector may pick the same element. The first finds the scopes of both.
+        let (earlier, paths) = definition.selector.paths.split_at(path);
+        if !ancestry.ends_with(&paths[0]) {
+            return true;
         }
-        for (scope, open) in self.scopes.open().iter().enumerate() {
-            // Two alternatives of one selector may pick the same element.
-            let is_new = || {
-                let mut here = self.targets.open().iter().rev().take_while(|target| target.depth == depth);
-                !here.any(|target| target.scope == scope && target.constraint == constraint)
-            };
-            if open.element == owner && ancestry.spans(path, open.depth) && is_new() {
-                let target =
-                    self.targets.push(|| Target { depth, scope, constraint, fields: Vec::new(), faults });
-                (target.depth, target.scope, target.constraint, target.faults) =
-                    (depth, scope, constraint, faults);
-                if target.fields.len() < definition.fields.len() {
-                    target.fields.resize_with(definition.fields.len(), Field::default);
-                }
-                for field in &mut target.fields {
-                    (field.matches, field.has_value, field.flaw) = (0, false, None);
-                }
+        let mut here = self.targets.open().iter().rev().take_while(|target| target.depth == depth);
+        if !earlier.is_empty() && here.any(|target| target.constraint == constraint) {
+            return true;
+        }
+        let Some(scopes) = self.scopes_for(grammar, ancestry, owner, constraint) else { return false };
+        if scopes.is_empty() {
+            return true;
+        }
+        let field_paths = || definition.fields.iter().flat_map(|field| &field.paths);
+        self.longest_field = field_paths().fold(self.longest_field, |most, path| most.max(path.steps.len()));
+        if field_paths().any(|path| path.descendant) {
+            let alike =
+                self.far_targets.iter().filter(|&&far| self.targets.items[far].constraint == constraint);
+            if alike.count() >= MOST_NESTED {
+                return false;
+            }
+            self.far_targets.push(self.targets.length);
+        }
+        let new = || Target { depth, scopes: SmallVec::new(), constraint, fields: Vec::new(), faults };
+        let target = self.targets.push(new);
+        (target.depth, target.scopes, target.constraint, target.faults) = (depth, scopes, constraint, faults);
+        if target.fields.len() < definition.fields.len() {
+            target.fields.resize_with(definition.fields.len(), Field::default);
+        }
+        for field in &mut target.fields {
+            (field.matches, field.has_value, field.flaw) = (0, false, None);
+        }
+        true
+    }
+
+    /// The scopes in which the innermost element has to be checked, or `None` if they are too many.
+    fn scopes_for(
+        &self,
+        grammar: &Grammar,
+        ancestry: &Ancestry<'_>,
+        owner: ElementId,
+        constraint: ConstraintId,
+    ) -> Option<SmallVec<[usize; 2]>> {
+        let (schema, open, depth) = (ancestry.schema, self.scopes_of(owner), ancestry.frames.len());
+        let (mut scopes, mut outer) = (SmallVec::new(), &open[..0]);
+        for path in schema[constraint].selector.paths.iter().filter(|path| ancestry.ends_with(path)) {
+            let start = depth - path.steps.len();
+            let reached = &open[..open.partition_point(|&scope| self.scopes.items[scope].depth <= start)];
+            if !path.descendant {
+                scopes
+                    .extend(reached.last().copied().filter(|&scope| self.scopes.items[scope].depth == start));
+            } else if reached.len() > outer.len() {
+                outer = reached;
             }
         }
+        // With only `.//` paths, a scope picks all that the scopes within it pick.
+        let is_nested = |id: ConstraintId| schema[id].selector.paths.iter().all(|path| path.descendant);
+        match (outer, schema[constraint].kind) {
+            ([] | [_], _) => scopes.extend_from_slice(outer),
+            // A reference that the innermost scope resolves is then resolved in all.
+            ([.., innermost], ConstraintKind::KeyRef(key))
+                if is_nested(constraint) && is_nested(key) && schema[owner].constraints.contains(&key) =>
+            {
+                scopes.push(*innermost);
+            }
+            // Every duplicate shows in the outermost scope. Keyrefs find the value as the tables go up.
+            ([outermost, .., innermost], ConstraintKind::Key | ConstraintKind::Unique)
+                if is_nested(constraint) =>
+            {
+                scopes.push(*outermost);
+                scopes.extend((!grammar.selectors().referrers(constraint).is_empty()).then_some(*innermost));
+            }
+            _ if outer.len() > MOST_NESTED => return None,
+            _ => scopes.extend_from_slice(outer),
+        }
+        if scopes.len() > 1 {
+            scopes.sort_unstable();
+            scopes.dedup();
+        }
+        Some(scopes)
     }
 
     fn match_fields(&mut self, ancestry: &Ancestry<'_>) {
         let (schema, depth) = (ancestry.schema, ancestry.frames.len());
-        for (index, target) in self.targets.items[..self.targets.length].iter_mut().enumerate() {
+        let near = self.targets.open().partition_point(|target| target.depth + self.longest_field < depth);
+        let far = self.far_targets.iter().copied().take_while(|&index| index < near);
+        for index in far.chain(near..self.targets.length) {
+            let target = &mut self.targets.items[index];
             for (number, definition) in schema[target.constraint].fields.iter().enumerate() {
                 let (at, mut is_text) = (FieldRef { target: index, field: number }, false);
                 for path in definition

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::automaton::leaves;
 use super::recovery::{Fault, Seen};
-use super::report::Spot;
+use super::report::{Rank, Spot};
 use super::runs::Run;
 use super::{Pass, wording};
 use crate::message::{Message, shown};
@@ -16,7 +16,7 @@ use crate::xsd::schema::{ElementId, NameId, Term, TypeId};
 const MOST_WRAPPERS: usize = 3;
 
 /// A child that does not fit, and what else is known of it.
-struct Misfit<'f> {
+struct UnexpectedChild<'f> {
     child: &'f Seen,
     set: &'f [Progress],
     meant: Option<NameId>,
@@ -25,7 +25,7 @@ struct Misfit<'f> {
     belongs_before: Option<Option<&'f Seen>>,
 }
 
-impl Misfit<'_> {
+impl UnexpectedChild<'_> {
     /// The earlier child that it should have come before.
     fn missed_before(&self) -> Option<&Seen> {
         self.belongs_before.flatten().filter(|next| next.spot.position < self.child.spot.position)
@@ -35,7 +35,7 @@ impl Misfit<'_> {
 impl Pass<'_, '_, '_> {
     /// Reports the faults of the innermost element's children. An element that is missing in one
     /// place and unexpected in another is one fault, and so is one that stands in for another.
-    pub(super) fn report_misfits(&mut self, reader: &Reader<'_>, ty: TypeId, faults: &[Fault]) {
+    pub(super) fn report_child_faults(&mut self, reader: &Reader<'_>, ty: TypeId, faults: &[Fault]) {
         let mut is_told = vec![false; faults.len()];
         let (model, mut rest) = (self.grammar.model(ty), 0);
         while let Some(fault) = faults.get(rest) {
@@ -45,27 +45,29 @@ impl Pass<'_, '_, '_> {
             let stands_alone = gap.is_some() || meant.is_some();
             let run = self.run(ty, child, set, if stands_alone { &[] } else { &faults[rest..] });
             rest += run.followers;
-            let mut misfit = Misfit { child, set, meant: *meant, run, belongs_before: None };
+            let mut unexpected = UnexpectedChild { child, set, meant: *meant, run, belongs_before: None };
             if let Some((gap, before)) = gap {
-                (is_told[gap], misfit.belongs_before) = (true, Some(before));
+                (is_told[gap], unexpected.belongs_before) = (true, Some(before));
             } else if let Some(early) = self.overtaken_by(ty, set, child.label) {
                 // The element that came too early is not missed again in its own place.
                 let is_it = |fault: &Fault| matches!(fault, Fault::Missing { particle, .. } if model.leading_leaves(*particle).contains(&early));
                 faults[rest..].iter().position(is_it).inspect(|gap| is_told[rest + gap] = true);
             } else if let Some(Fault::Missing { particle, .. }) = faults.get(rest) {
+                // Its message names the missing element as the one that was expected.
                 let leading = model.leading_leaves(*particle);
-                let is_stranger = leaves(self.grammar, &self.work.labels, ty, child.label).next().is_none();
                 let is_next =
                     |&leaf: &NodeId| set.iter().any(|from| !model.routes(from, Some(leaf)).is_empty());
-                is_told[rest] |=
-                    is_stranger && meant.is_none() && !model.is_all() && leading.iter().any(is_next);
+                is_told[rest] |= meant.is_none() && !model.is_all() && leading.iter().any(is_next);
             }
             // An element that comes too late is reported where it was first missed.
-            let position = misfit.missed_before().map_or(child.spot.position, |next| next.spot.position);
+            let position = unexpected.missed_before().map_or(child.spot.position, |next| next.spot.position);
             // A fault that stands for several children is their parent's, and not that of one record.
             let depth = child.spot.depth - usize::from(*restarts);
             self.report_at(|pass| {
-                (Spot { position, depth, ..child.spot.clone() }, pass.unexpected(reader, ty, &misfit))
+                (
+                    Spot { position, depth, rank: Rank::At(position), ..child.spot.clone() },
+                    pass.unexpected(reader, ty, &unexpected),
+                )
             });
         }
         for (fault, _) in faults.iter().zip(is_told).filter(|&(_, is_told)| !is_told) {
@@ -143,9 +145,9 @@ impl Pass<'_, '_, '_> {
         shown(reader.name_at(self.work.frames.len() - 1))
     }
 
-    fn unexpected(&self, reader: &Reader<'_>, ty: TypeId, misfit: &Misfit<'_>) -> Message {
+    fn unexpected(&self, reader: &Reader<'_>, ty: TypeId, unexpected: &UnexpectedChild<'_>) -> Message {
         let (schema, model) = (self.grammar.schema(), self.grammar.model(ty));
-        let Misfit { child, set, meant, ref run, .. } = *misfit;
+        let UnexpectedChild { child, set, meant, ref run, .. } = *unexpected;
         let (name, parent) = (shown(&child.name), self.parent_name(reader));
         let mut choices = self.choices(reader, ty, &self.next_leaves(ty, set));
         if set.iter().any(|from| !model.routes(from, None).is_empty()) {
@@ -178,7 +180,7 @@ impl Pass<'_, '_, '_> {
                     format!("{parent} cannot have the element {name}; did you mean {expected}?"),
                 )
             }
-            _ if let Some(next) = misfit.missed_before() => {
+            _ if let Some(next) = unexpected.missed_before() => {
                 let (line, next) = (child.spot.position.line, shown(&next.name));
                 expected = format!("{name} before {next}");
                 let text = format!(
@@ -195,7 +197,7 @@ impl Pass<'_, '_, '_> {
                 ("xsd.unexpected-element", text)
             }
             (None, Some(leaf)) => {
-                let why = self.misplacement(reader, ty, leaf, misfit);
+                let why = self.misplacement(reader, ty, leaf, unexpected);
                 ("xsd.unexpected-element", format!("{subject} {why}; expected {expected}"))
             }
             (None, None) if self.grammar.attributes(ty).find("", local).is_some() => {
@@ -213,11 +215,17 @@ impl Pass<'_, '_, '_> {
     }
 
     /// Why a child that `leaf` would take cannot stand where it does.
-    fn misplacement(&self, reader: &Reader<'_>, ty: TypeId, leaf: NodeId, misfit: &Misfit<'_>) -> String {
+    fn misplacement(
+        &self,
+        reader: &Reader<'_>,
+        ty: TypeId,
+        leaf: NodeId,
+        unexpected: &UnexpectedChild<'_>,
+    ) -> String {
         let model = self.grammar.model(ty);
-        let last = misfit.set.iter().find_map(|progress| progress.leaf);
+        let last = unexpected.set.iter().find_map(|progress| progress.leaf);
         let spelled = |leaf| wording::one_of(&self.choices(reader, ty, &[leaf]), "the element before it");
-        match (misfit.belongs_before, last) {
+        match (unexpected.belongs_before, last) {
             (Some(Some(next)), _) => {
                 format!(
                     "is out of order: it belongs before the {} on line {}",
@@ -259,6 +267,7 @@ impl Pass<'_, '_, '_> {
             Some(next) => (next.spot.position, next.spot.offset, format!("before {}", shown(&next.name))),
             None => (reader.position_at(depth - 1), reader.span().start, "at its end".to_owned()),
         };
+        let rank = Rank::At(before.map_or_else(|| reader.position(), |next| next.spot.position));
         let how_many = match model.particle(particle).min {
             0 | 1 => String::new(),
             least => format!(", which must come at least {least} times"),
@@ -270,7 +279,7 @@ impl Pass<'_, '_, '_> {
         let message =
             Message::error("xsd.missing-element", text).rule("cvc-complex-type.2.4").expected(expected);
         (
-            Spot { position, path, offset, depth },
+            Spot { position, path, offset, depth, rank },
             wording::placed(self.grammar.schema(), message, model.particle(particle).place),
         )
     }
