@@ -57,6 +57,9 @@ pub mod xml;
 #[doc(hidden)]
 pub mod datatype;
 
+#[cfg(any(feature = "fetch", feature = "mail"))]
+mod certificates;
+
 #[doc(hidden)]
 pub mod resolve;
 

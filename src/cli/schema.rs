@@ -51,6 +51,9 @@ pub struct Fetch {
     /// The folder for the copies and their catalog.xml
     #[arg(long, value_name = "DIR")]
     into: PathBuf,
+    /// Trust the authorities in this PEM file too
+    #[arg(long, value_name = "FILE")]
+    ca_file: Option<PathBuf>,
 }
 
 impl Command {
@@ -100,7 +103,7 @@ impl Fetch {
         use crate::resolve::fetch::{FetchError, fetch};
         const NOT_WRITTEN: u8 = 4;
 
-        let fetched = match fetch(&self.url, &self.into, &Default::default()) {
+        let fetched = match fetch(&self.url, &self.into, self.ca_file.as_deref(), &Default::default()) {
             Ok(fetched) => fetched,
             Err(error) => {
                 tell(&format!("error: {error}"));

@@ -11,6 +11,8 @@ mod records;
 mod schema;
 mod script;
 mod support;
+#[cfg(any(feature = "fetch", feature = "mail"))]
+mod tls;
 mod w3c;
 #[path = "../../benches/workloads/mod.rs"]
 mod workloads;

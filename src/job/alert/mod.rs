@@ -1,6 +1,8 @@
 //! `[alert]`: one mail about a job or a sequence.
 
 mod body;
+mod connection;
+mod delivery;
 mod smtp;
 
 use std::path::{Path, PathBuf};
@@ -14,10 +16,13 @@ use super::outcome::JobRun;
 use crate::log::{JobLog, Level};
 use crate::message::{Message, shown, visible};
 use crate::options;
+use delivery::{Delivery, Fate, deliver};
 use smtp::{Server, ServerKeys};
 
 /// Stays in the subject and the attachments' names until the run has ended.
 const STATUS: &str = "${status}";
+
+const TOO_LARGE: &str = "the attachments are left out: the server did not take the mail with them";
 
 /// With base64 on top, this still fits the 25 MB at which many servers stop.
 const MAX_ATTACHED: u64 = 15 << 20;
@@ -104,28 +109,56 @@ impl Alert {
         let headed = self.addressed.clone().subject(visible(&subject));
         let (parts, mut left_out) = self.attachments(&status);
         let body = body::write(run, log.path());
-        let (mut sent, mut refused) = self.server.send(compose(headed.clone(), &body, &left_out, parts));
-        if sent.as_ref().is_err_and(|failure| failure.is_too_large) && !self.attach.is_empty() {
-            left_out.push("the attachments are left out: the server found the mail too large".into());
-            (sent, refused) = self.server.send(compose(headed, &body, &left_out, Vec::new()));
-        }
-        let left_out = left_out.into_iter().map(|text| Message::warning("alert.not-attached", text));
-        let refused = refused.into_iter().map(|(address, answer)| {
-            Message::warning(
-                "alert.recipient-refused",
-                format!("{} refused {address}: {answer}", self.server),
-            )
-        });
-        let outcome = match sent {
-            Ok(()) => {
-                (Level::Info, Message::warning("alert.sent", format!("mail sent through {}", self.server)))
-            }
-            Err(failure) => {
-                let text = format!("cannot send the mail through {}: {}", self.server, failure.reason);
-                (Level::Warning, Message::warning("alert.not-sent", text))
-            }
+        let mails = || {
+            let notes = [&left_out[..], &[TOO_LARGE.into()]].concat();
+            let short = (!parts.is_empty()).then(|| compose(headed.clone(), &body, &notes, Vec::new()));
+            Ok::<_, lettre::error::Error>((compose(headed, &body, &left_out, parts)?, short.transpose()?))
         };
-        left_out.chain(refused).map(|message| (Level::Warning, message)).chain([outcome]).collect()
+        let delivery = match mails() {
+            Ok((mail, short)) => deliver(&self.server, &mail, short.as_ref()),
+            Err(error) => return vec![warning("alert.not-sent", format!("cannot write the mail: {error}"))],
+        };
+        left_out.extend(delivery.was_shortened.then(|| TOO_LARGE.into()));
+        let left_out = left_out.into_iter().map(|text| warning("alert.not-attached", text));
+        left_out.chain(self.account_of(&delivery)).collect()
+    }
+
+    /// A message for each refused address, and one for each other way in which the delivery ended.
+    fn account_of(&self, delivery: &Delivery) -> Vec<(Level, Message)> {
+        let server = &self.server;
+        let not_sent = |fault| {
+            let tries = if delivery.was_retried { " (tried twice)" } else { "" };
+            warning(
+                "alert.not-sent",
+                format!("cannot send the mail through {server}: {}{tries}", server.reason(fault)),
+            )
+        };
+        let told = delivery.fates.iter().map(|(address, fate)| match fate {
+            Fate::Sent => (Level::Info, Message::warning("alert.sent", format!("mail sent through {server}"))),
+            Fate::Unconfirmed => warning(
+                "alert.unconfirmed",
+                format!(
+                    "{server} got the mail but did not answer in time ({} s); it may arrive, so it is not sent again",
+                    server.final_timeout.as_secs()
+                ),
+            ),
+            Fate::Refused(fault) => {
+                warning("alert.recipient-refused", format!("{server} refused {address}: {}", server.reason(fault)))
+            }
+            Fate::NotTaken(fault) | Fate::Failed(fault) => not_sent(fault),
+        });
+        let mut messages = Vec::new();
+        for message in told {
+            if !messages.contains(&message) {
+                messages.push(message);
+            }
+        }
+        if let Some((_, Fate::Refused(fault))) = delivery.fates.last()
+            && delivery.fates.iter().all(|(_, fate)| matches!(fate, Fate::Refused(_)))
+        {
+            messages.push(not_sent(fault));
+        }
+        messages
     }
 
     /// The files that can be attached, and why the others cannot: a failed run may never have written them.
@@ -140,6 +173,10 @@ impl Alert {
         }
         (parts, left_out)
     }
+}
+
+fn warning(id: &'static str, text: String) -> (Level, Message) {
+    (Level::Warning, Message::warning(id, text))
 }
 
 fn attachment(path: &Path, room: &mut u64) -> std::io::Result<SinglePart> {

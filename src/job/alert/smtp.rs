@@ -1,26 +1,23 @@
-//! The way to the mail server.
+//! The mail server: its keys, how to reach it, and what its faults mean.
 
-use std::error::Error as _;
-use std::io::ErrorKind;
+use std::fmt;
 use std::net::IpAddr;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{fmt, io};
 
-use lettre::Address;
-use lettre::transport::smtp::Error;
 use lettre::transport::smtp::authentication::{Credentials, DEFAULT_MECHANISMS};
-use lettre::transport::smtp::client::{Certificate, SmtpConnection, Tls, TlsParameters};
-use lettre::transport::smtp::commands::{Data, Mail, Rcpt};
-use lettre::transport::smtp::extension::{ClientId, Extension, MailBodyParameter, MailParameter};
+use lettre::transport::smtp::client::{Certificate, CertificateStore, SmtpConnection, Tls, TlsParameters};
+use lettre::transport::smtp::extension::ClientId;
 use serde::Deserialize;
 
+use super::connection::{Connection, Fault, FaultKind};
 use crate::message::visible;
 use crate::options;
 
-const PAUSE_BEFORE_RETRY: Duration = Duration::from_secs(1);
-const MAIL_TOO_LARGE: u16 = 552;
+const TIMEOUT: Duration = Duration::from_secs(20);
+/// RFC 5321, 4.5.3.2.6: a server may scan the mail before it answers, and giving up early makes duplicates.
+const FINAL_TIMEOUT: Duration = Duration::from_secs(600);
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -38,7 +35,7 @@ pub(super) struct ServerKeys {
     host: Option<String>,
     port: Option<u16>,
     security: Security,
-    /// The certificates of a private authority, in PEM, to trust beside the public ones.
+    /// The certificates of a private authority, in PEM, to trust beside the system's.
     #[serde(deserialize_with = "options::path")]
     ca_file: Option<PathBuf>,
     user: Option<String>,
@@ -52,14 +49,10 @@ pub(super) struct Server {
     port: u16,
     tls: Tls,
     timeout: Duration,
+    /// For the answer to the whole mail.
+    pub final_timeout: Duration,
     login: Option<Credentials>,
     password: Option<String>,
-}
-
-/// Why a mail did not go.
-pub(super) struct Failure {
-    pub reason: String,
-    pub is_too_large: bool,
 }
 
 impl Server {
@@ -73,102 +66,46 @@ impl Server {
             Security::None => (Tls::None, 25),
         };
         let port = keys.port.unwrap_or(usual_port);
-        let timeout = Duration::from_secs(keys.timeout.map_or(20, NonZeroU64::get).min(3600));
+        let given = keys.timeout.map(|seconds| Duration::from_secs(seconds.get().min(3600)));
+        let (timeout, final_timeout) = (given.unwrap_or(TIMEOUT), given.unwrap_or(FINAL_TIMEOUT));
         let [user, password] = [keys.user, keys.password].map(|text| text.filter(|text| !text.is_empty()));
         let login = match (user, password.clone()) {
             (Some(user), Some(password)) => Some(Credentials::new(user, password)),
             (None, None) => None,
             _ => return Err("[alert] needs both `user` and `password`, or neither".into()),
         };
-        Ok(Server { host, port, tls, timeout, login, password })
+        Ok(Server { host, port, tls, timeout, final_timeout, login, password })
     }
 
-    /// Sends `mail`, and tries once more unless the server refused it for good.
-    ///
-    /// Also returns each recipient that the server refused, with its answer.
-    pub fn send(
-        &self,
-        mail: Result<lettre::Message, lettre::error::Error>,
-    ) -> (Result<(), Failure>, Vec<(Address, String)>) {
-        let mut refused = Vec::new();
-        let mail = match mail {
-            Ok(mail) => mail,
-            Err(e) => return (Err(Failure { reason: e.to_string(), is_too_large: false }), refused),
-        };
-        let mut attempt = || {
-            refused.clear();
-            let mut connection = self.connect()?;
-            let sent = self.converse(&mut connection, &mail, &mut refused);
-            connection.abort();
-            sent
-        };
-        let mut sent = attempt();
-        if sent.as_ref().is_err_and(|error| !error.is_permanent()) {
-            std::thread::sleep(PAUSE_BEFORE_RETRY);
-            sent = attempt();
-        }
-        let sent = sent.map_err(|error| Failure {
-            reason: self.reason(&error) + if error.is_permanent() { "" } else { " (tried twice)" },
-            is_too_large: error.status().is_some_and(|code| u16::from(code) == MAIL_TOO_LARGE),
-        });
-        (sent, refused)
-    }
-
-    fn connect(&self) -> Result<SmtpConnection, Error> {
+    /// A connection that is ready for a mail: greeted, encrypted and logged in, as far as the keys ask.
+    pub fn connect(&self) -> Result<Connection, Fault> {
         let (address, name) = ((&*self.host, self.port), ClientId::default());
         let wrapper = if let Tls::Wrapper(parameters) = &self.tls { Some(parameters) } else { None };
-        let mut connection = SmtpConnection::connect(address, Some(self.timeout), &name, wrapper, None)?;
+        let needs_ehlo = self.login.is_some() || !matches!(self.tls, Tls::None);
+        let connected = SmtpConnection::connect(address, Some(self.timeout), &name, wrapper, None);
+        let mut connection = match connected.map_err(Fault::from) {
+            Err(Fault { kind: FaultKind::Reply(500..=504), .. }) if !needs_ehlo => {
+                return Connection::basic(address, self.timeout);
+            }
+            connected => connected?,
+        };
         if let Tls::Required(parameters) = &self.tls {
             connection.starttls(parameters, &name)?;
         }
         if let Some(login) = &self.login {
             connection.auth(DEFAULT_MECHANISMS, login)?;
         }
-        Ok(connection)
+        Ok(Connection::Extended(connection.into()))
     }
 
-    /// lettre's own `send` does not tell which recipients were refused.
-    fn converse(
-        &self,
-        connection: &mut SmtpConnection,
-        mail: &lettre::Message,
-        refused: &mut Vec<(Address, String)>,
-    ) -> Result<(), Error> {
-        let (envelope, content) = (mail.envelope(), mail.formatted());
-        let is_ascii = envelope.to().iter().chain(envelope.from()).all(|it| it.to_string().is_ascii());
-        let wanted = [
-            (!is_ascii, Extension::SmtpUtfEight, MailParameter::SmtpUtfEight),
-            (
-                !content.is_ascii(),
-                Extension::EightBitMime,
-                MailParameter::Body(MailBodyParameter::EightBitMime),
-            ),
-        ];
-        let offers = |extension| connection.server_info().supports_feature(extension);
-        let parameters = wanted.into_iter().filter(|it| it.0 && offers(it.1)).map(|it| it.2).collect();
-        connection.command(Mail::new(envelope.from().cloned(), parameters))?;
-        for recipient in envelope.to() {
-            let Err(error) = connection.command(Rcpt::new(recipient.clone(), Vec::new())) else { continue };
-            if error.status().is_none() {
-                return Err(error);
-            }
-            // One stale address must not keep the alert from the others.
-            refused.push((recipient.clone(), self.reason(&error)));
-            if refused.len() == envelope.to().len() {
-                return Err(error);
-            }
-        }
-        connection.command(Data)?;
-        connection.message(&content).map(drop)
-    }
-
-    fn reason(&self, error: &Error) -> String {
-        let mut text = error.to_string();
+    /// `fault` in words for the log, with what to do about it.
+    pub fn reason(&self, fault: &Fault) -> String {
+        let mut text = fault.text.clone();
         // A server may repeat what it was sent.
         if let Some(password) = &self.password {
             text = text.replace(password, "***");
         }
-        if is_timeout(error) {
+        if fault.kind == FaultKind::TimedOut {
             text = format!("the server did not answer in time (`timeout` is {} s)", self.timeout.as_secs());
         } else if text.contains("CaUsedAsEndEntity") {
             let kind = if self.host.parse::<IpAddr>().is_ok() { "IP" } else { "DNS" };
@@ -187,13 +124,6 @@ impl Server {
     }
 }
 
-/// On Unix, a read that times out says `WouldBlock`, which lettre does not count.
-fn is_timeout(error: &Error) -> bool {
-    std::iter::successors(error.source(), |&cause| cause.source())
-        .filter_map(|cause| cause.downcast_ref::<io::Error>())
-        .any(|cause| matches!(cause.kind(), ErrorKind::TimedOut | ErrorKind::WouldBlock))
-}
-
 impl fmt::Display for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.host, self.port)
@@ -201,12 +131,10 @@ impl fmt::Display for Server {
 }
 
 fn tls_parameters(host: &str, ca_file: Option<&Path>) -> Result<TlsParameters, String> {
-    let mut builder = TlsParameters::builder(host.into());
-    if let Some(path) = ca_file {
-        let pem = crate::log::typed::read_lossy(path)?;
-        let certificates = Certificate::from_pem(pem.as_bytes())
-            .map_err(|e| format!("{} holds no certificate in PEM: {e}", path.display()))?;
-        builder = builder.add_root_certificate(certificates);
+    let unfit = |error| format!("cannot set up TLS for the mail server: {error}");
+    let mut builder = TlsParameters::builder(host.into()).certificate_store(CertificateStore::None);
+    for certificate in crate::certificates::trusted(ca_file)? {
+        builder = builder.add_root_certificate(Certificate::from_der(certificate.to_vec()).map_err(unfit)?);
     }
-    builder.build().map_err(|e| format!("cannot set up TLS for the mail server: {e}"))
+    builder.build().map_err(unfit)
 }

@@ -267,6 +267,10 @@ impl Parser<'_> {
         };
         let (path, mut pools) = (self.name("a path")?, Vec::new());
         if self.eat(&["{"]) {
+            // Some files name the pools without the keyword: {"bigdata"}.
+            if self.tokens.get(self.at).is_some_and(|token| token.is_quoted) {
+                pools = self.pools()?;
+            }
             while self.eat(&["pools", "pool"]) {
                 pools.extend(self.pools()?);
             }

@@ -35,6 +35,8 @@ fn only_the_default_pool_counts_and_a_nodes_disks_take_turns() {
         node n { pools "sort" "" resource disk d0 {pools "export"} resource disk d1 {} resource disk "o’ d2" {} } }"#;
     assert_eq!(disks(&site, text), "d1");
     assert_eq!(disks(&site, text), "d1 o’ d2");
+    let without_keyword = r#"{ node n { resource disk d0 {"export"} resource disk d1 {"sort" ""} } }"#;
+    assert_eq!(disks(&Cluster::new(), without_keyword), "d1");
 }
 
 #[test]

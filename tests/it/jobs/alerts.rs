@@ -10,6 +10,9 @@ const LOGIN: Conduct = Conduct {
     login: Some(("gate", "s3cret!")),
     silences: 0,
     max_size: None,
+    too_large: None,
+    is_old: false,
+    delay: 0,
     stalls: false,
     is_authority: false,
 };
@@ -153,15 +156,66 @@ fn the_report_is_attached_and_a_missing_file_is_only_noted() {
 
 #[test]
 fn neither_a_large_attachment_nor_a_stale_address_stops_the_mail() {
-    let server = Server::start(Conduct { max_size: Some(5000), ..Conduct::default() });
-    let site = failing(&server, &format!("{PLAIN}\ncc = 'gone@example.com'\nattach = 'big.txt'"));
-    site.write("big.txt", "x".repeat(6000));
+    for too_large in [Some("552 5.3.4 Too big"), Some("554 5.3.4 Too big"), Some("452 4.3.1 No room"), None] {
+        let server = Server::start(Conduct { max_size: Some(5000), too_large, ..Conduct::default() });
+        let site = failing(&server, &format!("{PLAIN}\ncc = 'gone@example.com'\nattach = 'big.txt'"));
+        site.write("big.txt", "x".repeat(600_000));
+        site.run("run a.toml", 3);
+        let [mail] = &server.mails()[..] else { panic!("{too_large:?}") };
+        assert!(mail.text().contains("the attachments are left out"));
+        assert_eq!(mail.recipients, ["ops@example.com"]);
+        assert_eq!(["alert.sent", "alert.not-attached"].map(|id| site.logged("a", id).len()), [1, 1]);
+        let [refused] = &site.logged("a", "alert.recipient-refused")[..] else { panic!() };
+        let text = refused["text"].as_str().unwrap();
+        assert!(refused["level"] == "warning" && text.contains("gone@example.com") && text.contains("550"));
+    }
+}
+
+#[test]
+fn a_deferred_recipient_is_tried_again_and_nobody_gets_two_copies() {
+    let server = Server::start(Conduct::default());
+    let site = failing(&server, &format!("{PLAIN}\ncc = 'grey@example.com, full@example.com'"));
+    site.run("run a.toml", 3).says("refused full@example.com");
+    let recipients: Vec<_> = server.mails().into_iter().map(|mail| mail.recipients).collect();
+    assert_eq!(recipients, [["ops@example.com"], ["grey@example.com"]]);
+    assert_eq!(["alert.sent", "alert.recipient-refused"].map(|id| site.logged("a", id).len()), [1, 1]);
+}
+
+#[test]
+fn the_answer_to_the_final_dot_may_take_longer_than_the_others() {
+    let server = Server::start(Conduct { delay: 21, ..Conduct::default() });
+    let site = failing(&server, PLAIN);
     site.run("run a.toml", 3);
-    assert!(server.mails()[0].text().contains("the attachments are left out"));
-    assert_eq!(server.mails()[0].recipients, ["ops@example.com"]);
-    let [refused] = &site.logged("a", "alert.recipient-refused")[..] else { panic!() };
-    let text = refused["text"].as_str().unwrap();
-    assert!(refused["level"] == "warning" && text.contains("gone@example.com") && text.contains("550"));
+    assert_eq!((server.mails().len(), site.logged("a", "alert.sent").len()), (1, 1));
+}
+
+#[test]
+fn a_mail_that_the_server_never_confirms_is_not_sent_again() {
+    let server = Server::start(Conduct { stalls: true, ..Conduct::default() });
+    let site = failing(&server, &format!("{PLAIN}\ntimeout = 1\nattach = 'qty.xsd'"));
+    site.run("run a.toml", 3).says("did not answer in time");
+    assert_eq!((server.mails().len(), site.logged("a", "alert.unconfirmed").len()), (1, 1));
+}
+
+#[test]
+fn a_server_without_ehlo_gets_helo_but_never_a_password() {
+    let server = Server::start(Conduct { is_old: true, ..Conduct::default() });
+    let site = failing(&server, &format!("{PLAIN}\nattach = 'dots.txt'"));
+    site.write("dots.txt", "a\r\n.\r\n.b\r\n");
+    site.run("run a.toml", 3);
+    assert!(site.logged("a", "alert.sent").len() == 1 && server.mails()[0].text().contains("a failed"));
+    for keys in ["to = 'ops@example.com'", &format!("{PLAIN}\nuser = 'gate'\npassword = 's3cret!'")] {
+        failing(&server, keys).run("run a.toml", 3).says("502");
+    }
+    assert_eq!(server.mails().len(), 1);
+}
+
+#[test]
+fn the_systems_authorities_are_trusted() {
+    let server = Server::start(Conduct { starttls: true, ..Conduct::default() });
+    let site = failing(&server, "to = 'a@example.com'");
+    Ran::of(site.command("run a.toml").env("SSL_CERT_FILE", "ca.pem"), 3);
+    assert!(server.mails()[0].was_encrypted);
 }
 
 #[test]
@@ -238,7 +292,7 @@ fn a_log_that_is_in_the_way_is_not_written_for_the_alert() {
 
 #[test]
 fn a_time_out_and_an_unfit_certificate_are_put_in_plain_words() {
-    let server = Server::start(Conduct { stalls: true, ..Conduct::default() });
+    let server = Server::start(Conduct { silences: 2, ..Conduct::default() });
     failing(&server, &format!("{PLAIN}\ntimeout = 1")).run("run a.toml", 3).says("did not answer in time");
     let server = Server::start(Conduct { starttls: true, is_authority: true, ..Conduct::default() });
     failing(&server, "ca-file = 'ca.pem'\nto = 'a@example.com'").run("run a.toml", 3).says("CA:FALSE");

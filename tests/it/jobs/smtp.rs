@@ -1,13 +1,14 @@
 //! An SMTP server on loopback (RFC 5321), with STARTTLS (RFC 3207) and AUTH PLAIN (RFC 4954).
 
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::mem::replace;
 use std::net::{TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use rcgen::{BasicConstraints, CertificateParams, DnType, IsCa, Issuer, KeyPair};
-use rustls::pki_types::PrivateKeyDer;
 use rustls::{ServerConfig, ServerConnection, StreamOwned};
+
+use crate::tls::certified;
 
 #[derive(Clone, Copy, Default)]
 pub struct Conduct {
@@ -20,6 +21,12 @@ pub struct Conduct {
     /// How many connections to accept and never answer.
     pub silences: usize,
     pub max_size: Option<usize>,
+    /// The reply to a mail over that size. Without one, the server hangs up in the middle of it.
+    pub too_large: Option<&'static str>,
+    /// Knows `HELO`, but not `EHLO`.
+    pub is_old: bool,
+    /// Takes a mail, and says so only after this many seconds.
+    pub delay: u64,
     /// Takes a mail, and never says so.
     pub stalls: bool,
     /// Shows the authority's certificate as its own.
@@ -37,6 +44,7 @@ pub struct Mail {
 #[derive(Default)]
 struct Seen {
     connections: usize,
+    has_deferred: bool,
     mails: Vec<Mail>,
 }
 
@@ -50,7 +58,7 @@ pub struct Server {
 impl Server {
     pub fn start(conduct: Conduct) -> Server {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let (authority, tls) = certified(conduct);
+        let (authority, tls) = certified(conduct.is_authority);
         let server = Server { port: listener.local_addr().unwrap().port(), authority, seen: Arc::default() };
         let seen = server.seen.clone();
         std::thread::spawn(move || {
@@ -75,24 +83,6 @@ impl Server {
     pub fn connections(&self) -> usize {
         self.seen.lock().unwrap().connections
     }
-}
-
-fn certified(conduct: Conduct) -> (String, Arc<ServerConfig>) {
-    let (authority_key, key) = (KeyPair::generate().unwrap(), KeyPair::generate().unwrap());
-    let mut authority = CertificateParams::default();
-    authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
-    authority.distinguished_name.push(DnType::CommonName, "Test authority");
-    let issuer = Issuer::from_params(&authority, &authority_key);
-    let own = CertificateParams::new(["127.0.0.1".into()]).unwrap().signed_by(&key, &issuer).unwrap();
-    let authority = authority.self_signed(&authority_key).unwrap();
-    let (own, key) = if conduct.is_authority { (&authority, &authority_key) } else { (&own, &key) };
-    #[allow(deprecated, reason = "ring is the one provider that this crate builds")]
-    let config = ServerConfig::builder_with_provider(rustls::crypto::ring::default_provider().into())
-        .with_safe_default_protocol_versions()
-        .unwrap()
-        .with_no_client_auth()
-        .with_single_cert(vec![own.der().clone()], PrivateKeyDer::Pkcs8(key.serialize_der().into()));
-    (authority.pem(), Arc::new(config.unwrap()))
 }
 
 struct Session<'s> {
@@ -125,6 +115,8 @@ impl Session<'_> {
             let needs_tls = self.conduct.starttls && !self.mail.was_encrypted;
             let needs_login = self.conduct.login.is_some() && !self.mail.was_logged_in;
             let reply = match verb.to_uppercase().as_str() {
+                "EHLO" if self.conduct.is_old => "502 5.5.1 Not implemented",
+                "HELO" => "250-test\r\n250 hello",
                 "EHLO" if needs_tls => "250-test\r\n250 STARTTLS",
                 "EHLO" if needs_login => "250-test\r\n250 AUTH PLAIN",
                 "EHLO" => "250 test",
@@ -137,6 +129,13 @@ impl Session<'_> {
                 _ if needs_login => "530 5.7.0 Authentication required",
                 "MAIL" => "250 2.1.0 OK",
                 "RCPT" if rest.contains("gone@") => "550 5.1.1 No such user",
+                "RCPT" if rest.contains("full@") => "452 4.2.2 Mailbox full",
+                "RCPT"
+                    if rest.contains("grey@")
+                        && !replace(&mut self.seen.lock().unwrap().has_deferred, true) =>
+                {
+                    "451 4.7.1 Try again later"
+                }
                 "RCPT" => {
                     self.mail.recipients.push(rest.split(['<', '>']).nth(1).unwrap().into());
                     "250 2.1.5 OK"
@@ -164,15 +163,19 @@ impl Session<'_> {
                 break;
             }
             data.extend([line.strip_prefix('.').unwrap_or(&line), "\n"]);
-        }
-        if self.conduct.stalls {
-            read_line(stream)?;
+            if self.conduct.too_large.is_none() && self.conduct.max_size.is_some_and(|max| data.len() > max) {
+                return Err(io::ErrorKind::FileTooLarge.into());
+            }
         }
         let recipients = std::mem::take(&mut self.mail.recipients);
         if self.conduct.max_size.is_some_and(|max| data.len() > max) {
-            return Ok("552 5.3.4 Message too big");
+            return Ok(self.conduct.too_large.unwrap());
         }
         self.seen.lock().unwrap().mails.push(Mail { recipients, data, ..self.mail.clone() });
+        std::thread::sleep(std::time::Duration::from_secs(self.conduct.delay));
+        if self.conduct.stalls {
+            read_line(stream)?;
+        }
         Ok("250 2.0.0 Queued")
     }
 }

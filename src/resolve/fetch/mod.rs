@@ -1,13 +1,13 @@
 //! `xmlgate schema fetch`: the only code that downloads.
 
+mod client;
+mod proxy;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Duration;
 
 use percent_encoding::percent_decode_str;
-use ureq::ResponseExt;
 use url::Url;
 
 use super::catalog::{self, Catalog, Kind};
@@ -15,6 +15,7 @@ use super::{Outline, Stamps, display_path};
 use crate::limits::Limits;
 use crate::message::{Message, visible};
 use crate::xml::XML_NAMESPACE;
+use client::Client;
 
 const CATALOG: &str = "catalog.xml";
 /// The first line of a catalog that we may write again.
@@ -22,7 +23,6 @@ const MARK: &str = "<!-- Written by `xmlgate schema fetch`, which will write it 
 /// A server could go on for ever. The largest standards have some hundred files and some megabytes.
 const MOST_FILES: usize = 5_000;
 const MOST_BYTES: u64 = 512 << 20;
-const TIME_PER_FILE: Duration = Duration::from_secs(120);
 
 /// What was saved.
 #[derive(Debug)]
@@ -43,13 +43,17 @@ pub enum FetchError {
 }
 
 /// Saves the schema at `url` and all that it refers to under `into`, and adds them to the catalog there.
-pub fn fetch(url: &str, into: &Path, limits: &Limits) -> Result<Fetched, FetchError> {
+///
+/// `ca_file` has the certificates of private authorities to trust.
+pub fn fetch(url: &str, into: &Path, ca_file: Option<&Path>, limits: &Limits) -> Result<Fetched, FetchError> {
     let catalog = into.join(CATALOG);
     let mut entries = earlier_entries(&catalog, limits)?;
     let start =
         Url::parse(url.trim()).map_err(|e| FetchError::Source(failure(url, format!("it is no URL: {e}"))))?;
     let url = &public(&start);
-    let mut download = Download::new(limits);
+    let client = Client::new(ca_file).map_err(|cause| FetchError::Source(failure(url, cause)))?;
+    let (pending, places, files) = Default::default();
+    let mut download = Download { client, limits, pending, places, files, bytes_left: MOST_BYTES };
     download.get(start).map_err(FetchError::Source)?;
     let mut missing = Vec::new();
     while let Some((location, referrer)) = download.pending.pop_front() {
@@ -86,7 +90,7 @@ pub fn fetch(url: &str, into: &Path, limits: &Limits) -> Result<Fetched, FetchEr
 }
 
 struct Download<'a> {
-    agent: ureq::Agent,
+    client: Client,
     limits: &'a Limits,
     /// Locations, each with the URL of the schema that has it.
     pending: VecDeque<(String, Url)>,
@@ -96,20 +100,7 @@ struct Download<'a> {
     bytes_left: u64,
 }
 
-impl<'a> Download<'a> {
-    fn new(limits: &'a Limits) -> Self {
-        #[allow(deprecated, reason = "ring is the one provider that this crate builds")]
-        let ring = Arc::new(rustls::crypto::ring::default_provider());
-        let agent = ureq::Agent::config_builder()
-            .tls_config(ureq::tls::TlsConfig::builder().unversioned_rustls_crypto_provider(ring).build())
-            .user_agent(concat!("xmlgate/", env!("CARGO_PKG_VERSION")))
-            .timeout_global(Some(TIME_PER_FILE))
-            .build()
-            .new_agent();
-        let (pending, places, files) = Default::default();
-        Download { agent, limits, pending, places, files, bytes_left: MOST_BYTES }
-    }
-
+impl Download<'_> {
     fn get(&mut self, mut url: Url) -> Result<(), Box<Message>> {
         url.set_fragment(None);
         let asked = public(&url);
@@ -117,23 +108,14 @@ impl<'a> Download<'a> {
             return Ok(());
         }
         self.places.insert(asked.clone(), None);
-        if !matches!(url.scheme(), "http" | "https") {
-            return Err(failure(&asked, "only http and https are fetched".into()));
-        }
-        let mut request = self.agent.get(url.as_str());
-        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            // A proxy would take this machine's address for its own.
-            request = request.config().proxy(None).build();
-        }
-        let mut response = request.call().map_err(|e| failure(&asked, e.to_string()))?;
+        let answer = self.client.get(url).map_err(|cause| failure(&asked, cause))?;
         // After a redirect, relative locations start from the new address.
-        let url = Url::parse(&response.get_uri().to_string()).unwrap_or(url);
+        let url = answer.url.clone();
         if let Some(Some(name)) = self.places.get(&public(&url)) {
             self.places.insert(asked, Some(name.clone()));
             return Ok(());
         }
-        let content = response.body_mut().with_config().limit(self.bytes_left).read_to_vec();
-        let content = content.map_err(|e| failure(&asked, e.to_string()))?;
+        let content = answer.read(self.bytes_left).map_err(|cause| failure(&asked, cause))?;
         let outline = Outline::parse(&mut content.as_slice(), self.limits)
             .ok_or_else(|| failure(&asked, "the server's answer is not an XML schema".into()))?;
         self.bytes_left = self.bytes_left.saturating_sub(content.len() as u64);
