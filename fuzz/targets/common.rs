@@ -7,7 +7,7 @@ use xmlgate::limits::Limits;
 use xmlgate::resolve::Resolver;
 use xmlgate::xml::{Input, Reader};
 use xmlgate::xsd::grammar::Grammar;
-use xmlgate::xsd::schema::{Level, load};
+use xmlgate::xsd::schema::{Level, XsdVersion, load};
 use xmlgate::xsd::validate::{Findings, Settings, Stop, validate};
 
 /// Low limits, so that no one input takes long.
@@ -35,7 +35,7 @@ pub fn halves(input: &[u8]) -> (&[u8], &[u8]) {
 }
 
 pub fn grammar(schema: PathBuf, level: Level) -> Option<Grammar> {
-    load(&[schema], &Resolver::default(), level, &limits()).schema.map(Grammar::new)
+    load(&[schema], &Resolver::default(), level, XsdVersion::Auto, &limits()).schema.map(Grammar::new)
 }
 
 struct Pieces<'a>(&'a [u8], usize);

@@ -136,6 +136,11 @@ impl SimpleType {
         self.forms().iter().any(|form| matches!(form, Form::Id | Form::IdRef))
     }
 
+    /// Whether a value may be the name of an unparsed entity, which only a document can declare.
+    pub fn may_name_entities(&self) -> bool {
+        self.forms().contains(&Form::Entity)
+    }
+
     fn depends_on_scope(&self) -> bool {
         self.forms().iter().any(|form| matches!(form, Form::QName | Form::Notation | Form::Entity))
     }

@@ -75,7 +75,7 @@ fn compile(
     }
     #[cfg_attr(not(feature = "libxml"), allow(unused_mut))]
     let Loaded { schema, mut messages, files } =
-        schema::load(&roots, resolver, options.level, &options.limits);
+        schema::load(&roots, resolver, options.level, options.xsd_version_in_force(), &options.limits);
     let built = match options.engine {
         #[cfg(feature = "libxml")]
         super::Engine::Libxml => libxml::Schema::compile(&roots, resolver, options, &mut messages)

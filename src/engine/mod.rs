@@ -24,4 +24,4 @@ pub use outcome::{CacheStats, Outcome, SchemaError, SchemaInfo, Verdict};
 pub(crate) use source::Rewind;
 pub use validator::Validator;
 
-pub use crate::xsd::schema::Level;
+pub use crate::xsd::schema::{Level, XsdVersion};

@@ -8,7 +8,7 @@ use crate::limits::Limits;
 use crate::message::Message;
 use crate::options;
 use crate::xml::chars::is_ncname;
-use crate::xsd::schema::Level;
+use crate::xsd::schema::{Level, XsdVersion};
 
 const GRAMMAR_CACHE: usize = 32;
 const MAX_MESSAGES: usize = 100;
@@ -66,6 +66,9 @@ pub struct ValidatorOptions {
     /// How thoroughly the schema itself is checked
     #[cfg_attr(feature = "pipeline", arg(long, value_enum, ignore_case = true, default_value_t))]
     pub level: Level,
+    /// The version of XML Schema that the schema is read as
+    #[cfg_attr(feature = "pipeline", arg(long, value_name = "VERSION", value_enum, ignore_case = true, default_value_t))]
+    pub xsd_version: XsdVersion,
     /// What validates the documents
     #[cfg_attr(feature = "pipeline", arg(long, value_enum, ignore_case = true, default_value_t))]
     pub engine: Engine,
@@ -91,6 +94,7 @@ impl Default for ValidatorOptions {
             well_formed_only: false,
             allow: Vec::new(),
             level: Level::default(),
+            xsd_version: XsdVersion::default(),
             engine: Engine::default(),
             grammar_cache: GRAMMAR_CACHE,
             max_messages: MAX_MESSAGES,
@@ -113,6 +117,11 @@ impl ValidatorOptions {
         !self.well_formed_only && (self.schema.is_empty() || self.follow_hints)
     }
 
+    /// The version that schemas are read as. libxml2 knows only XSD 1.0.
+    pub(super) fn xsd_version_in_force(&self) -> XsdVersion {
+        if self.engine == Engine::Libxml { XsdVersion::V1_0 } else { self.xsd_version }
+    }
+
     /// The namespace, if one is given, and the local name that `root` asks for.
     pub(super) fn root_name(&self) -> Option<(Option<&str>, &str)> {
         let root = self.root.as_deref()?;
@@ -128,6 +137,8 @@ impl ValidatorOptions {
             "--root takes `name` or `{namespace}name`, without a prefix: prefixes differ between documents"
         } else if self.max_messages == 0 {
             "--max-messages must be 1 or more, so that a reject can say why"
+        } else if self.engine == Engine::Libxml && self.xsd_version == XsdVersion::V1_1 {
+            "libxml2 has no XSD 1.1, so --engine libxml cannot go with --xsd-version 1.1"
         } else if self.engine == Engine::Libxml && !cfg!(feature = "libxml") {
             "this build has no libxml engine; install libclang and libxml2's headers \
              (libclang-dev, libxml2-dev) and build with `--features libxml`"

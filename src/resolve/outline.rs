@@ -18,7 +18,7 @@ pub struct Outline {
     pub references: Vec<Reference>,
 }
 
-/// An import, include or redefine.
+/// An import, include, redefine or override.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Reference {
     pub location: Option<String>,
@@ -47,7 +47,7 @@ impl Outline {
             let attribute = |name| child.attribute(name).map(|value| value.trim().to_owned());
             let namespace = match child.local() {
                 "import" => Some(attribute("namespace").unwrap_or_default()),
-                "include" | "redefine" => None,
+                "include" | "redefine" | "override" => None,
                 "element" => {
                     outline.elements.extend(attribute("name"));
                     continue;

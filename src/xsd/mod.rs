@@ -1,4 +1,4 @@
-//! The native XSD 1.0 engine.
+//! The native engine for XSD 1.0 and 1.1.
 
 pub mod schema;
 

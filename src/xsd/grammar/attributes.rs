@@ -28,8 +28,8 @@ pub struct AttributeTable {
     pub roster: Roster,
     pub required: usize,
     pub has_defaults: bool,
-    /// Whether an absent attribute's default value refers to an ID.
-    pub has_default_ids: bool,
+    /// Whether an absent attribute's default value bears on validity, because it holds IDs or names an entity.
+    pub has_active_defaults: bool,
     /// For each sketch of a name, a rule that has it. This finds most names without hashing them.
     by_sketch: [u16; 64],
     hasher: RandomState,
@@ -63,9 +63,10 @@ impl AttributeTable {
             roster: Roster::new(rules.iter().map(|rule| rule.namespace.is_empty().then_some(&*rule.local))),
             required: rules.iter().filter(|rule| rule.is_required).count(),
             has_defaults: rules.iter().any(|rule| rule.declaration.value.is_some()),
-            has_default_ids: rules
-                .iter()
-                .any(|rule| rule.declaration.value.is_some() && rule.datatype.may_hold_ids()),
+            has_active_defaults: rules.iter().any(|rule| {
+                let names_entities = schema.is_1_1() && rule.datatype.may_name_entities();
+                rule.declaration.value.is_some() && (rule.datatype.may_hold_ids() || names_entities)
+            }),
             rules,
             by_sketch,
             hasher,

@@ -4,19 +4,18 @@
 //! document first reaches it, so the parts of a standard that a run does not use cost nothing.
 
 mod attributes;
-mod model;
-mod routes;
+
 mod selectors;
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use attributes::{AttributeRule, AttributeTable};
-pub use model::{Model, NodeId};
-pub use routes::{Progress, Route};
+
 pub use selectors::{Selector, Selectors};
 
-use super::schema::{Schema, TypeId};
+pub use super::schema::content::{Model, NodeId, Progress, Route};
+use super::schema::{NameId, Schema, TypeId};
 
 /// A compiled schema.
 pub struct Grammar {
@@ -51,7 +50,13 @@ impl Grammar {
 
     /// The content model of a type. That of a type without element content takes no element.
     pub fn model(&self, ty: TypeId) -> &Model {
-        self.models[ty.index()].get_or_init(|| Box::new(Model::new(&self.schema, ty)))
+        self.models[ty.index()].get_or_init(|| Box::new(Model::of_type(&self.schema, ty)))
+    }
+
+    /// The type that `ty`, or else the nearest of its bases, gives a child element of this name.
+    pub fn locally_declared_type(&self, ty: TypeId, name: NameId) -> Option<TypeId> {
+        let element = self.schema.with_bases(ty).find_map(|ty| self.model(ty).declaration(name))?;
+        Some(self.schema[element].ty)
     }
 
     #[inline]

@@ -2,9 +2,11 @@
 //!
 //! [`load`] goes through four steps: `documents` reads the files and checks their syntax, `definitions`
 //! finds what each global name means, `build` makes the components, and `strict` adds full constraint checking.
+//! `model` holds the components, and `content` follows a list of children through a content model.
 
 mod build;
 mod built_in;
+pub mod content;
 mod definitions;
 mod documents;
 mod model;
@@ -16,6 +18,7 @@ use std::thread;
 
 use serde::{Deserialize, Serialize};
 
+use crate::datatype::Version;
 use crate::limits::{Limits, exceeded};
 use crate::message::{Condition, Message};
 use crate::resolve::Resolver;
@@ -46,6 +49,24 @@ impl Level {
     }
 }
 
+/// Which version of XML Schema a schema is read as.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[cfg_attr(feature = "pipeline", derive(clap::ValueEnum))]
+pub enum XsdVersion {
+    /// 1.1 if any file of the schema uses a construct of 1.1 or has vc:minVersion="1.1", and else 1.0
+    #[default]
+    #[serde(rename = "auto")]
+    Auto,
+    /// XSD 1.0, in which a construct of 1.1 is an error
+    #[serde(rename = "1.0")]
+    #[cfg_attr(feature = "pipeline", value(name = "1.0"))]
+    V1_0,
+    /// XSD 1.1
+    #[serde(rename = "1.1")]
+    #[cfg_attr(feature = "pipeline", value(name = "1.1"))]
+    V1_1,
+}
+
 #[derive(Debug)]
 pub struct Loaded {
     /// `None` if any message is more than a warning.
@@ -63,14 +84,14 @@ const SHALLOW: usize = 100;
 const STACK_PER_LEVEL: usize = 16 << 10;
 
 /// Loads the schema documents `roots`, given by their canonical paths, with all that they refer to.
-pub fn load(roots: &[PathBuf], resolver: &Resolver, level: Level, limits: &Limits) -> Loaded {
+pub fn load(roots: &[PathBuf], resolver: &Resolver, level: Level, version: XsdVersion, limits: &Limits) -> Loaded {
     let shallow = Limits { max_schema_depth: limits.max_schema_depth.min(SHALLOW), ..*limits };
-    let loaded = load_here(roots, resolver, level, &shallow);
+    let loaded = load_here(roots, resolver, level, version, &shallow);
     if shallow == *limits || loaded.messages.iter().all(|message| message.id != "limit.schema-depth") {
         return loaded;
     }
     // A deeper schema starts again, on a stack of its own.
-    let load = || load_here(roots, resolver, level, limits);
+    let load = || load_here(roots, resolver, level, version, limits);
     let builder = thread::Builder::new().stack_size(limits.max_schema_depth.saturating_mul(STACK_PER_LEVEL));
     thread::scope(|scope| match builder.spawn_scoped(scope, load) {
         Ok(loader) => loader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
@@ -82,17 +103,26 @@ pub fn load(roots: &[PathBuf], resolver: &Resolver, level: Level, limits: &Limit
     })
 }
 
-fn load_here(roots: &[PathBuf], resolver: &Resolver, level: Level, limits: &Limits) -> Loaded {
+fn load_here(roots: &[PathBuf], resolver: &Resolver, level: Level, version: XsdVersion, limits: &Limits) -> Loaded {
     let mut problems = Problems::default();
-    let mut schema = built_in::empty_schema();
-    let documents = Documents::read(roots, resolver, level, limits, &mut schema.names, &mut problems);
+    let mut schema = built_in::empty_schema(if version == XsdVersion::V1_1 { Version::V1_1 } else { Version::V1_0 });
+    // With `Auto`, the schema is read as XSD 1.0 until it shows that it needs 1.1, and then again from the start.
+    let is_auto = version == XsdVersion::Auto;
+    let again_as_1_1 = || load_here(roots, resolver, level, XsdVersion::V1_1, limits);
+    let documents = Documents::read(roots, resolver, level, limits, is_auto, &mut schema, &mut problems);
+    if is_auto && problems.calls_for_1_1 {
+        return again_as_1_1();
+    }
     schema.file_names = documents.file_names();
     schema.target_namespaces = documents.target_namespaces();
 
-    let definitions = Definitions::collect(&documents, &mut schema, level, &mut problems);
+    let definitions = Definitions::collect(&documents, &mut schema, level, limits, &mut problems);
     let outline = build::build(&definitions, &mut schema, limits, &mut problems);
+    if is_auto && problems.calls_for_1_1 {
+        return again_as_1_1();
+    }
     if level == Level::Strict {
-        strict::check(&schema, &outline, &mut problems);
+        strict::check(&schema, &outline, limits, &mut problems);
     }
     definitions.warn_of_gaps(&mut problems);
 

@@ -13,6 +13,8 @@ pub(super) type Built<T> = Result<T, Reported>;
 #[derive(Default)]
 pub(super) struct Problems {
     found: Vec<(Place, Message)>,
+    /// Whether a file, read as XSD 1.0, has shown that it is written for XSD 1.1.
+    pub calls_for_1_1: bool,
 }
 
 impl Problems {
@@ -32,6 +34,17 @@ impl Problems {
         text: impl Into<String>,
     ) -> Reported {
         self.add(place, Message::error(id, text).rule(rule))
+    }
+
+    /// Reports a construct of XSD 1.1 in a schema that is read as XSD 1.0.
+    #[cold]
+    pub fn needs_1_1(&mut self, place: Place, construct: &str) -> Reported {
+        self.calls_for_1_1 = true;
+        let text = format!(
+            "{construct} belongs to XSD 1.1, but the schema is read as XSD 1.0; leave out --xsd-version 1.0 and \
+             --engine libxml, or use the 1.0 edition of the schema"
+        );
+        self.add(place, Message::error("schema.xsd-1-1", text))
     }
 
     pub fn count(&self) -> usize {

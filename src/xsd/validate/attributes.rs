@@ -8,7 +8,7 @@ use super::{Pass, wording};
 use crate::message::{Message, near_miss, shown};
 use crate::xml::{Attribute, Reader};
 use crate::xsd::grammar::{AttributeRule, AttributeTable};
-use crate::xsd::schema::{self, NameId, ProcessContents, TypeId, XSI_NAMESPACE};
+use crate::xsd::schema::{self, NameId, ProcessContents, TypeId, Wildcard, XSI_NAMESPACE};
 
 const XSI_ATTRIBUTES: [&str; 4] = ["type", "nil", "schemaLocation", "noNamespaceSchemaLocation"];
 
@@ -46,7 +46,7 @@ impl<'g> Pass<'g, '_, '_> {
         }
         if required < table.required
             || is_asked
-            || table.has_default_ids
+            || table.has_active_defaults
             || (table.has_defaults && self.is_observed())
         {
             self.check_absent(reader, table, &others);
@@ -79,13 +79,17 @@ impl<'g> Pass<'g, '_, '_> {
         }
         let namespace = schema.names.find_namespace(attribute.namespace);
         let wildcard = schema[self.frame().child.ty].attribute_wildcard.map(|wildcard| &schema[wildcard]);
-        let process = match wildcard.filter(|wildcard| wildcard.allows(namespace)) {
+        let name = namespace.and_then(|id| schema.names.find_in(id, attribute.local));
+        let global = name.and_then(|name| schema.global_attribute(name));
+        let allows = |wildcard: &&Wildcard| {
+            wildcard.allows(namespace) && !name.is_some_and(|name| wildcard.excludes(name, global.is_some()))
+        };
+        let process = match wildcard.filter(allows) {
             _ if is_built_in => ProcessContents::Lax,
             Some(wildcard) => wildcard.process,
             None => return self.not_allowed(reader, index, table, others),
         };
-        let global =
-            namespace.and_then(|id| schema.global_attribute(schema.names.find_in(id, attribute.local)?));
+
         if global.is_none() && process != ProcessContents::Skip {
             self.look_up_attribute(reader, attribute, process == ProcessContents::Lax);
         }
@@ -104,7 +108,7 @@ impl<'g> Pass<'g, '_, '_> {
             // Without a declaration it has no typed value, so it fills no field of a key.
             (ProcessContents::Skip, _) | (_, None) => {}
             (_, Some(declaration)) => {
-                if schema[declaration.ty].datatype().is_some_and(|datatype| datatype.is_id()) {
+                if !schema.is_1_1() && schema[declaration.ty].datatype().is_some_and(|datatype| datatype.is_id()) {
                     self.check_one_id(reader, index, table, others);
                 }
                 self.check_attribute(reader, index, declaration);
@@ -112,7 +116,7 @@ impl<'g> Pass<'g, '_, '_> {
         }
     }
 
-    /// cvc-complex-type.5: a wildcard must not give an element a second ID.
+    /// cvc-complex-type.5 of XSD 1.0: a wildcard must not give an element a second ID.
     fn check_one_id(
         &mut self,
         reader: &Reader<'_>,
@@ -227,7 +231,9 @@ impl<'g> Pass<'g, '_, '_> {
                     datatype: &rule.datatype,
                     scope: &Given(default, reader),
                 };
-                if rule.datatype.may_hold_ids() {
+                if schema.is_1_1() && rule.datatype.may_name_entities() {
+                    self.check_value(reader, Site::Absent(&rule.local), value, None, rule.declaration.place);
+                } else if rule.datatype.may_hold_ids() {
                     self.note_ids(reader, Site::Absent(&rule.local), value);
                 }
                 self.offer_attribute(&rule.namespace, &rule.local, value);

@@ -11,7 +11,8 @@ use super::labels::{Label, Labels};
 use super::predictions::{Prediction, Predictions};
 use crate::xml::Reader;
 use crate::xsd::grammar::{Grammar, Model, NodeId, Progress, Route};
-use crate::xsd::schema::{ElementId, Term, TypeId};
+use crate::xsd::schema::content::Match;
+use crate::xsd::schema::{NameId, Particle, Term, TypeId};
 
 /// Past this many states and steps all are forgotten, which bounds memory.
 const MOST_REMEMBERED: usize = 50_000;
@@ -128,10 +129,10 @@ impl Automata {
     fn add_state(&mut self, model: &Model, key: Key) -> StateId {
         let set = &key.1;
         let (mut may_end, mut needed) = (set.iter().any(|from| !model.routes(from, None).is_empty()), 0);
-        if model.is_all() && set.len() == 1 && set[0].leaf.is_some() {
+        if model.is_all() && in_register(model, set).is_some() {
             let missing = model.detour(&set[0], None).map(|route| route.missing).unwrap_or_default();
-            may_end = missing.iter().all(|&leaf| register_bit(leaf) != 0);
-            needed = missing.into_iter().map(register_bit).sum();
+            may_end = missing.iter().all(|&leaf| model.first_word_bit(leaf) != 0);
+            needed = missing.into_iter().map(|leaf| model.first_word_bit(leaf)).sum();
         }
         let id = StateId(self.states.len() as u32);
         self.weight += set.iter().map(|progress| 1 + progress.counts.len() / 8).sum::<usize>();
@@ -181,11 +182,19 @@ impl Automata {
     ) -> Option<(Cursor, Child)> {
         let (ty, set) = (self.state(from.state).key.0, self.progress(grammar, from));
         let model = grammar.model(ty);
-        let (routes, declared) = follow(grammar, labels, ty, &set, label)?;
-        let is_reached = |leaf| routes.iter().any(|route| route.to.leaf == Some(leaf));
+        let (schema, name) = (grammar.schema(), labels.name(label));
+        let (routes, (taker, element)) = model.follow(schema, &set, name, labels.namespace(schema, label))?;
+        let declared = declaration(grammar, model, name, (taker, element));
+        let is_reached =
+            |leaf| !model.is_open(taker) && routes.iter().any(|route| route.to.leaf == Some(leaf));
         let is_contested = leaves(grammar, labels, ty, label)
-            .any(|(leaf, other)| is_reached(leaf) && differ(grammar.schema(), declared, other));
-        let child = Child { is_contested, ..Child::new(grammar, self, labels, label, declared) };
+            .any(|(leaf, other)| is_reached(leaf) && differ(schema, declared, other));
+        let mut child = Child { is_contested, ..Child::new(grammar, self, labels, label, declared) };
+        if schema.is_1_1() && element.is_none() && declared != Declared::Skipped {
+            child.has_local_namesake =
+                name.is_some_and(|name| grammar.locally_declared_type(ty, name).is_some());
+            child.has_plain_start &= !child.has_local_namesake;
+        }
         let mut targets: Vec<_> = routes.iter().map(|route| route.to.clone()).collect();
         model.prune(&mut targets);
         let to = self.cursor(grammar, ty, targets.clone());
@@ -194,9 +203,18 @@ impl Automata {
         let relative = || Step { keep: u64::MAX, add: to.register - from.register, ..constant };
         let step = match in_register(model, &set) {
             None => Some(constant),
-            // Had the register been another, so might the routes: a second leaf may have this name.
-            Some(_) if model.is_all() => (leaves(grammar, labels, ty, label).count() == 1)
-                .then(|| Step { forbidden: to.register - from.register, ..relative() }),
+            Some(_) if model.is_all() => {
+                // Had the register been another, so might the routes: another leaf may take this name too, and
+                // open content may follow only once all required children have come.
+                let mut takers = leaves(grammar, labels, ty, label).map(|(leaf, _)| leaf);
+                let outranks = |other| schema.is_1_1() && model.is_element(taker) && !model.is_element(other);
+                let is_certain = takers.next() == Some(taker) && takers.all(outranks) && routes[0].kept > 0;
+                let bit = model.first_word_bit(taker);
+                let forbidden = if model.particle(taker).max == Particle::UNBOUNDED { 0 } else { bit };
+                is_certain.then_some(Step { keep: !bit, add: bit, forbidden, ..constant })
+            }
+            // Whether ways merge into a range depends on the count itself.
+            Some(_) if !targets.iter().all(Progress::is_exact) => None,
             Some(_) => model.high_count(&set[0]).and_then(|high| {
                 // Past the minimum, a route that another makes needless is so at any count.
                 let mut needed = routes.iter().filter(|route| !high.has_least || targets.contains(&route.to));
@@ -237,14 +255,19 @@ impl Automata {
 fn in_register(model: &Model, set: &[Progress]) -> Option<(usize, u64)> {
     let [progress] = set else { return None };
     if model.is_all() {
-        return progress.leaf.map(|_| (0, 0));
+        return (!progress.counts.is_empty()).then_some((0, 0));
     }
     model.high_count(progress).map(|high| (high.index, *high.alike.start()))
 }
 
-/// The bit of a child of an all group, or 0 if the register has none for it.
-fn register_bit(leaf: NodeId) -> u64 {
-    1u64.checked_shl(leaf - 1).unwrap_or(0)
+/// The declaration that a leaf gives the element `name`.
+fn declaration(grammar: &Grammar, model: &Model, name: Option<NameId>, (leaf, element): Match) -> Declared {
+    match (element, model.particle(leaf).term) {
+        (None, Term::Wildcard(wildcard)) => {
+            Declared::globally(grammar, name, grammar.schema()[wildcard].process)
+        }
+        _ => element.map_or(Declared::Skipped, Declared::By),
+    }
 }
 
 /// The leaves of the type's model that take `label`, with the declaration that each gives it.
@@ -255,13 +278,9 @@ pub fn leaves<'g>(
     label: Label,
 ) -> impl Iterator<Item = (NodeId, Declared)> + use<'g> {
     let (schema, model, name) = (grammar.schema(), grammar.model(ty), labels.name(label));
-    let declared = move |leaf, element: Option<ElementId>| match (element, model.particle(leaf).term) {
-        (None, Term::Wildcard(wildcard)) => Declared::globally(grammar, name, schema[wildcard].process),
-        _ => element.map_or(Declared::Skipped, Declared::By),
-    };
     model
         .leaves_for(schema, name, labels.namespace(schema, label))
-        .map(move |(leaf, by)| (leaf, declared(leaf, by)))
+        .map(move |found| (found.0, declaration(grammar, model, name, found)))
 }
 
 /// The legal routes from `set` for a child `label`, and its declaration by the first of them.
@@ -272,12 +291,7 @@ pub fn follow(
     set: &[Progress],
     label: Label,
 ) -> Option<(Vec<Route>, Declared)> {
-    let (model, mut routes, mut first) = (grammar.model(ty), Vec::new(), None);
-    for (leaf, declared) in leaves(grammar, labels, ty, label) {
-        routes.extend(set.iter().flat_map(|from| model.routes(from, Some(leaf))));
-        if !routes.is_empty() {
-            first.get_or_insert(declared);
-        }
-    }
-    Some((routes, first?))
+    let (schema, model, name) = (grammar.schema(), grammar.model(ty), labels.name(label));
+    let (routes, first) = model.follow(schema, set, name, labels.namespace(schema, label))?;
+    Some((routes, declaration(grammar, model, name, first)))
 }

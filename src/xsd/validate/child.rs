@@ -60,6 +60,8 @@ pub struct Child {
     pub is_watched: bool,
     /// Whether an ambiguous content model gives it other declarations too.
     pub is_contested: bool,
+    /// Whether a wildcard has taken it, though its parent's type declares its name. XSD 1.1 then compares the types.
+    pub has_local_namesake: bool,
     /// Whether a start tag without attributes is right as it is.
     pub has_plain_start: bool,
     pub has_default_attributes: bool,
@@ -88,6 +90,7 @@ impl Child {
             start: StateId::NOWHERE,
             is_watched,
             is_contested: false,
+            has_local_namesake: false,
             has_plain_start: true,
             has_default_attributes: false,
             has_plain_text: true,
@@ -117,11 +120,11 @@ impl Child {
             }
         };
         let has_plain_start = !self.is_watched
-            && self.declared != Declared::Lacking
+            && !matches!(self.declared, Declared::Lacking | Declared::Lax)
             && !element.is_some_and(|element| element.is_abstract)
             && !schema[ty].is_abstract
             && attributes.required == 0
-            && !attributes.has_default_ids;
+            && !attributes.has_active_defaults;
         Child {
             ty,
             holds,

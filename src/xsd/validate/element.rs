@@ -23,6 +23,8 @@ pub struct Frame {
     mark: usize,
     /// Whether its content has had a fault that makes further checks of its text pointless.
     pub is_spoilt: bool,
+    /// Tells it from the other elements that have IDs, in XSD 1.1. It is 0 until it has one.
+    pub id_owner: u32,
 }
 
 impl Pass<'_, '_, '_> {
@@ -121,8 +123,15 @@ impl Pass<'_, '_, '_> {
         let work = &mut *self.work;
         let number = work.labels.count(child.label, work.frames.len() + 1);
         let cursor = Cursor { state: child.start, register: 0 };
-        work.frames.push(Frame { child, cursor, number, mark: work.labels.mark(), is_spoilt: false });
-        if child.has_plain_start && reader.attribute_count() == 0 && child.declared != Declared::Lax {
+        work.frames.push(Frame {
+            child,
+            cursor,
+            number,
+            mark: work.labels.mark(),
+            is_spoilt: false,
+            id_owner: 0,
+        });
+        if child.has_plain_start && reader.attribute_count() == 0 {
             if !self.is_observed() {
                 return Ok(child.holds);
             }
@@ -203,10 +212,33 @@ impl Pass<'_, '_, '_> {
             return false;
         }
         let ty = self.frame().child.ty;
+        if child.has_local_namesake && (xsi_type.is_some() || child.declared != Declared::Lax) {
+            self.check_against_namesake(reader);
+        }
         if schema[ty].is_abstract {
             self.report(reader, Site::Element, |pass| wording::abstract_type(pass.grammar, reader, ty));
         }
         !schema[ty].is_abstract
+    }
+
+    /// cvc-complex-type.5 of XSD 1.1: a wildcard must not give a name a type that contradicts its local declaration.
+    #[cold]
+    fn check_against_namesake(&mut self, reader: &Reader<'_>) {
+        let ([.., parent, frame], schema) = (&self.work.frames[..], self.grammar.schema()) else { return };
+        let (ty, name) = (frame.child.ty, self.work.labels.name(frame.child.label));
+        let local = name.and_then(|name| self.grammar.locally_declared_type(parent.child.ty, name));
+        if let Some(local) = local.filter(|&local| !schema.derives_from(ty, local, Derivations::NONE)) {
+            self.report(reader, Site::Element, |pass| {
+                let text = format!(
+                    "the element {} cannot stand here: a wildcard gives it {}, but its parent declares it with {}",
+                    shown(reader.name()),
+                    schema.describe_type(ty),
+                    schema.describe_type(local)
+                );
+                let message = Message::error("xsd.unexpected-element", text).rule("cvc-complex-type.5");
+                pass.declared_at(message.found(reader.name()))
+            });
+        }
     }
 
     /// cvc-elt.4: the type that the `xsi:type` at `index` names, if it may stand for the declared one.

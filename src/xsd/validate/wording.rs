@@ -4,7 +4,7 @@ use crate::message::{Message, near_miss, shown};
 use crate::xml::Reader;
 use crate::xsd::grammar::Grammar;
 use crate::xsd::schema::{
-    Derivations, ElementId, NameId, NamespaceId, Namespaces, Place, Schema, TypeId, Wildcard,
+    Derivations, ElementId, ExcludedNames, NameId, NamespaceId, Namespaces, Place, Schema, TypeId, Wildcard,
 };
 
 /// More choices than this help nobody.
@@ -58,19 +58,27 @@ pub fn namespace(uri: &str) -> String {
 /// What a wildcard allows, as in "any element of …".
 pub fn wildcard(schema: &Schema, wildcard: &Wildcard, kind: &str) -> String {
     let spelled = |&id: &NamespaceId| namespace(schema.names.uri(id));
-    match &wildcard.namespaces {
-        Namespaces::Any => format!("any {kind}"),
-        Namespaces::Not(NamespaceId::NONE) => format!("any {kind} that has a namespace"),
-        Namespaces::Not(own) => {
-            format!("any {kind} in {}", spelled(own).replacen("the namespace", "a namespace other than", 1))
-        }
+    let allowed = match &wildcard.namespaces {
         Namespaces::Only(listed) => {
-            format!(
-                "any {kind} in {}",
-                one_of(&listed.iter().map(spelled).collect::<Vec<_>>(), "an empty list of namespaces")
-            )
+            let listed: Vec<_> = listed.iter().map(spelled).collect();
+            format!("any {kind} in {}", one_of(&listed, "an empty list of namespaces"))
         }
-    }
+        Namespaces::Not(listed) => {
+            let named = listed.iter().filter(|&&id| id != NamespaceId::NONE);
+            let named: Vec<_> = named.map(|id| spelled(id).replacen("the namespace ", "", 1)).collect();
+            match (listed.contains(&NamespaceId::NONE), named.is_empty()) {
+                (false, true) => format!("any {kind}"),
+                (true, true) => format!("any {kind} that has a namespace"),
+                (false, false) => format!("any {kind} outside the namespace {}", one_of(&named, "")),
+                (true, false) => format!("any {kind} in a namespace other than {}", one_of(&named, "")),
+            }
+        }
+    };
+    let ExcludedNames { names, defined, siblings } = &wildcard.excluded;
+    let mut excluded: Vec<_> = names.iter().map(|&name| schema.names.display(name).to_string()).collect();
+    excluded.extend(defined.then(|| "one that the schema declares globally".to_owned()));
+    excluded.extend(siblings.then(|| "one that has a place of its own here".to_owned()));
+    if excluded.is_empty() { allowed } else { format!("{allowed} (but not {})", one_of(&excluded, "")) }
 }
 
 /// Why a name in `found` is not the same name in `wanted`, and what to do.

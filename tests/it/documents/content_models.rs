@@ -121,6 +121,50 @@ proptest! {
     }
 
     #[test]
+    fn open_content_takes_what_the_model_has_no_name_for(particle in particles(), interleaves: bool, seed: u64) {
+        let mode = if interleaves { "interleave" } else { "suffix" };
+        let gate = Gate::of_root(&format!(
+            r###"<xs:openContent mode="{mode}"><xs:any notQName="a b c d" processContents="skip"/></xs:openContent>
+            <xs:sequence>{}</xs:sequence>"###,
+            particle.xsd()
+        ));
+        let mut rng = fastrand::Rng::with_seed(seed);
+        for _ in 0..6 {
+            let mut children = Vec::new();
+            particle.sample(&mut rng, &mut children);
+            let matches = particle.ends(&children, &BTreeSet::from([0])).contains(&children.len());
+            let places = [rng.usize(..=children.len()), children.len()];
+            let place = places[rng.usize(..2)];
+            children.splice(place..place, ['x'; 3]);
+            let is_valid = matches && (interleaves || place == places[1]);
+            prop_assert_eq!(gate.judge(&document(&children)).is_ok(), is_valid, "{:?}", children);
+        }
+    }
+
+    #[test]
+    fn an_all_group_of_xsd_1_1_counts_each_child(seed: u64) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let bounds = [(0, Some(1)), (1, Some(1)), (0, None), (1, None), (2, None), (1, Some(2))];
+        let particles = ['a', 'b', 'c'].map(|name| {
+            let (min, max) = bounds[rng.usize(..bounds.len())];
+            Particle(Term::Element(name), min, max)
+        });
+        let spare = rng.usize(..3);
+        let gate = Gate::of_root(&format!(
+            r#"<xs:all>{}<xs:any processContents="skip" minOccurs="0" maxOccurs="{spare}"/></xs:all>"#,
+            particles.iter().map(Particle::xsd).collect::<String>()
+        ));
+        for _ in 0..30 {
+            let children: Vec<_> = (0..rng.usize(..9)).map(|_| rng.char('a'..='c')).collect();
+            let counts = ['a', 'b', 'c'].map(|name| children.iter().filter(|&&child| child == name).count());
+            let pairs = || particles.iter().zip(counts);
+            let surplus: usize = pairs().map(|(it, count)| count.saturating_sub(it.2.unwrap_or(count))).sum();
+            let is_valid = surplus <= spare && pairs().all(|(it, count)| count >= it.1);
+            prop_assert_eq!(gate.judge(&document(&children)).is_ok(), is_valid, "{:?}", children);
+        }
+    }
+
+    #[test]
     fn an_all_group_takes_each_child_once_in_any_order(size in prop::sample::select(&[3, 64, 70][..]), seed: u64) {
         let child = |n: usize| format!(r#"<xs:element name="e{n}" minOccurs="{}"/>"#, n % 2);
         let gate = Gate::of_root(&format!("<xs:all>{}</xs:all>", (0..size).map(child).collect::<String>()));

@@ -69,10 +69,23 @@ fn the_deepest_document_needs_no_stack() {
 }
 
 #[test]
-fn bounds_that_count_in_too_many_ways_are_refused() {
-    let limits = Limits { max_model_size: 400, ..Limits::default() };
-    let components = r#"<xs:element name="r"><xs:complexType><xs:sequence minOccurs="500" maxOccurs="500">
-        <xs:element name="v" maxOccurs="500"/></xs:sequence></xs:complexType></xs:element>"#;
-    let gate = Gate::with("", components, ValidatorOptions { limits, ..Default::default() });
-    assert_eq!(gate.faults(&format!("<r>{}</r>", "<v/>".repeat(1000))), ["limit.model-size 1 /r/v"]);
+fn nested_bounds_are_refused_only_if_the_ways_to_count_do_not_merge() {
+    let gate = |least, max_model_size| {
+        let components = format!(
+            r#"<xs:element name="r"><xs:complexType><xs:sequence minOccurs="1000" maxOccurs="1000">
+            <xs:element name="v" minOccurs="{least}" maxOccurs="3"/></xs:sequence></xs:complexType></xs:element>"#
+        );
+        let limits = Limits { max_model_size, ..Limits::default() };
+        Gate::with("", &components, ValidatorOptions { limits, ..Default::default() })
+    };
+    let document = |count| format!("<r>{}</r>", "<v/>".repeat(count));
+    for least in [1, 2] {
+        let gate = gate(least, 16);
+        let is_valid = |count| gate.judge(&document(count)).is_ok();
+        assert_eq!(
+            [least * 1000 - 1, least * 1000, 2500, 3000, 3001].map(is_valid),
+            [false, true, true, true, false]
+        );
+    }
+    assert_eq!(gate(2, 3).faults(&document(2500)), ["limit.model-size 1 /r/v"]);
 }

@@ -7,7 +7,7 @@ use xmlgate::limits::Limits;
 use xmlgate::resolve::Resolver;
 use xmlgate::xml::{Input, Reader};
 use xmlgate::xsd::grammar::Grammar;
-use xmlgate::xsd::schema::{Level, load};
+use xmlgate::xsd::schema::{Level, XsdVersion, load};
 use xmlgate::xsd::validate::{Findings, Settings, Stop, validate};
 
 use super::{Trickle, seeded};
@@ -15,7 +15,11 @@ use crate::workloads::SHAPES;
 
 fn grammar(schema: &Path) -> Grammar {
     let roots = [schema.canonicalize().unwrap()];
-    Grammar::new(load(&roots, &Resolver::default(), Level::Strict, &Limits::default()).schema.unwrap())
+    Grammar::new(
+        load(&roots, &Resolver::default(), Level::Strict, XsdVersion::Auto, &Limits::default())
+            .schema
+            .unwrap(),
+    )
 }
 
 fn findings(grammar: &Grammar, document: &[u8], piece: usize, without_prediction: bool) -> Findings {

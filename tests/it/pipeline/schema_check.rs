@@ -27,6 +27,41 @@ fn every_fault_is_told_with_its_line_as_text_or_json() {
 }
 
 #[test]
+fn a_shadowed_definition_is_checked_against_its_own_file() {
+    let site = Site::new("");
+    let version = |base: &str, most: &str| {
+        schema(&format!(
+            "<xs:simpleType name='t'><xs:restriction base='{base}'/></xs:simpleType>
+             <xs:element name='a' type='t' default='{most}'/>"
+        ))
+    };
+    site.write("v1.xsd", version("xs:int", "1"));
+    site.write("v2.xsd", version("xs:date", "2027-01-01"));
+    site.write("v3.xsd", version("xs:strng", "x"));
+    site.run("schema check v1.xsd v2.xsd", 0).says("2 warnings");
+    site.run("schema check v1.xsd v3.xsd", 2).says("error: v3.xsd:2").says("did you mean 'string'");
+}
+
+#[test]
+fn each_checks_files_and_folders_one_schema_at_a_time() {
+    let site = Site::new("");
+    let base = "<xs:simpleType name='t'><xs:restriction base='xs:int'/></xs:simpleType>";
+    site.write("all/v1.xsd", schema(&format!("<xs:include schemaLocation='parts/a.xsd'/>{base}")));
+    site.write("all/parts/a.xsd", schema("<xs:element name='a' type='t'/>"));
+    site.write("all/v2.XSD", schema(base));
+    site.write("all/x.xsd", schema("<xs:include schemaLocation='y.xsd'/>"));
+    site.write("all/y.xsd", schema("<xs:include schemaLocation='x.xsd'/>"));
+    site.run("schema check --each --level strict all qty.xsd", 0).says("4 schemas: 4 loaded, 0 did not");
+    site.write("all/v3.xsd", schema("<xs:element name='b' type='t'/>"));
+    site.run("schema check --each all gone.xsd", 2)
+        .says("all/v3.xsd does not load")
+        .says("3 loaded, 2 did not");
+    site.run("schema check all", 2).says("--each");
+    site.write("none/a.txt", "");
+    site.run("schema check --each none", 2).says("no .xsd file");
+}
+
+#[test]
 fn strict_refuses_what_default_loads() {
     let site = Site::new("");
     let model = "<xs:sequence><xs:element name='a' minOccurs='0'/><xs:element name='a'/></xs:sequence>";

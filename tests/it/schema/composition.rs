@@ -103,13 +103,27 @@ fn a_redefinition_replaces_its_original_everywhere() {
 }
 
 #[test]
-fn a_whole_file_marked_for_1_1_is_left_out_only_by_an_unmarked_one() {
+fn an_own_xml_xsd_replaces_the_built_in_one() {
+    const XML: &str = "http://www.w3.org/XML/1998/namespace";
+    let site = site(&format!(
+        "<xs:import namespace='{XML}' schemaLocation='xml.xsd'/>{}",
+        root("<xs:anyAttribute/>")
+    ));
+    expect_verdicts(&site, &["<r xml:id='a' xml:lang='en'/>"], &[]);
+    let own = xsd("", "<xs:attribute name='id' type='xs:ID'/>");
+    site.write("xml.xsd", own.replacen("<xs:schema", &format!("<xs:schema targetNamespace='{XML}'"), 1));
+    expect_verdicts(&site, &["<r xml:id='a'/>"], &["<r xml:lang='en'/>"]);
+}
+
+#[test]
+fn xsd_1_0_leaves_out_a_whole_file_marked_for_1_1_only_for_an_unmarked_one() {
     let mark = "<xs:schema xmlns:vc='http://www.w3.org/2007/XMLSchema-versioning' vc:minVersion='1.1'";
     let marked = |body| xsd("", body).replace("<xs:schema", mark);
     let main = "<xs:include schemaLocation='b.xsd'/><xs:element name='a'/>";
     let site = site(main);
     site.write("b.xsd", marked("<xs:element name='b'/>"));
-    expect_verdicts(&site, &["<a/>"], &["<b/>"]);
-    site.write("main.xsd", marked(main));
     expect_verdicts(&site, &["<a/>", "<b/>"], &[]);
+    expect_verdicts_with(&site, XSD_1_0, &["<a/>"], &["<b/>"]);
+    site.write("main.xsd", marked(main));
+    expect_verdicts_with(&site, XSD_1_0, &["<a/>", "<b/>"], &[]);
 }

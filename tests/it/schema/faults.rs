@@ -59,7 +59,7 @@ fn declarations() {
         "exactly one",
     );
     fault(&root("<xs:sequence minOccurs='2'/>"), "schema.model-group", "more than maxOccurs");
-    fault(&root("<xs:all><xs:element name='a' maxOccurs='2'/></xs:all>"), "schema.model-group", "0 or 1");
+    fault(&root("<xs:all maxOccurs='2'/>"), "schema.model-group", "maxOccurs of 1");
 }
 
 #[test]
@@ -97,10 +97,15 @@ fn identity_constraints() {
 }
 
 #[test]
-fn xsd_1_1_is_refused_unless_the_schema_excludes_it() {
-    fault(&root("<xs:assert test='false()'/>"), "schema.xsd-1-1", "xs:assert");
-    fault("<xs:element name='r' type='xs:dateTimeStamp'/>", "schema.xsd-1-1", "xs:dateTimeStamp");
-    fault(&root("<xs:anyAttribute notNamespace='urn:a'/>"), "schema.xsd-1-1", "notNamespace");
+fn xsd_1_0_refuses_a_construct_of_1_1_unless_the_schema_excludes_it() {
+    for (body, words) in [
+        (root("<xs:assert test='false()'/>"), "xs:assert"),
+        ("<xs:element name='r' type='xs:dateTimeStamp'/>".into(), "xs:dateTimeStamp"),
+        (root("<xs:anyAttribute notNamespace='urn:a'/>"), "notNamespace"),
+        (root("<xs:all><xs:element name='a' maxOccurs='2'/></xs:all>"), "maxOccurs above 1"),
+    ] {
+        assert!(expect(&site(&body), XSD_1_0, &[("schema.xsd-1-1", 2)])[0].text.contains(words));
+    }
 
     let vc = "xmlns:vc='http://www.w3.org/2007/XMLSchema-versioning'";
     let both = root(&format!(
@@ -108,7 +113,7 @@ fn xsd_1_1_is_refused_unless_the_schema_excludes_it() {
          <xs:attribute name='a' type='xs:int' {vc} vc:maxVersion='1.1'/>
          <xs:assert test='false()' {vc} vc:minVersion='1.1'/>"
     ));
-    expect_verdicts(&site(&both), &["<r a='1'/>"], &["<r a='x'/>"]);
+    expect_verdicts_with(&site(&both), XSD_1_0, &["<r a='1'/>"], &["<r a='x'/>"]);
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod composition;
 mod faults;
 mod limits;
 mod strict;
+mod xsd_1_1;
 
 use xmlgate::engine::Engine;
 use xmlgate::message::Message;
@@ -12,6 +13,8 @@ use xmlgate::message::Message;
 use crate::engine::{Site, xsd};
 
 const STRICT: &str = "level = 'strict'";
+const XSD_1_0: &str = "xsd-version = '1.0'";
+const XSD_1_1: &str = "xsd-version = '1.1'";
 
 /// A folder whose `main.xsd` has no namespace. The body starts on line 2.
 fn site(body: &str) -> Site {
@@ -40,7 +43,12 @@ fn expect(site: &Site, options: &str, expected: &[(&str, u64)]) -> Vec<Message> 
 /// Asserts what `main.xsd` makes of documents at Default.
 #[track_caller]
 fn expect_verdicts(site: &Site, valid: &[&str], invalid: &[&str]) {
-    let validator = site.validator("schema = 'main.xsd'");
+    expect_verdicts_with(site, "", valid, invalid);
+}
+
+#[track_caller]
+fn expect_verdicts_with(site: &Site, options: &str, valid: &[&str], invalid: &[&str]) {
+    let validator = site.validator(&format!("schema = 'main.xsd'\n{options}"));
     for document in valid.iter().chain(invalid) {
         let outcome = site.judge(&validator, document);
         assert_eq!(outcome.is_ok(), valid.contains(document), "{document}: {:#?}", outcome.messages);

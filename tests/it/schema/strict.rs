@@ -94,11 +94,15 @@ fn particle_restriction() {
     for valid in [
         A.replace("xs:int", "xs:byte"),
         format!("{A}{B}"),
-        format!("{A}<xs:element name='b' maxOccurs='3'/>"),
+        format!("{A}<xs:choice maxOccurs='3'>{B}</xs:choice>"),
         format!("{A}<xs:any namespace='urn:x'/>"),
     ] {
         expect(&site(&restricted(&valid)), STRICT, &[]);
     }
+    let unportable = site(&restricted(&format!("{A}<xs:element name='b' maxOccurs='3'/>")));
+    let warning = expect(&unportable, STRICT, &[("schema.restriction", 2)]).remove(0);
+    assert!(warning.condition == Condition::Warning && warning.text.contains("Xerces"));
+    expect(&unportable, &format!("{STRICT}\n{XSD_1_1}"), &[]);
     for (invalid, words) in [
         (B.to_owned(), "leaves out the element 'a'"),
         (String::new(), "requires some"),

@@ -1,4 +1,5 @@
-//! The W3C's conformance suites, run through `Validator`. See docs/conformance.md.
+//! The W3C's conformance suites, run through `Validator`. They are not part of the repository, so these tests are
+//! ignored unless they are asked for. See docs/conformance.md.
 
 mod xml;
 mod xsd;
@@ -18,17 +19,14 @@ struct Judged {
 }
 
 /// The suite's folder, from an environment variable.
-fn suite_folder(variable: &str) -> Option<PathBuf> {
-    let folder = env::var_os(variable).filter(|folder| !folder.is_empty());
-    if folder.is_none() {
-        say(&format!("skipped: {variable} does not name the suite's folder (see docs/conformance.md)"));
-    }
-    folder.map(|folder| std::fs::canonicalize(folder).expect(variable))
+fn suite_folder(variable: &str) -> PathBuf {
+    let folder = env::var_os(variable).and_then(|folder| std::fs::canonicalize(folder).ok());
+    folder.unwrap_or_else(|| panic!("{variable} must name the suite's folder (see docs/conformance.md)"))
 }
 
-/// Whether the case is among those asked for: all, unless XMLGATE_W3C_ONLY gives a part of their IDs.
+/// Whether the case is among those asked for: all, unless XMLGATE_W3C_ONLY lists parts of their IDs.
 fn is_wanted(id: &str) -> bool {
-    env::var("XMLGATE_W3C_ONLY").map_or(true, |part| id.contains(&part))
+    env::var("XMLGATE_W3C_ONLY").map_or(true, |parts| parts.split(',').any(|part| id.contains(part)))
 }
 
 /// Prints past the test harness, which would show it only for a failing test.

@@ -9,8 +9,9 @@ use xmlgate::xml::Node;
 use super::{Judged, is_wanted, parse, settle, suite_folder};
 
 #[test]
+#[ignore = "needs the W3C's suite in XMLGATE_W3C_XML"]
 fn xml_conformance_suite() {
-    let Some(suite) = suite_folder("XMLGATE_W3C_XML") else { return };
+    let suite = suite_folder("XMLGATE_W3C_XML");
     let validator =
         Validator::new(ValidatorOptions { well_formed_only: true, ..Default::default() }).unwrap();
     let mut results = Vec::new();

@@ -1,4 +1,4 @@
-//! The XML Schema test suite, as a processor of XSD 1.0 and XML 1.0 takes it.
+//! The XML Schema test suite, for each version of XSD, as a processor of XML 1.0 takes it.
 
 use std::io::Read;
 use std::num::NonZero;
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, thread};
 
 use tempfile::TempDir;
-use xmlgate::engine::{Document, Level, Validator, ValidatorOptions};
+use xmlgate::engine::{Document, Level, Validator, ValidatorOptions, XsdVersion};
 use xmlgate::message::Message;
 use xmlgate::xml::Node;
 
@@ -25,13 +25,29 @@ struct Case {
     is_valid: bool,
 }
 
+/// The words of the catalogue's `version` attributes that describe a processor.
+type Features = &'static [&'static str];
+
 #[test]
-fn xml_schema_test_suite() {
-    let Some(suite) = suite_folder("XMLGATE_W3C_XSD") else { return };
+#[ignore = "needs the W3C's suite in XMLGATE_W3C_XSD"]
+fn xsd_1_0() {
+    settle("W3C XSD 1.0", &run(XsdVersion::V1_0, &["1.0"]), include_str!("xsd-1.0-known-failures.tsv"));
+}
+
+#[test]
+#[ignore = "needs the W3C's suite in XMLGATE_W3C_XSD"]
+fn xsd_1_1() {
+    let results = run(XsdVersion::V1_1, &["1.1", "full-xpath-in-CTA", "Unicode_6.0.0"]);
+    settle("W3C XSD 1.1", &results, include_str!("xsd-1.1-known-failures.tsv"));
+}
+
+fn run(version: XsdVersion, features: Features) -> Vec<Judged> {
+    let suite = suite_folder("XMLGATE_W3C_XSD");
     let catalogue = parse(&fs::read(suite.join("suite.xml")).unwrap());
-    let groups: Vec<_> =
-        children(catalogue.root(), "testSetRef").flat_map(|set| read_test_set(&link(set, &suite))).collect();
-    let bench = &Bench::new(suite);
+    let groups: Vec<_> = children(catalogue.root(), "testSetRef")
+        .flat_map(|set| read_test_set(&link(set, &suite), features))
+        .collect();
+    let bench = &Bench::new(suite, version);
     let threads = thread::available_parallelism().map_or(1, NonZero::get);
     let mut results: Vec<_> = thread::scope(|scope| {
         let share = |first| groups.iter().skip(first).step_by(threads).flat_map(|group| bench.judge(group));
@@ -40,17 +56,18 @@ fn xml_schema_test_suite() {
         workers.into_iter().flat_map(|worker| worker.join().unwrap()).collect()
     });
     results.sort_by(|first, second| first.id.cmp(&second.id));
-    settle("W3C XSD 1.0", &results, include_str!("xsd-known-failures.tsv"));
+    results
 }
 
-fn read_test_set(path: &Path) -> Vec<Group> {
+fn read_test_set(path: &Path, features: Features) -> Vec<Group> {
     let tree = parse(&fs::read(path).unwrap());
     let (set, folder) = (tree.root(), path.parent().unwrap());
     // Such as `ms.Regex` for msMeta/Regex_w3c.xml.
     let contributor = folder.file_name().unwrap().to_string_lossy().replace("Meta", "");
     let set_name = path.file_stem().unwrap().to_string_lossy().replace("_w3c", "");
-    let groups =
-        children(set, "testGroup").filter(|&group| is_for_1_0(set) && is_for_1_0(group)).map(|group| {
+    let groups = children(set, "testGroup")
+        .filter(|&group| applies(set, features) && applies(group, features))
+        .map(|group| {
             let documents = children(group, "schemaTest").flat_map(|test| children(test, "schemaDocument"));
             let cases = group.children().filter_map(|test| {
                 let id = format!(
@@ -60,7 +77,8 @@ fn read_test_set(path: &Path) -> Vec<Group> {
                 );
                 let instance =
                     children(test, "instanceDocument").next().map(|document| link(document, folder));
-                Some(Case { is_valid: expectation(test)?, id, instance }).filter(|case| is_wanted(&case.id))
+                Some(Case { is_valid: expectation(test, features)?, id, instance })
+                    .filter(|case| is_wanted(&case.id))
             });
             Group {
                 schemas: documents.map(|document| link(document, folder)).collect(),
@@ -73,21 +91,21 @@ fn read_test_set(path: &Path) -> Vec<Group> {
 }
 
 /// Whether the test expects "valid", if it applies and the W3C has not questioned it.
-fn expectation(test: Node) -> Option<bool> {
+fn expectation(test: Node, features: Features) -> Option<bool> {
     let status = children(test, "current").next().and_then(|current| current.attribute("status"));
-    if !is_for_1_0(test) || !matches!(status, None | Some("submitted" | "accepted" | "stable")) {
+    if !applies(test, features) || !matches!(status, None | Some("submitted" | "accepted" | "stable")) {
         return None;
     }
-    match children(test, "expected").find(|&expected| is_for_1_0(expected))?.attribute("validity")? {
+    let expected = children(test, "expected").filter(|&expected| applies(expected, features));
+    match expected.min_by_key(|expected| expected.attribute("version").is_none())?.attribute("validity")? {
         "valid" => Some(true),
         "invalid" => Some(false),
         _ => None,
     }
 }
 
-/// The other versions that a test can be tied to are XSD 1.1 and those of Unicode.
-fn is_for_1_0(node: Node) -> bool {
-    node.attribute("version").is_none_or(|versions| versions.split(' ').any(|version| version == "1.0"))
+fn applies(node: Node, features: Features) -> bool {
+    node.attribute("version").is_none_or(|words| words.split(' ').any(|word| features.contains(&word)))
 }
 
 /// The catalogue does not mark these.
@@ -109,6 +127,7 @@ fn link(node: Node, folder: &Path) -> PathBuf {
 struct Bench {
     suite: PathBuf,
     scratch: TempDir,
+    version: XsdVersion,
 }
 
 impl Bench {
@@ -116,7 +135,7 @@ impl Bench {
     /// Stands in where a case names no schema, so that the instance's hints are all there is.
     const EMPTY_SCHEMA: &str = "empty.xsd";
 
-    fn new(suite: PathBuf) -> Self {
+    fn new(suite: PathBuf, version: XsdVersion) -> Self {
         let scratch = TempDir::new().unwrap();
         let xlink = url::Url::from_file_path(suite.join("common/xlink.xsd")).unwrap();
         let catalog = format!(
@@ -127,7 +146,7 @@ impl Bench {
         fs::write(scratch.path().join(Self::CATALOG), catalog).unwrap();
         let empty = r#"<schema xmlns="http://www.w3.org/2001/XMLSchema" targetNamespace="urn:empty"/>"#;
         fs::write(scratch.path().join(Self::EMPTY_SCHEMA), empty).unwrap();
-        Bench { suite, scratch }
+        Bench { suite, scratch, version }
     }
 
     fn judge(&self, group: &Group) -> Vec<Judged> {
@@ -137,6 +156,7 @@ impl Bench {
             allow: vec![self.suite.clone()],
             follow_hints: true,
             level: Level::Strict,
+            xsd_version: self.version,
             ..Default::default()
         };
         if options.schema.is_empty() {

@@ -39,8 +39,12 @@ impl<'d> Builder<'_, 'd> {
             Some(_) => self.resolve_attribute(body, Space::Type, "base").map(TypeId::new),
             None => Ok(TypeId::ANY_TYPE),
         };
+        self.restricts_a_base = method == Derivations::RESTRICTION && !matches!(base, Ok(TypeId::ANY_TYPE));
         let particle = self.explicit_particle(body);
-        let attributes = self.attribute_set(body);
+        let default_attributes = (self.schema.is_1_1() && owner.flag("defaultAttributesApply") != Some(false))
+            .then(|| owner.host_schema())
+            .filter(|root| root.token("defaultAttributes").is_some());
+        let attributes = self.attribute_set(body, default_attributes);
         self.derive(Derivation { owner, wrapper, body, method }, name, base?, particle?, attributes?)
     }
 
@@ -63,12 +67,18 @@ impl<'d> Builder<'_, 'd> {
     ) -> Built<TypeId> {
         let Derivation { owner, body, method, .. } = derivation;
         self.check_not_final(body, base, method);
-        let (content, text) = if derivation.has_simple_content() {
+        self.check_mixed(derivation);
+        let (mut content, text) = if derivation.has_simple_content() {
             let text = self.text_type(derivation, base)?;
             (self.schema[text].content.clone(), Some(text))
         } else {
             (self.complex_content(derivation, base, particle)?, self.type_facts[base.index()].text)
         };
+        let inherited = self.schema[base].open_content.filter(|_| method == Derivations::EXTENSION);
+        let open_content = self.open_content(body, &content, inherited)?;
+        if let (Content::Empty, Some(_)) = (&content, open_content) {
+            content = Content::Elements { particle: self.sequence(body, Vec::new())?, mixed: false };
+        }
         let (attributes, attribute_wildcard) = match method {
             Derivations::EXTENSION => self.extend_attributes(body, base, own)?,
             _ => self.restrict_attributes(body, base, own)?,
@@ -83,12 +93,24 @@ impl<'d> Builder<'_, 'd> {
             finals: owner.finals() & both_methods,
             is_complex: true,
             content,
+            open_content,
             members: Vec::new(),
             attributes,
             attribute_wildcard,
             place: owner.place(),
         };
         self.add_type(owner, ty, TypeFacts { depth: self.type_facts[base.index()].depth + 1, text })
+    }
+
+    /// src-ct.1 and 5 of XSD 1.1
+    fn check_mixed(&mut self, derivation: Derivation) {
+        let (Some(wrapper), Some(outer)) = (derivation.wrapper, derivation.owner.flag("mixed")) else { return };
+        if outer && derivation.has_simple_content() {
+            self.tolerate_in_1_1(wrapper, "schema.attribute", "src-ct.1", "a type with simple content cannot be mixed");
+        } else if wrapper.flag("mixed") == Some(!outer) {
+            let text = "xs:complexType and its xs:complexContent disagree on 'mixed'";
+            self.tolerate_in_1_1(wrapper, "schema.attribute", "src-ct.5", text);
+        }
     }
 
     /// The simple type that the text of an element of this type must have.
@@ -129,6 +151,10 @@ impl<'d> Builder<'_, 'd> {
                 return refuse(self, "has mixed content, so its restriction needs an xs:simpleType child");
             }
         };
+        if start == TypeId::ANY_SIMPLE_TYPE {
+            let text = "a restriction cannot keep xs:anySimpleType as its content; give it an xs:simpleType child";
+            self.tolerate_in_1_1(body, "schema.derivation", "derivation-ok-restriction.2.2", text);
+        }
         self.restrict_text(body, start)
     }
 
@@ -148,6 +174,10 @@ impl<'d> Builder<'_, 'd> {
         };
         let inherited = self.schema[base].content.clone();
         if derivation.method == Derivations::EXTENSION {
+            if let (None, Content::Simple(_)) = (own, &inherited) {
+                let text = "the base has simple content; extend it with xs:simpleContent";
+                self.tolerate_in_1_1(body, "schema.derivation", "cos-ct-extends.1.4", text);
+            }
             return own.map_or(Ok(inherited), |own| self.extend_content(derivation, base, own));
         }
         let fault = match inherited {
@@ -173,15 +203,31 @@ impl<'d> Builder<'_, 'd> {
             }
             Content::Elements { mixed: false, .. } if mixed => "is not mixed, so its extension cannot be",
             Content::Elements { particle, .. } if self.is_all(&particle) || self.is_all(&own) => {
-                let text =
-                    "xs:all must be a type's whole content, so an extension cannot join it to other content";
-                return Err(self.misused_all(body, text));
+                return Ok(Content::Elements { particle: self.extend_all(body, particle, own)?, mixed });
             }
             Content::Elements { particle, .. } => {
                 return Ok(Content::Elements { particle: self.sequence(body, vec![particle, own])?, mixed });
             }
         };
         Err(self.bad_base(body, base, "cos-ct-extends.1.4", fault))
+    }
+
+    /// XSD 1.1 joins the all group of an extension and that of its base into one (cos-particle-extend.3).
+    fn extend_all(&mut self, body: Item, inherited: Particle, own: Particle) -> Built<Particle> {
+        let adds_nothing = matches!(own.term, Term::Group(group) if self.schema[group].particles.is_empty());
+        let fault = if self.schema.is_1_1() && adds_nothing {
+            return Ok(inherited);
+        } else if !self.is_all(&inherited) || !self.is_all(&own) {
+            "xs:all must be a type's whole content, so an extension cannot join it to other content"
+        } else if !self.schema.is_1_1() {
+            return Err(self.problems.needs_1_1(body.place(), "the extension of one xs:all by another"));
+        } else if inherited.min != own.min {
+            "the xs:all of an extension must have the same minOccurs as that of its base"
+        } else {
+            let particles = self.flattened(body, &[inherited, own])?;
+            return Ok(Particle { term: Term::Group(self.add_group(body, Compositor::All, particles)?), ..own });
+        };
+        Err(self.misused_all(body, fault))
     }
 
     fn sequence(&mut self, item: Item, particles: Vec<Particle>) -> Built<Particle> {

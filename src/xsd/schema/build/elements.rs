@@ -1,14 +1,12 @@
 //! Element declarations and substitution groups.
 
-use std::iter::successors;
+use foldhash::{HashMap, HashSet};
 
-use foldhash::HashSet;
-
-use super::Builder;
+use super::{Builder, collect_all};
 use crate::xsd::schema::definitions::Space;
-use crate::xsd::schema::documents::Item;
+use crate::xsd::schema::documents::{Item, lexical};
 use crate::xsd::schema::problems::Built;
-use crate::xsd::schema::{Derivations, Element, ElementId, NameId, TypeId};
+use crate::xsd::schema::{Derivations, Element, ElementId, NameId, TypeId, sorted};
 
 impl<'d> Builder<'_, 'd> {
     /// Makes the element, with `xs:anyType` until [`Self::finish_elements`] gives it its own type.
@@ -21,7 +19,7 @@ impl<'d> Builder<'_, 'd> {
             nillable: item.flag("nillable").unwrap_or(false),
             is_abstract: item.flag("abstract").unwrap_or(false),
             block: item.block() & methods,
-            head: None,
+            heads: Vec::new(),
             value: None,
             constraints: Vec::new(),
             place: item.place(),
@@ -37,14 +35,15 @@ impl<'d> Builder<'_, 'd> {
         let mut next = 0;
         while let Some(&item) = self.element_items.get(next) {
             let element = ElementId::new(next);
-            let (ty, head) = (self.element_type(item), self.head(item, element));
-            if let Ok(head @ Some(_)) = head {
-                self.schema.elements[next].head = head;
-                members.push(element);
-            }
-            match (ty, head) {
+            let (ty, heads) = (self.element_type(item), self.heads(item, element));
+            let is_member = heads.map(|heads| {
+                self.schema.elements[next].heads = heads;
+                !self.schema[element].heads.is_empty()
+            });
+            members.extend(matches!(is_member, Ok(true)).then_some(element));
+            match (ty, is_member) {
                 (Ok(Some(ty)), _) => self.schema.elements[next].ty = ty,
-                (Ok(None), Ok(head)) => untyped.extend(head.map(|_| element)),
+                (Ok(None), Ok(is_member)) => untyped.extend(is_member.then_some(element)),
                 _ => self.outline.broken.extend([element]),
             }
             self.schema.elements[next].constraints = self.identity_constraints(item);
@@ -53,6 +52,11 @@ impl<'d> Builder<'_, 'd> {
         self.link_members(&members, &untyped);
         for element in (0..next).map(ElementId::new) {
             self.add_value(element);
+            if self.schema.is_1_1() {
+                let referred = self.referred_constraints(self.element_items[element.index()]);
+                let own = &mut self.schema.elements[element.index()].constraints;
+                *own = sorted(own.drain(..).chain(referred));
+            }
         }
     }
 
@@ -61,9 +65,19 @@ impl<'d> Builder<'_, 'd> {
         Ok(ty.inspect(|&ty| self.check_notation_use(item, ty)))
     }
 
-    fn head(&mut self, item: Item<'d>, element: ElementId) -> Built<Option<ElementId>> {
-        let qname = item.token("substitutionGroup").filter(|_| self.schema[element].is_global);
-        qname.map(|qname| self.resolve(item, Space::Element, qname).map(ElementId::new)).transpose()
+    fn heads(&mut self, item: Item<'d>, element: ElementId) -> Built<Vec<ElementId>> {
+        let Some(list) = item.token("substitutionGroup").filter(|_| self.schema[element].is_global) else {
+            return Ok(Vec::new());
+        };
+        let qnames = match lexical::words(list).count() {
+            _ if self.schema.is_1_1() => lexical::words(list).collect(),
+            0 | 1 => vec![list],
+            _ => return Err(self.problems.needs_1_1(item.place(), "a list of heads in 'substitutionGroup'")),
+        };
+        let mut heads = collect_all(qnames.into_iter().map(|qname| self.resolve(item, Space::Element, qname).map(ElementId::new)))?;
+        let mut seen = HashSet::default();
+        heads.retain(|&head| seen.insert(head));
+        Ok(heads)
     }
 
     fn add_value(&mut self, element: ElementId) {
@@ -76,47 +90,62 @@ impl<'d> Builder<'_, 'd> {
         }
     }
 
-    /// The element's head, that one's head, and so on, up to one past the limit.
-    fn heads(&self, element: ElementId) -> impl Iterator<Item = ElementId> {
-        successors(self.schema[element].head, |&head| self.schema[head].head)
-            .take(self.limits.max_schema_depth.min(self.element_items.len()) + 1)
-    }
-
-    /// `untyped` are the members that take the type of their head.
+    /// `untyped` are the members that take the type of their first head.
     fn link_members(&mut self, members: &[ElementId], untyped: &HashSet<ElementId>) {
-        for &member in members {
-            if self.heads(member).any(|head| head == member) {
-                let Element { name, place, .. } = self.schema[member];
-                let text = format!(
-                    "the element '{}' is in its own substitution group",
-                    self.schema.names.display(name)
-                );
-                self.problems.error(place, "schema.circular", "e-props-correct.6", text);
-                self.cut_from_head(member);
-            }
-        }
-        for &member in members {
-            if self.check_depth(self.element_items[member.index()], self.heads(member).count()).is_err() {
-                self.cut_from_head(member);
-            }
-        }
-        for &member in members.iter().filter(|member| untyped.contains(member)) {
-            let typed = self.heads(member).find(|head| !untyped.contains(head));
-            match typed.filter(|head| !self.outline.broken.contains(head)) {
-                Some(head) => self.schema.elements[member.index()].ty = self.schema[head].ty,
+        for member in self.heads_first(members).into_iter().filter(|member| untyped.contains(member)) {
+            match self.schema[member].heads.first().filter(|head| !self.outline.broken.contains(head)) {
+                Some(&head) => self.schema.elements[member.index()].ty = self.schema[head].ty,
                 None => self.outline.broken.extend([member]),
             }
         }
         for &member in members {
-            if let Some(head) = self.schema[member].head {
+            for head in self.schema[member].heads.clone() {
                 self.check_member(member, head);
-                self.schema.members.entry(head).or_default().push(member);
+                let [hides_member, hides_head] = [member, head].map(|it| self.element_items[it.index()].is_shadowed);
+                if hides_head || !hides_member {
+                    self.schema.members.entry(head).or_default().push(member);
+                }
             }
         }
     }
 
-    fn cut_from_head(&mut self, member: ElementId) {
-        self.schema.elements[member.index()].head = None;
+    /// The members, each after its heads. One that closes a circle, or lies too deep, loses its heads.
+    fn heads_first(&mut self, members: &[ElementId]) -> Vec<ElementId> {
+        // How many heads lie above each element; `None` while those are being visited.
+        let mut depths: HashMap<ElementId, Option<usize>> = HashMap::default();
+        let mut ordered = Vec::with_capacity(members.len());
+        let mut steps: Vec<_> = members.iter().rev().map(|&member| (member, false)).collect();
+        while let Some((element, is_leaving)) = steps.pop() {
+            let Element { name, place, ref heads, .. } = self.schema[element];
+            match depths.get(&element) {
+                _ if is_leaving => {
+                    let mut depth = heads.iter().map(|head| depths[head].unwrap_or(0) + 1).max().unwrap_or(0);
+                    if self.check_depth(self.element_items[element.index()], depth).is_err() {
+                        self.cut_from_heads(element);
+                        depth = 0;
+                    }
+                    depths.insert(element, Some(depth));
+                    ordered.push(element);
+                }
+                None => {
+                    depths.insert(element, None);
+                    steps.push((element, true));
+                    steps.extend(heads.iter().map(|&head| (head, false)));
+                }
+                Some(None) => {
+                    let name = self.schema.names.display(name).to_string();
+                    let text = format!("the element '{name}' is in its own substitution group");
+                    self.problems.error(place, "schema.circular", "e-props-correct.6", text);
+                    self.cut_from_heads(element);
+                }
+                Some(Some(_)) => {}
+            }
+        }
+        ordered
+    }
+
+    fn cut_from_heads(&mut self, member: ElementId) {
+        self.schema.elements[member.index()].heads.clear();
         self.outline.broken.insert(member);
     }
 

@@ -30,11 +30,12 @@ impl Builder<'_, '_> {
         let (Some(own), Some(inherited)) = (own.wildcard, self.schema[base].attribute_wildcard) else {
             return Ok((uses, own.wildcard.or(self.schema[base].attribute_wildcard)));
         };
-        let Some(namespaces) = self.schema[own].namespaces.union(&self.schema[inherited].namespaces) else {
+        let union = self.schema[own].union(&self.schema[inherited], &self.schema.names);
+        if !self.schema.is_1_1() && !union.namespaces.exists_in_1_0() {
             let text = "XSD 1.0 cannot express the union of this type's attribute wildcard and its base's";
             return Err(self.problems.error(item.place(), "schema.derivation", "cos-aw-union", text));
-        };
-        Ok((uses, Some(self.add_wildcard(Wildcard { namespaces, ..self.schema[own] }))))
+        }
+        Ok((uses, Some(self.add_wildcard(union))))
     }
 
     pub(super) fn restrict_attributes(
@@ -43,7 +44,7 @@ impl Builder<'_, '_> {
         base: TypeId,
         own: AttributeSet,
     ) -> Built<Attributes> {
-        let AttributeSet { mut uses, prohibited, wildcard } = own;
+        let AttributeSet { mut uses, prohibited, wildcard, .. } = own;
         let inherited = &self.schema[base];
         if !inherited.attributes.is_empty() {
             let named: HashSet<NameId> =
@@ -99,7 +100,7 @@ impl RestrictionCheck<'_> {
             outcome = Err(self.report(usage.attribute.name, "derivation-ok-restriction.3", fault));
         }
         let fault = wildcard.and_then(|wildcard| match base_wildcard {
-            Some(base_wildcard) => self.schema[wildcard].fails_to_restrict(base_wildcard),
+            Some(base_wildcard) => self.schema[wildcard].fails_to_restrict(base_wildcard, &self.schema.names),
             None => Some("has none in the base to restrict"),
         });
         if let Some(fault) = fault {
@@ -123,7 +124,10 @@ impl RestrictionCheck<'_> {
         let (schema, attribute) = (self.schema, &usage.attribute);
         let Some(base) = base else {
             let namespace = schema.names.namespace(attribute.name);
-            let is_allowed = base_wildcard.is_some_and(|wildcard| wildcard.namespaces.contains(namespace));
+            let is_defined = schema.global_attribute(attribute.name).is_some();
+            let is_allowed = base_wildcard.is_some_and(|wildcard| {
+                wildcard.namespaces.contains(namespace) && !wildcard.excludes(attribute.name, is_defined)
+            });
             let fault = "is not allowed by the base, and a restriction cannot add attributes";
             return (!is_allowed).then(|| ("derivation-ok-restriction.2.2", fault.into()));
         };
@@ -139,6 +143,8 @@ impl RestrictionCheck<'_> {
         } else if !keeps_fixed(&attribute.value, &base.attribute.value) {
             let fault = "has a fixed value in the base, so it must have the same here";
             Some(("derivation-ok-restriction.2.1.3", fault.into()))
+        } else if attribute.is_inheritable != base.attribute.is_inheritable {
+            Some(("derivation-ok-restriction.3", "must be as inheritable as it is in the base".into()))
         } else {
             None
         }

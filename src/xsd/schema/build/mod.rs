@@ -8,9 +8,11 @@ mod complex;
 mod elements;
 mod identity;
 mod inheritance;
+mod open_content;
 mod particles;
 mod simple;
 mod values;
+mod wildcards;
 mod xpath;
 
 use foldhash::{HashMap, HashSet};
@@ -19,7 +21,7 @@ use super::definitions::{Definition, DefinitionId, Definitions, Space};
 use super::documents::Item;
 use super::problems::{Built, Problems, Reported};
 use super::{
-    AttributeId, ConstraintId, ElementId, Globals, GroupId, NameId, Particle, Schema, Term, Type, TypeId,
+    AttributeId, ConstraintId, ElementId, FileId, Globals, GroupId, NameId, NamespaceId, Particle, Schema, Term, Type, TypeId,
     too_deep,
 };
 use crate::limits::Limits;
@@ -55,12 +57,17 @@ pub fn build(
         element_items: Vec::new(),
         constraints: HashMap::default(),
         key_references: Vec::new(),
+        restricts_a_base: false,
         schema,
     };
-    for id in (0..definitions.all.len()).filter(|&id| definitions.is_wanted(id)) {
+    // `##defined` asks which attributes are global, so those come first.
+    let mut wanted: Vec<_> = (0..definitions.all.len()).filter(|&id| definitions.is_wanted(id)).collect();
+    wanted.sort_by_key(|&id| definitions.all[id].space != Space::Attribute);
+    for id in wanted {
         // Its faults are reported, and the others are still to be found.
         let _ = builder.define(id, definitions.all[id].item);
     }
+    builder.check_schema_defaults();
     builder.finish_elements();
     builder.link_key_references();
     builder.compare_redefinitions();
@@ -100,9 +107,12 @@ struct Builder<'b, 'd> {
     attribute_groups: Vec<AttributeSet>,
     /// By element.
     element_items: Vec<Item<'d>>,
-    /// The identity constraints by name, each with where it is written.
-    constraints: HashMap<NameId, (Built<ConstraintId>, Item<'d>)>,
+    /// The identity constraints by name, each with where it is written. Those of shadowed definitions are kept
+    /// apart, by their file.
+    constraints: HashMap<NameId, Vec<(Option<FileId>, Built<ConstraintId>, Item<'d>)>>,
     key_references: Vec<(ConstraintId, Item<'d>)>,
+    /// Whether the local declarations at hand stand in the restriction of a type other than `xs:anyType`.
+    restricts_a_base: bool,
 }
 
 impl<'d> Builder<'_, 'd> {
@@ -134,7 +144,9 @@ impl<'d> Builder<'_, 'd> {
             State::Building => Err(self.circular(id, needed_at)),
             State::Untouched => {
                 self.states[id] = State::Building;
+                let outer = std::mem::take(&mut self.restricts_a_base);
                 let built = self.nested(needed_at, |builder| builder.build_definition(id));
+                self.restricts_a_base = outer;
                 self.states[id] = State::Done(built);
                 built.inspect(|&index| self.publish(id, index))
             }
@@ -154,6 +166,50 @@ impl<'d> Builder<'_, 'd> {
         }
     }
 
+    /// What `xs:schema` gives all its complex types is checked even if none takes it.
+    fn check_schema_defaults(&mut self) {
+        if !self.schema.is_1_1() {
+            return;
+        }
+        for root in self.definitions.schema_elements() {
+            if let Some(qname) = root.token("defaultAttributes") {
+                let _ = self.resolve(root, Space::AttributeGroup, qname);
+            }
+            root.default_open_content().and_then(|item| item.child(&["any"])).map(|any| self.wildcard(any));
+        }
+    }
+
+    /// The name that a local element or attribute declaration declares (src-element.4, src-attribute.6).
+    fn local_name(&mut self, item: Item, is_qualified_by_default: bool) -> Built<NameId> {
+        let namespace = match (item.token("targetNamespace"), item.token("form")) {
+            (None, form) if form.map_or(is_qualified_by_default, |form| form == "qualified") => item.target,
+            (None, _) => NamespaceId::NONE,
+            (Some(uri), form) => {
+                let namespace = self.schema.names.intern_namespace(uri);
+                let fault = match form {
+                    Some(_) => Some("'targetNamespace' and 'form' cannot both be given"),
+                    None => (namespace != item.target && !self.restricts_a_base).then_some(
+                        "a local declaration can be in another namespace only where it restricts that of a base type",
+                    ),
+                };
+                if let Some(text) = fault.filter(|_| self.schema.is_1_1()) {
+                    let rule = if item.kind() == "element" { "src-element.4" } else { "src-attribute.6" };
+                    self.problems.error(item.place(), "schema.declaration", rule, text);
+                }
+                namespace
+            }
+        };
+        Ok(self.schema.names.intern(namespace, item.token("name").ok_or(Reported)?))
+    }
+
+    /// Reports the breach of a rule that is new in XSD 1.1, and without which the schema's meaning is still clear.
+    fn tolerate_in_1_1(&mut self, item: Item, id: &'static str, rule: &'static str, text: &str) {
+        if self.schema.is_1_1() {
+            let error = crate::message::Message::error(id, text).rule(rule);
+            self.problems.add(item.place(), self.definitions.level.tolerate(error));
+        }
+    }
+
     /// A notation has no component, since only its name matters.
     fn notation(&mut self, item: Item) -> Built<usize> {
         if item.token("public").or(item.token("system")).is_none() {
@@ -167,6 +223,7 @@ impl<'d> Builder<'_, 'd> {
         let Definition { space, name, .. } = self.definitions.all[id];
         let globals = &mut self.schema.globals[name.index()];
         match space {
+            _ if self.definitions.all[id].item.is_shadowed => {}
             Space::Element => globals.element = Some(ElementId::new(index)),
             Space::Attribute => globals.attribute = Some(AttributeId::new(index)),
             Space::Type if self.definitions.is_current(id) => globals.ty = Some(TypeId::new(index)),

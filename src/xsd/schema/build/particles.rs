@@ -1,4 +1,4 @@
-//! Particles, model groups and wildcards.
+//! Particles and model groups.
 
 use super::{Builder, collect_all};
 use crate::limits::exceeded;
@@ -6,8 +6,7 @@ use crate::xsd::schema::definitions::Space;
 use crate::xsd::schema::documents::{Item, lexical};
 use crate::xsd::schema::problems::{Built, Reported};
 use crate::xsd::schema::{
-    Compositor, ElementId, Group, GroupId, NamespaceId, Namespaces, Particle, ProcessContents, Term,
-    Wildcard, WildcardId,
+    Compositor, ElementId, Group, GroupId, Particle, Term,
 };
 
 /// How large a model group is with its inner groups written out.
@@ -29,7 +28,7 @@ impl<'d> Builder<'_, 'd> {
         };
         let (min, max) = occurs?;
         let particle = Particle { min, max, term, place: item.place() };
-        if self.is_all(&particle) && (max > 1 || (max == 0 && item.kind() == "all")) {
+        if self.is_all(&particle) && (max > 1 || (max == 0 && item.kind() == "all" && !self.schema.is_1_1())) {
             return Err(self.misused_all(item, "xs:all must have a maxOccurs of 1"));
         }
         Ok((max > 0).then_some(particle))
@@ -50,8 +49,7 @@ impl<'d> Builder<'_, 'd> {
         if let Some(qname) = item.token("ref") {
             return self.resolve(item, Space::Element, qname).map(ElementId::new);
         }
-        let namespace = item.local_namespace(item.source.qualifies_elements);
-        let name = self.schema.names.intern(namespace, item.token("name").ok_or(Reported)?);
+        let name = self.local_name(item, item.host.qualifies_elements)?;
         Ok(self.declare_element(item, name, false))
     }
 
@@ -62,22 +60,49 @@ impl<'d> Builder<'_, 'd> {
             "choice" => Compositor::Choice,
             _ => Compositor::All,
         };
-        let particles =
+        let mut particles =
             collect_all(item.children().filter_map(|child| self.member(child, compositor).transpose()))?;
+        if compositor == Compositor::All {
+            particles = self.flattened(item, &particles)?;
+        }
         self.add_group(item, compositor, particles)
     }
 
     fn member(&mut self, item: Item<'d>, of: Compositor) -> Built<Option<Particle>> {
-        match self.particle(item)? {
-            Some(particle) if self.is_all(&particle) => {
-                Err(self.misused_all(item, "this group is an xs:all, which cannot stand inside another group"))
+        let Some(particle) = self.particle(item)? else { return Ok(None) };
+        let fault = match (of, particle.term) {
+            (Compositor::All, Term::Group(_)) if self.is_all(&particle) && particle.min == 1 => return Ok(Some(particle)),
+            (Compositor::All, Term::Group(_)) => "a group in xs:all must be an xs:all too, and occur exactly once",
+            (Compositor::All, _) if particle.max > 1 && !self.schema.is_1_1() => {
+                return Err(self.problems.needs_1_1(item.place(), "a maxOccurs above 1 in xs:all"));
             }
-            Some(particle) if of == Compositor::All && particle.max > 1 => Err(self.misused_all(
-                item,
-                "an element in xs:all must have a maxOccurs of 0 or 1; only XSD 1.1, which is not supported, allows more",
-            )),
-            particle => Ok(particle),
+            _ if self.is_all(&particle) => "this group is an xs:all, which cannot stand in xs:sequence or xs:choice",
+            _ => return Ok(Some(particle)),
+        };
+        Err(self.misused_all(item, fault))
+    }
+
+    /// The particles of an all group, with each all group among them replaced by its own.
+    pub(super) fn flattened(&mut self, item: Item, particles: &[Particle]) -> Built<Vec<Particle>> {
+        let mut flat = Vec::with_capacity(particles.len());
+        for particle in particles {
+            match particle.term {
+                Term::Group(inner) => flat.extend(&self.schema[inner].particles),
+                _ => flat.push(*particle),
+            }
+            self.check_size(item, flat.len())?;
         }
+        Ok(flat)
+    }
+
+    fn check_size(&mut self, item: Item, particles: usize) -> Built<()> {
+        let limit = self.limits.max_model_size;
+        if particles > limit {
+            let what = "the number of particles in a content model";
+            let message = exceeded("limit.model-size", what, limit, "max-model-size");
+            return Err(self.problems.past_limit(item.place(), message));
+        }
+        Ok(())
     }
 
     pub(super) fn is_all(&self, particle: &Particle) -> bool {
@@ -103,16 +128,7 @@ impl<'d> Builder<'_, 'd> {
             }
         }
         self.check_depth(item, extent.depth)?;
-        let limit = self.limits.max_model_size;
-        if extent.particles > limit {
-            let message = exceeded(
-                "limit.model-size",
-                "the number of particles in a content model",
-                limit,
-                "max-model-size",
-            );
-            return Err(self.problems.past_limit(item.place(), message));
-        }
+        self.check_size(item, extent.particles)?;
         let is_emptiable = |particle| self.schema.is_emptiable(particle);
         let emptiable = match compositor {
             Compositor::Choice => particles.iter().any(is_emptiable),
@@ -123,27 +139,5 @@ impl<'d> Builder<'_, 'd> {
         Ok(GroupId::new(self.extents.len() - 1))
     }
 
-    /// An `xs:any` or `xs:anyAttribute`.
-    pub(super) fn wildcard(&mut self, item: Item) -> WildcardId {
-        let namespaces = match item.token("namespace").unwrap_or("##any") {
-            "##any" => Namespaces::Any,
-            "##other" => Namespaces::Not(item.target),
-            list => Namespaces::only(lexical::words(list).map(|word| match word {
-                "##targetNamespace" => item.target,
-                "##local" => NamespaceId::NONE,
-                uri => self.schema.names.intern_namespace(uri),
-            })),
-        };
-        let process = match item.token("processContents") {
-            Some("skip") => ProcessContents::Skip,
-            Some("lax") => ProcessContents::Lax,
-            _ => ProcessContents::Strict,
-        };
-        self.add_wildcard(Wildcard { namespaces, process, place: item.place() })
-    }
-
-    pub(super) fn add_wildcard(&mut self, wildcard: Wildcard) -> WildcardId {
-        self.schema.wildcards.push(wildcard);
-        WildcardId::new(self.schema.wildcards.len() - 1)
-    }
+    
 }

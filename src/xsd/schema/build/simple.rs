@@ -47,9 +47,11 @@ impl<'d> Builder<'_, 'd> {
             _ => Recipe::Union(self.union_members(body)?),
         };
         let ty = self.make_simple_type(body, name, recipe)?;
+        // XSD 1.0 lets any simple type be extended.
+        let extension = if self.schema.is_1_1() { Derivations::EXTENSION } else { Derivations::NONE };
         let made = &mut self.schema.types[ty.index()];
-        // Unlike XSD 1.1, 1.0 lets any simple type be extended.
-        made.finals = item.finals() & (Derivations::RESTRICTION | Derivations::LIST | Derivations::UNION);
+        made.finals =
+            item.finals() & (extension | Derivations::RESTRICTION | Derivations::LIST | Derivations::UNION);
         made.place = item.place();
         Ok(ty)
     }
@@ -125,7 +127,7 @@ impl<'d> Builder<'_, 'd> {
 
     /// `base` with the facets among the children of `body`, which restricts simple content.
     pub(super) fn restrict_text(&mut self, body: Item<'d>, base: TypeId) -> Built<TypeId> {
-        if facets_of(body).next().is_none() {
+        if !has_facets(body) {
             return Ok(base);
         }
         self.make_simple_type(body, None, Recipe::Restriction(base))
@@ -163,6 +165,7 @@ impl<'d> Builder<'_, 'd> {
             }
         }
         let (base, members) = match recipe {
+            Recipe::Restriction(base) if self.schema.is_1_1() && has_facets(body) => (base, Vec::new()),
             Recipe::Restriction(base) => (base, self.schema[base].members.clone()),
             Recipe::List(_) => (TypeId::ANY_SIMPLE_TYPE, Vec::new()),
             Recipe::Union(members) => (TypeId::ANY_SIMPLE_TYPE, members),
@@ -201,15 +204,22 @@ impl<'d> Builder<'_, 'd> {
         }
     }
 
-    /// enumeration-required-notation
+    /// enumeration-required-notation of XSD 1.0
     pub(super) fn check_notation_use(&mut self, item: Item, ty: TypeId) {
-        if self.schema[ty].datatype().is_some_and(|datatype| datatype.is_bare_notation()) {
+        if !self.schema.is_1_1()
+            && self.schema[ty].datatype().is_some_and(|datatype| datatype.is_bare_notation())
+        {
             let text = "xs:NOTATION can be used only through a type that enumerates notations";
             self.problems.error(item.place(), "schema.declaration", "enumeration-required-notation", text);
         }
     }
 }
 
+fn has_facets(body: Item) -> bool {
+    body.children().any(|item| FacetKind::from_name(item.kind()).is_some())
+}
+
+/// All facets but the assertions.
 fn facets_of(body: Item<'_>) -> impl Iterator<Item = (Item<'_>, FacetKind, &str)> {
     body.children()
         .filter_map(|item| Some((item, FacetKind::from_name(item.kind())?, item.node.attribute("value")?)))

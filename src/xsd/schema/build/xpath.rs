@@ -7,7 +7,8 @@ use crate::xsd::schema::{NameTest, Names, NamespaceId, Path};
 
 /// Parses the path of `item`, an `xs:selector` or `xs:field`. The error is a clause that says what is wrong.
 pub(super) fn parse(text: &str, item: Item, names: &mut Names) -> Result<Vec<Path>, String> {
-    let mut parser = Parser { rest: text, item, names };
+    let uri = item.xpath_default_namespace(names).to_owned();
+    let mut parser = Parser { rest: text, item, default_namespace: names.intern_namespace(&uri), names };
     let mut paths = vec![parser.path()?];
     while parser.eat(&["|"]) {
         paths.push(parser.path()?);
@@ -18,6 +19,8 @@ pub(super) fn parse(text: &str, item: Item, names: &mut Names) -> Result<Vec<Pat
 struct Parser<'a> {
     rest: &'a str,
     item: Item<'a>,
+    /// Of element names without a prefix. `xmlns` does not set it.
+    default_namespace: NamespaceId,
     names: &'a mut Names,
 }
 
@@ -30,11 +33,11 @@ impl<'a> Parser<'a> {
                 if self.item.kind() == "selector" {
                     return Err("a selector picks elements, and only a field can end at an attribute".into());
                 }
-                path.attribute = Some(self.name_test()?);
+                path.attribute = Some(self.name_test(NamespaceId::NONE)?);
                 return Ok(path);
             }
             if self.eat(&["child", "::"]) || !self.eat(&["."]) {
-                path.steps.push(self.name_test()?);
+                path.steps.push(self.name_test(self.default_namespace)?);
             }
             if !self.eat(&["/"]) {
                 return Ok(path);
@@ -43,15 +46,15 @@ impl<'a> Parser<'a> {
     }
 
     /// `NameTest ::= QName | '*' | NCName ':' '*'`
-    fn name_test(&mut self) -> Result<NameTest, String> {
+    fn name_test(&mut self, unprefixed: NamespaceId) -> Result<NameTest, String> {
         if self.eat(&["*"]) {
             return Ok(NameTest::Any);
         }
         self.rest = self.rest.trim_ascii_start();
         let first = self.ncname()?;
-        // The default namespace does not apply in XPath 1.0.
+        
         let Some(after_colon) = self.rest.strip_prefix(':').filter(|after| !after.starts_with(':')) else {
-            return Ok(NameTest::Name(self.names.intern(NamespaceId::NONE, first)));
+            return Ok(NameTest::Name(self.names.intern(unprefixed, first)));
         };
         let undeclared = || format!("the prefix '{}' is not declared", shown(first));
         let namespace =

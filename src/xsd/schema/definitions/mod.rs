@@ -1,5 +1,6 @@
 //! Which definition each global name means.
 
+mod overrides;
 mod redefine;
 mod references;
 
@@ -9,9 +10,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::documents::{Document, Documents, Item};
 use super::problems::Problems;
-use super::{Level, NameId, NamespaceId, Place, Schema};
+use super::{FileId, Level, NameId, NamespaceId, Place, Schema};
+use crate::limits::Limits;
 use crate::message::Message;
 use crate::xml::NodeId;
+use overrides::Overrides;
+pub use references::namespace_of;
 
 /// A symbol space: the same name can mean something else in each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -64,9 +68,13 @@ pub type DefinitionId = usize;
 pub struct Definitions<'d> {
     documents: &'d Documents,
     pub level: Level,
-    /// With the originals of redefinitions, and without duplicates.
+    /// With the originals of redefinitions, and with shadowed definitions, which are built only to be checked.
     pub all: Vec<Definition<'d>>,
     by_name: HashMap<(Space, NameId), DefinitionId>,
+    /// The later definitions of each name that has several.
+    shadowed: HashMap<(Space, NameId), Vec<DefinitionId>>,
+    /// For a file with shadowed definitions, the files that it would be loaded with on its own.
+    own_files: RefCell<HashMap<FileId, HashSet<FileId>>>,
     /// What the references of a redefinition to its own name mean: its original, or one that is missing.
     self_references: HashMap<(Document, NodeId), Option<DefinitionId>>,
     /// Redefined groups and attribute groups that must restrict their original, each with it.
@@ -80,6 +88,7 @@ impl<'d> Definitions<'d> {
         documents: &'d Documents,
         schema: &mut Schema,
         level: Level,
+        limits: &Limits,
         problems: &mut Problems,
     ) -> Self {
         let mut definitions = Definitions {
@@ -87,12 +96,15 @@ impl<'d> Definitions<'d> {
             level,
             all: Vec::new(),
             by_name: HashMap::default(),
+            shadowed: HashMap::default(),
+            own_files: RefCell::default(),
             self_references: HashMap::default(),
             restricting: Vec::new(),
             reported_gaps: RefCell::default(),
         };
+        let overrides = Overrides::collect(documents, limits, problems);
         for &document in documents.outermost_first.iter().chain(&documents.built_in) {
-            for item in documents.root(document).children() {
+            for item in overrides.children(document, documents.root(document)) {
                 if let Some(definition) = Definition::of(item, schema) {
                     definitions.add(definition, schema, problems);
                 }
@@ -100,7 +112,7 @@ impl<'d> Definitions<'d> {
         }
         for &document in &documents.innermost_first {
             for directive in documents.root(document).children().filter(|item| item.kind() == "redefine") {
-                definitions.redefine(directive, schema, problems);
+                definitions.redefine(directive, overrides.children(document, directive), schema, problems);
             }
         }
         definitions
@@ -117,6 +129,8 @@ impl<'d> Definitions<'d> {
             self.all.push(definition);
         } else if !item.source.is_built_in() {
             problems.add(item.place(), self.duplicate(space, name, self.all[first].item.place(), schema));
+            self.shadowed.entry((space, name)).or_default().push(self.all.len());
+            self.all.push(Definition { item: Item { is_shadowed: true, ..item }, ..definition });
         }
     }
 
@@ -138,6 +152,12 @@ impl<'d> Definitions<'d> {
     pub fn is_current(&self, id: DefinitionId) -> bool {
         let Definition { space, name, .. } = self.all[id];
         self.by_name.get(&(space, name)) == Some(&id)
+    }
+
+    /// The `xs:schema` of each of the user's documents.
+    pub fn schema_elements(&self) -> impl Iterator<Item = Item<'d>> + use<'d> {
+        let documents = self.documents;
+        documents.outermost_first.iter().map(|&document| documents.root(document))
     }
 
     /// Whether to build the definition even if nothing refers to it.

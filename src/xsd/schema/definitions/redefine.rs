@@ -9,10 +9,10 @@ use crate::xsd::schema::problems::{Built, Problems};
 use crate::xsd::schema::{FileId, Schema};
 
 impl<'d> Definitions<'d> {
-    pub(super) fn redefine(&mut self, directive: Item<'d>, schema: &mut Schema, problems: &mut Problems) {
+    pub(super) fn redefine(&mut self, directive: Item<'d>, children: Vec<Item<'d>>, schema: &mut Schema, problems: &mut Problems) {
         let part = directive.source.parts.iter().find(|(node, _)| *node == directive.node.id());
         let files = part.map(|&(_, file)| self.documents.with_parts(file));
-        for item in directive.children() {
+        for item in children {
             let Some(definition) = Definition::of(item, schema) else { continue };
             let Definition { space, name, .. } = definition;
             let original = self.original(definition, directive, files.as_ref(), schema, problems).ok();
@@ -52,7 +52,7 @@ impl<'d> Definitions<'d> {
         };
         let is_original = |&id: &DefinitionId| {
             let other = self.all[id];
-            (other.space, other.name) == (space, name) && files.contains(&other.item.source.file)
+            (other.space, other.name) == (space, name) && !other.item.is_shadowed && files.contains(&other.item.source.file)
         };
         let own_file = item.source.file;
         if files.contains(&own_file)
@@ -81,7 +81,7 @@ fn self_references<'d>(definition: Definition<'d>, schema: &Schema) -> Vec<Item<
         let attribute = match (definition.space, item.kind()) {
             (Space::Type, "restriction" | "extension") => "base",
             (Space::Group, "group") | (Space::AttributeGroup, "attributeGroup") => "ref",
-            (_, "simpleContent" | "complexContent" | "sequence" | "choice") => {
+            (_, "simpleContent" | "complexContent" | "sequence" | "choice" | "all") => {
                 pending.extend(item.children());
                 continue;
             }

@@ -1,11 +1,12 @@
 //! QName resolution (src-resolve), and what to say when it fails.
 
 use super::{DefinitionId, Definitions, Space};
+use crate::datatype::SimpleType;
 use crate::message::{Message, near_miss, shown};
 use crate::xml::NodeId;
 use crate::xml::chars::is_ncname;
 use crate::xsd::schema::documents::lexical::split_qname;
-use crate::xsd::schema::documents::{Cause, Document, Gap, Item, versioning};
+use crate::xsd::schema::documents::{Cause, Document, Gap, Item};
 use crate::xsd::schema::problems::{Built, Problems, Reported};
 use crate::xsd::schema::{NameId, Names, NamespaceId, Schema};
 
@@ -13,7 +14,7 @@ use crate::xsd::schema::{NameId, Names, NamespaceId, Schema};
 const MOST_SUGGESTIONS: usize = 100;
 
 /// The namespace that a prefix means at `item`; `None` if it is not bound.
-fn namespace_of<'a>(item: Item<'a>, prefix: &str, names: &'a Names) -> Option<&'a str> {
+pub fn namespace_of<'a>(item: Item<'a>, prefix: &str, names: &'a Names) -> Option<&'a str> {
     match item.node.resolve_prefix(prefix) {
         // Names in no namespace follow a file that takes the namespace of the one that includes it.
         None | Some("") if prefix.is_empty() && item.source.target == NamespaceId::NONE => {
@@ -35,10 +36,12 @@ pub(super) fn site(item: Item) -> (Document, NodeId) {
 }
 
 /// src-resolve.4
-fn may_refer_to(item: Item, namespace: NamespaceId) -> bool {
+fn may_refer_to(item: Item, namespace: NamespaceId, schema: &Schema) -> bool {
     namespace == item.target
         || matches!(namespace, NamespaceId::XSD | NamespaceId::XML)
+        || (namespace == NamespaceId::XSI && schema.is_1_1())
         || item.source.imports.contains(&namespace)
+        || item.host.imports.contains(&namespace)
 }
 
 impl Definitions<'_> {
@@ -52,7 +55,7 @@ impl Definitions<'_> {
     ) -> Built<T> {
         let name = expand(item, qname, &schema.names);
         match name.and_then(|name| Some((name, find(name)?))) {
-            Some((name, found)) if may_refer_to(item, schema.names.namespace(name)) => Ok(found),
+            Some((name, found)) if may_refer_to(item, schema.names.namespace(name), schema) => Ok(found),
             Some((name, _)) => {
                 let namespace = schema.names.uri(schema.names.namespace(name));
                 Err(problems.add(item.place(), not_imported(space, qname, namespace)))
@@ -65,8 +68,19 @@ impl Definitions<'_> {
     pub fn find(&self, item: Item, space: Space, name: NameId) -> Option<Built<DefinitionId>> {
         match self.self_references.get(&site(item)) {
             Some(original) => Some(original.ok_or(Reported)),
-            None => self.by_name.get(&(space, name)).copied().map(Ok),
+            None => self.find_beside(item, space, name).or(self.by_name.get(&(space, name)).copied()).map(Ok),
         }
+    }
+
+    /// A shadowed definition refers to the shadowed ones of its own files, as it would if those were loaded alone.
+    fn find_beside(&self, item: Item, space: Space, name: NameId) -> Option<DefinitionId> {
+        let candidates = item.is_shadowed.then(|| self.shadowed.get(&(space, name)))??;
+        let mut own_files = self.own_files.borrow_mut();
+        let file = item.source.file;
+        let files = own_files.entry(file).or_insert_with(|| self.documents.reachable(file, true));
+        let file_of = |id: DefinitionId| self.all[id].item.source.file;
+        let own = self.by_name.get(&(space, name)).into_iter().chain(candidates).copied();
+        own.filter(|&id| files.contains(&file_of(id))).min_by_key(|&id| file_of(id) != file)
     }
 
     #[cold]
@@ -91,8 +105,8 @@ impl Definitions<'_> {
             return problems.error(item.place(), "schema.undefined", "src-resolve", text);
         };
         let namespace = schema.names.find_namespace(uri);
-        if namespace == Some(NamespaceId::XSD) && space == Space::Type && versioning::is_new_type(local) {
-            return problems.add(item.place(), versioning::unsupported(&format!("the type xs:{local}")));
+        if namespace == Some(NamespaceId::XSD) && space == Space::Type && SimpleType::is_new_in_1_1(local) {
+            return problems.needs_1_1(item.place(), &format!("the type xs:{local}"));
         }
         let mut text = match uri {
             "" => format!("there is no {noun} '{spelled}'"),
@@ -106,7 +120,7 @@ impl Definitions<'_> {
             (problems.count() < MOST_SUGGESTIONS).then(|| self.suggest(space, namespace, local, schema));
         match suggestion.flatten() {
             Some(suggestion) => text.push_str(&suggestion),
-            None if !namespace.is_some_and(|namespace| may_refer_to(item, namespace)) => {
+            None if !namespace.is_some_and(|namespace| may_refer_to(item, namespace, schema)) => {
                 return problems.add(item.place(), not_imported(space, qname, uri));
             }
             None => {}

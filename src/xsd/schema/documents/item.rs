@@ -2,13 +2,18 @@
 
 use super::{Source, lexical, place};
 use crate::xml::Node;
-use crate::xsd::schema::{Derivations, NamespaceId, Place};
+use crate::xsd::schema::{Derivations, Names, NamespaceId, Place};
 
 /// The syntax check has reported the values that are invalid, so the accessors take those as absent.
 #[derive(Clone, Copy)]
 pub struct Item<'d> {
     pub source: &'d Source,
     pub node: Node<'d>,
+    /// The file whose defaults apply. That is `source`, except within `xs:override`, whose children count as
+    /// written in the file that they override.
+    pub host: &'d Source,
+    /// Whether it is part of a definition that an earlier one of the same name hides.
+    pub is_shadowed: bool,
     /// The target namespace in force, which a file without one takes from the file that includes it.
     pub target: NamespaceId,
 }
@@ -45,16 +50,33 @@ impl<'d> Item<'d> {
     }
 
     pub fn block(self) -> Derivations {
-        self.token("block").and_then(lexical::methods).unwrap_or(self.source.block_default)
+        self.token("block").and_then(lexical::methods).unwrap_or(self.host.block_default)
     }
 
     pub fn finals(self) -> Derivations {
-        self.token("final").and_then(lexical::methods).unwrap_or(self.source.final_default)
+        self.token("final").and_then(lexical::methods).unwrap_or(self.host.final_default)
     }
 
-    /// The namespace of a local element or attribute declaration.
-    pub fn local_namespace(self, qualified_by_default: bool) -> NamespaceId {
-        let qualified = self.token("form").map_or(qualified_by_default, |form| form == "qualified");
-        if qualified { self.target } else { NamespaceId::NONE }
+    /// The `xs:schema` whose defaults apply.
+    pub fn host_schema(self) -> Item<'d> {
+        Item { source: self.host, node: self.host.tree.root(), ..self }
+    }
+
+    pub fn default_open_content(self) -> Option<Item<'d>> {
+        Some(Item { source: self.host, node: self.host.tree.node(self.host.default_open_content?), ..self })
+    }
+
+    /// The namespace of element and type names without a prefix in the item's XPath expression.
+    pub fn xpath_default_namespace<'a>(self, names: &'a Names) -> &'a str
+    where
+        'd: 'a,
+    {
+        const NAME: &str = "xpathDefaultNamespace";
+        match self.token(NAME).or_else(|| self.host_schema().token(NAME)) {
+            None | Some("##local") => "",
+            Some("##defaultNamespace") => self.node.resolve_prefix("").unwrap_or_default(),
+            Some("##targetNamespace") => names.uri(self.target),
+            Some(uri) => uri,
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Reads the schema documents: the roots, and all that they include, import and redefine.
+//! Reads the schema documents: the roots, and all that they include, import, redefine and override.
 
 mod item;
 pub mod lexical;
@@ -12,7 +12,8 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 
 use super::problems::Problems;
-use super::{FileId, Level, Names, NamespaceId, Place};
+use super::{FileId, Level, Names, NamespaceId, Place, Schema};
+use crate::datatype::Version;
 use crate::limits::Limits;
 use crate::message::{Message, shown, visible};
 use crate::resolve::{Resolver, display_path};
@@ -52,26 +53,32 @@ pub struct Documents {
     pub outermost_first: Vec<Document>,
     /// Each document after those that it brings in.
     pub innermost_first: Vec<Document>,
-    /// The definitions to fall back on for `xml:` and `xsi:` names.
+    /// Those that are read for their own sake, and not as a part of another: the roots, and what is imported.
+    pub entries: Vec<Document>,
+    /// The definitions of `xml:` and `xsi:` names, unless the schema has its own for that namespace.
     pub built_in: Vec<Document>,
     pub gaps: Vec<Gap>,
     pub files: Vec<PathBuf>,
 }
 
 impl Documents {
+    /// If it `may_give_up`, it stops as soon as a file calls for XSD 1.1.
     pub fn read(
         roots: &[PathBuf],
         resolver: &Resolver,
         level: Level,
         limits: &Limits,
-        names: &mut Names,
+        may_give_up: bool,
+        schema: &mut Schema,
         problems: &mut Problems,
     ) -> Self {
         let mut reader = SetReader {
             resolver,
             level,
             limits,
-            names,
+            may_give_up,
+            version: schema.version,
+            names: &mut schema.names,
             problems,
             documents: Documents::default(),
             paths: Vec::new(),
@@ -95,7 +102,7 @@ impl Documents {
     /// The document's `xs:schema`.
     pub fn root(&self, document: Document) -> Item<'_> {
         let source = self.source(document.file);
-        Item { source, node: source.tree.root(), target: document.target }
+        Item { source, node: source.tree.root(), host: source, is_shadowed: false, target: document.target }
     }
 
     pub fn file_names(&self) -> Vec<String> {
@@ -116,12 +123,19 @@ impl Documents {
         self.sources.iter().any(|source| source.imports.contains(&namespace))
     }
 
-    /// `file`, with all that it includes and redefines, directly or not.
+    /// `file`, with all that it includes, redefines and overrides, directly or not.
     pub fn with_parts(&self, file: FileId) -> HashSet<FileId> {
+        self.reachable(file, false)
+    }
+
+    /// `file` with its parts, and with what they import if `with_imports`.
+    pub fn reachable(&self, file: FileId, with_imports: bool) -> HashSet<FileId> {
         let mut found = HashSet::from_iter([file]);
         let mut pending = vec![file];
         while let Some(file) = pending.pop() {
-            let parts = self.source(file).parts.iter().map(|&(_, part)| part);
+            let source = self.source(file);
+            let imported = source.imported_files.iter().copied().filter(|_| with_imports);
+            let parts = source.parts.iter().map(|&(_, part)| part).chain(imported);
             pending.extend(parts.filter(|&part| found.insert(part)));
         }
         found
@@ -134,7 +148,7 @@ fn place(file: FileId, node: Node) -> Place {
     Place { file, line: narrow(position.line), column: narrow(position.column) }
 }
 
-/// An `xs:include`, `xs:import` or `xs:redefine`.
+/// An `xs:include`, `xs:import`, `xs:redefine` or `xs:override`.
 struct Directive {
     node: NodeId,
     place: Place,
@@ -159,6 +173,8 @@ struct SetReader<'a> {
     resolver: &'a Resolver,
     level: Level,
     limits: &'a Limits,
+    may_give_up: bool,
+    version: Version,
     names: &'a mut Names,
     problems: &'a mut Problems,
     documents: Documents,
@@ -200,13 +216,19 @@ impl SetReader<'_> {
             .map(|text| source::parse(Input::Text(&mut text.as_bytes()), &Limits::default()));
         for tree in trees.into_iter().flatten() {
             let file = self.add_source(String::new(), tree);
-            self.documents.built_in.push(Document { file, target: self.documents.source(file).target });
+            let target = self.documents.source(file).target;
+            let is_supplied = self.documents.outermost_first.iter().any(|own| own.target == target);
+            // The xsi: attributes cannot be declared, so a schema for their namespace replaces nothing.
+            if !is_supplied || target == NamespaceId::XSI {
+                self.documents.built_in.push(Document { file, target });
+            }
         }
     }
 
     fn add_source(&mut self, name: String, tree: Tree) -> FileId {
         let file = FileId::new(self.documents.sources.len());
-        self.documents.sources.push(Source::new(file, name, tree, self.names));
+        self.problems.calls_for_1_1 |= self.version == Version::V1_0 && versioning::is_marked_for_1_1(tree.root());
+        self.documents.sources.push(Source::new(file, name, tree, self.version, self.names));
         file
     }
 
@@ -234,7 +256,8 @@ impl SetReader<'_> {
     /// Goes depth first through all that `start` brings in.
     fn walk(&mut self, start: Document) {
         let mut steps = vec![Step::Enter(start)];
-        while let Some(step) = steps.pop() {
+        self.documents.entries.push(start);
+        while let Some(step) = steps.pop().filter(|_| !(self.may_give_up && self.problems.calls_for_1_1)) {
             match step {
                 Step::Enter(document) if self.visited.insert(document) => {
                     self.documents.outermost_first.push(document);
@@ -260,7 +283,9 @@ impl SetReader<'_> {
         let index = document.file.index();
         let source = &mut self.documents.sources[index];
         source.ignored =
-            syntax::check(source.tree.root(), document.file, self.level, self.limits, self.problems);
+            syntax::check(source.tree.root(), document.file, self.level, self.version, self.limits, self.problems);
+        let open_content = self.documents.root(document).child(&["defaultOpenContent"]).map(|item| item.node.id());
+        self.documents.sources[index].default_open_content = open_content;
         let mut links = Vec::new();
         for directive in self.directives(document) {
             self.documents.sources[index].imports.extend(directive.import);
@@ -268,8 +293,12 @@ impl SetReader<'_> {
                 self.imports_without_location.push(directive);
             } else if let Some(file) = self.follow(&directive, directive.import.unwrap_or(document.target)) {
                 links.push(Link { file, import: directive.import });
-                if directive.import.is_none() {
-                    self.documents.sources[index].parts.push((directive.node, file));
+                match directive.import {
+                    None => self.documents.sources[index].parts.push((directive.node, file)),
+                    Some(target) => {
+                        self.documents.sources[index].imported_files.push(file);
+                        self.documents.entries.push(Document { file, target });
+                    }
                 }
             }
         }
@@ -279,7 +308,7 @@ impl SetReader<'_> {
     fn directives(&mut self, document: Document) -> Vec<Directive> {
         let root = self.documents.root(document);
         let mut directives = Vec::new();
-        for item in root.children().filter(|item| matches!(item.kind(), "include" | "import" | "redefine")) {
+        for item in root.children().filter(|item| matches!(item.kind(), "include" | "import" | "redefine" | "override")) {
             let import = (item.kind() == "import")
                 .then(|| self.names.intern_namespace(item.token("namespace").unwrap_or_default()));
             if import == Some(root.source.target) {
@@ -330,7 +359,7 @@ impl SetReader<'_> {
         // Editors mark every new file with vc:minVersion="1.1", so the mark counts only against an unmarked file.
         if source.is_for_other_version && !referrer.is_for_other_version {
             let name = visible(&source.name);
-            return Err(Cause::Intended(format!("the vc: attributes of {name} exclude it from XSD 1.0")));
+            return Err(Cause::Intended(format!("the vc: attributes of {name} exclude it from this version of XSD")));
         }
         let (rule, fits) = match directive.import {
             Some(_) => ("src-import.3", source.target == namespace),

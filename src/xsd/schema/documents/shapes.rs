@@ -1,4 +1,6 @@
-//! The schema for schemas (XSD 1.0 part 1, appendix A) as a table: the attributes and children of each element.
+//! The schema for schemas (XSD 1.1 part 1, appendix A) as a table: the attributes and children of each element.
+//!
+//! `versioning` says which of them XSD 1.0 lacks.
 
 use crate::xsd::schema::Derivations;
 
@@ -36,10 +38,15 @@ pub(super) enum Value {
     CountOrUnbounded,
     /// A namespace name, which cannot be empty.
     Namespace,
+    /// `##any`, `##other`, or a list of namespaces.
+    NamespaceConstraint,
+    /// A list of at least one namespace.
     NamespaceList,
     OneOf(&'static [&'static str]),
     /// `#all`, or a list of some of these.
     Methods(Derivations),
+    /// One thing in XSD 1.0, and another in XSD 1.1.
+    ByVersion(&'static [Value; 2]),
 }
 
 const fn shape(
@@ -90,7 +97,16 @@ const NILLABLE: Attribute = ("nillable", Value::Boolean);
 const BLOCK: Attribute = ("block", Value::Methods(ELEMENT_METHODS));
 const FINAL: Attribute = ("final", Value::Methods(TYPE_METHODS));
 const LOCATION: Attribute = ("schemaLocation", Value::Text);
-const NAMESPACES: Attribute = ("namespace", Value::NamespaceList);
+const NAMESPACES: Attribute = ("namespace", Value::NamespaceConstraint);
+const NOT_NAMESPACES: Attribute = ("notNamespace", Value::NamespaceList);
+const NOT_NAMES: Attribute = ("notQName", Value::Text);
+const TARGET: Attribute = ("targetNamespace", Value::Namespace);
+const INHERITABLE: Attribute = ("inheritable", Value::Boolean);
+const TEST: Attribute = ("test", Value::Text);
+const XPATH: Attribute = ("xpath", Value::Text);
+const XPATH_NAMESPACE: Attribute = ("xpathDefaultNamespace", Value::Text);
+const TAKES_DEFAULT_ATTRIBUTES: Attribute = ("defaultAttributesApply", Value::Boolean);
+const SIMPLE_FINAL: Attribute = ("final", Value::ByVersion(&[Value::Methods(SIMPLE_METHODS), Value::Methods(SIMPLE_METHODS.and(TYPE_METHODS))]));
 const PROCESS: Attribute = ("processContents", Value::OneOf(&["strict", "lax", "skip"]));
 const VALUE: Attribute = ("value", Value::Text);
 
@@ -99,6 +115,8 @@ static INNER_SIMPLE_TYPE: Slot = optional(&[&SIMPLE_TYPE]);
 static MODEL: Slot = optional(&[&GROUP_REF, &ALL, &CHOICE, &SEQUENCE]);
 static ATTRIBUTES: Slot = any_number(&[&ATTRIBUTE_REF, &ATTRIBUTE, &ATTRIBUTE_GROUP_REF]);
 static ATTRIBUTE_WILDCARD: Slot = optional(&[&ANY_ATTRIBUTE]);
+static OPENNESS: Slot = optional(&[&OPEN_CONTENT]);
+static ASSERTS: Slot = any_number(&[&shape("assert", &[ID, TEST, XPATH_NAMESPACE], &["test"], &ANNOTATION_ONLY)]);
 static ALL_FACETS: Slot = any_number(&[
     &shape("enumeration", &[ID, VALUE], &["value"], &ANNOTATION_ONLY),
     &shape("pattern", &[ID, VALUE], &["value"], &ANNOTATION_ONLY),
@@ -112,6 +130,8 @@ static ALL_FACETS: Slot = any_number(&[
     &facet("totalDigits"),
     &facet("fractionDigits"),
     &facet("whiteSpace"),
+    &facet("explicitTimezone"),
+    &shape("assertion", &[ID, TEST, XPATH_NAMESPACE], &["test"], &ANNOTATION_ONLY),
 ]);
 
 const fn facet(name: &'static str) -> Shape {
@@ -124,8 +144,10 @@ pub(super) static SCHEMA: Shape = shape(
     "schema",
     &[
         ID,
-        ("targetNamespace", Value::Namespace),
+        TARGET,
         ("version", Value::Text),
+        ("defaultAttributes", Value::Text),
+        XPATH_NAMESPACE,
         ("elementFormDefault", FORMS),
         ("attributeFormDefault", FORMS),
         ("blockDefault", Value::Methods(ELEMENT_METHODS)),
@@ -133,19 +155,21 @@ pub(super) static SCHEMA: Shape = shape(
     ],
     &[],
     &[
-        any_number(&[&INCLUDE, &IMPORT, &REDEFINE, &ANNOTATION]),
-        any_number(&[
-            &GLOBAL_ELEMENT,
-            &GLOBAL_COMPLEX_TYPE,
-            &GLOBAL_SIMPLE_TYPE,
-            &GROUP,
-            &GLOBAL_ATTRIBUTE,
-            &ATTRIBUTE_GROUP,
-            &NOTATION,
-            &ANNOTATION,
-        ]),
+        any_number(&[&INCLUDE, &IMPORT, &REDEFINE, &OVERRIDE, &ANNOTATION]),
+        optional(&[&DEFAULT_OPEN_CONTENT]),
+        DEFINITIONS,
     ],
 );
+static DEFINITIONS: Slot = any_number(&[
+    &GLOBAL_ELEMENT,
+    &GLOBAL_COMPLEX_TYPE,
+    &GLOBAL_SIMPLE_TYPE,
+    &GROUP,
+    &GLOBAL_ATTRIBUTE,
+    &ATTRIBUTE_GROUP,
+    &NOTATION,
+    &ANNOTATION,
+]);
 
 static INCLUDE: Shape = shape("include", &[ID, LOCATION], &["schemaLocation"], &ANNOTATION_ONLY);
 static IMPORT: Shape =
@@ -156,6 +180,8 @@ static REDEFINE: Shape = shape(
     &["schemaLocation"],
     &[any_number(&[&GLOBAL_SIMPLE_TYPE, &GLOBAL_COMPLEX_TYPE, &GROUP, &ATTRIBUTE_GROUP, &ANNOTATION])],
 );
+
+static OVERRIDE: Shape = shape("override", &[ID, LOCATION], &["schemaLocation"], &[DEFINITIONS]);
 
 static ANNOTATION: Shape = shape("annotation", &[ID], &[], &[any_number(&[&DOCUMENTATION, &APPINFO])]);
 static DOCUMENTATION: Shape = shape("documentation", &[("source", Value::Uri)], &[], &[]);
@@ -175,49 +201,65 @@ static GLOBAL_ELEMENT: Shape = shape(
 );
 static ELEMENT: Shape = shape(
     "element",
-    &[NAME, TYPE, MIN, MAX, ID, DEFAULT, FIXED, NILLABLE, BLOCK, FORM],
+    &[NAME, TYPE, MIN, MAX, ID, DEFAULT, FIXED, NILLABLE, BLOCK, FORM, TARGET],
     &["name"],
     &IN_ELEMENT,
 );
 static ELEMENT_REF: Shape = reference("element", &[REF, MIN, MAX, ID]);
-static IN_ELEMENT: [Slot; 3] =
-    [ANNOTATED, optional(&[&SIMPLE_TYPE, &COMPLEX_TYPE]), any_number(&[&UNIQUE, &KEY, &KEYREF])];
+static IN_ELEMENT: [Slot; 4] = [
+    ANNOTATED,
+    INNER_TYPE,
+    any_number(&[&ALTERNATIVE]),
+    any_number(&[&UNIQUE_REF, &UNIQUE, &KEY_REF, &KEY, &KEYREF_REF, &KEYREF]),
+];
+static INNER_TYPE: Slot = optional(&[&SIMPLE_TYPE, &COMPLEX_TYPE]);
+static ALTERNATIVE: Shape = shape("alternative", &[ID, TEST, TYPE, XPATH_NAMESPACE], &[], &[ANNOTATED, INNER_TYPE]);
 
+static UNIQUE_REF: Shape = reference("unique", &[ID, REF]);
+static KEY_REF: Shape = reference("key", &[ID, REF]);
+static KEYREF_REF: Shape = reference("keyref", &[ID, REF]);
 static UNIQUE: Shape = shape("unique", &[ID, NAME], &["name"], &IN_CONSTRAINT);
 static KEY: Shape = shape("key", &[ID, NAME], &["name"], &IN_CONSTRAINT);
 static KEYREF: Shape =
     shape("keyref", &[ID, NAME, ("refer", Value::Text)], &["name", "refer"], &IN_CONSTRAINT);
 static IN_CONSTRAINT: [Slot; 3] = [ANNOTATED, one(&[&SELECTOR]), Slot { repeats: true, ..one(&[&FIELD]) }];
-static SELECTOR: Shape = shape("selector", &[ID, ("xpath", Value::Text)], &["xpath"], &ANNOTATION_ONLY);
-static FIELD: Shape = shape("field", &[ID, ("xpath", Value::Text)], &["xpath"], &ANNOTATION_ONLY);
+static SELECTOR: Shape = shape("selector", &[ID, XPATH, XPATH_NAMESPACE], &["xpath"], &ANNOTATION_ONLY);
+static FIELD: Shape = shape("field", &[ID, XPATH, XPATH_NAMESPACE], &["xpath"], &ANNOTATION_ONLY);
 
 static GLOBAL_ATTRIBUTE: Shape =
-    shape("attribute", &[NAME, TYPE, ID, DEFAULT, FIXED], &["name"], &[ANNOTATED, INNER_SIMPLE_TYPE]);
+    shape("attribute", &[NAME, TYPE, ID, DEFAULT, FIXED, INHERITABLE], &["name"], &[ANNOTATED, INNER_SIMPLE_TYPE]);
 static ATTRIBUTE: Shape = shape(
     "attribute",
-    &[NAME, TYPE, USE, ID, DEFAULT, FIXED, FORM],
+    &[NAME, TYPE, USE, ID, DEFAULT, FIXED, FORM, TARGET, INHERITABLE],
     &["name"],
     &[ANNOTATED, INNER_SIMPLE_TYPE],
 );
-static ATTRIBUTE_REF: Shape = reference("attribute", &[REF, USE, ID, DEFAULT, FIXED]);
+static ATTRIBUTE_REF: Shape = reference("attribute", &[REF, USE, ID, DEFAULT, FIXED, INHERITABLE]);
 static ATTRIBUTE_GROUP: Shape =
     shape("attributeGroup", &[ID, NAME], &["name"], &[ANNOTATED, ATTRIBUTES, ATTRIBUTE_WILDCARD]);
 static ATTRIBUTE_GROUP_REF: Shape = shape("attributeGroup", &[ID, REF], &["ref"], &ANNOTATION_ONLY);
-static ANY_ATTRIBUTE: Shape = shape("anyAttribute", &[ID, NAMESPACES, PROCESS], &[], &ANNOTATION_ONLY);
+static ANY_ATTRIBUTE: Shape = shape("anyAttribute", &IN_WILDCARD, &[], &ANNOTATION_ONLY);
+const IN_WILDCARD: [Attribute; 5] = [ID, NAMESPACES, NOT_NAMESPACES, NOT_NAMES, PROCESS];
+
+static OPEN_CONTENT: Shape = shape("openContent", &[ID, ("mode", Value::OneOf(&["interleave", "suffix", "none"]))], &[], &[ANNOTATED, optional(&[&OPEN_ANY])]);
+static DEFAULT_OPEN_CONTENT: Shape = shape("defaultOpenContent", &[ID, ("mode", Value::OneOf(&["interleave", "suffix"])), ("appliesToEmpty", Value::Boolean)], &[], &[ANNOTATED, one(&[&OPEN_ANY])]);
+static OPEN_ANY: Shape = shape("any", &IN_WILDCARD, &[], &ANNOTATION_ONLY);
 
 static GLOBAL_COMPLEX_TYPE: Shape = shape(
     "complexType",
-    &[NAME, ID, MIXED, ABSTRACT, ("block", Value::Methods(TYPE_METHODS)), FINAL],
+    &[NAME, ID, MIXED, ABSTRACT, ("block", Value::Methods(TYPE_METHODS)), FINAL, TAKES_DEFAULT_ATTRIBUTES],
     &["name"],
     &IN_COMPLEX_TYPE,
 );
-static COMPLEX_TYPE: Shape = shape("complexType", &[ID, MIXED], &[], &IN_COMPLEX_TYPE);
-static IN_COMPLEX_TYPE: [Slot; 5] = [
+static COMPLEX_TYPE: Shape = shape("complexType", &[ID, MIXED, TAKES_DEFAULT_ATTRIBUTES], &[], &IN_COMPLEX_TYPE);
+static IN_COMPLEX_TYPE: [Slot; 7] = [
     ANNOTATED,
     Slot { is_last: true, ..optional(&[&SIMPLE_CONTENT, &COMPLEX_CONTENT]) },
+    OPENNESS,
     MODEL,
     ATTRIBUTES,
     ATTRIBUTE_WILDCARD,
+    ASSERTS,
 ];
 
 static SIMPLE_CONTENT: Shape =
@@ -226,16 +268,16 @@ static TEXT_RESTRICTION: Shape = shape(
     "restriction",
     &[BASE, ID],
     &["base"],
-    &[ANNOTATED, INNER_SIMPLE_TYPE, ALL_FACETS, ATTRIBUTES, ATTRIBUTE_WILDCARD],
+    &[ANNOTATED, INNER_SIMPLE_TYPE, ALL_FACETS, ATTRIBUTES, ATTRIBUTE_WILDCARD, ASSERTS],
 );
 static TEXT_EXTENSION: Shape =
-    shape("extension", &[BASE, ID], &["base"], &[ANNOTATED, ATTRIBUTES, ATTRIBUTE_WILDCARD]);
+    shape("extension", &[BASE, ID], &["base"], &[ANNOTATED, ATTRIBUTES, ATTRIBUTE_WILDCARD, ASSERTS]);
 
 static COMPLEX_CONTENT: Shape =
     shape("complexContent", &[ID, MIXED], &[], &[ANNOTATED, one(&[&MODEL_RESTRICTION, &MODEL_EXTENSION])]);
 static MODEL_RESTRICTION: Shape = shape("restriction", &[BASE, ID], &["base"], &IN_DERIVATION);
 static MODEL_EXTENSION: Shape = shape("extension", &[BASE, ID], &["base"], &IN_DERIVATION);
-static IN_DERIVATION: [Slot; 4] = [ANNOTATED, MODEL, ATTRIBUTES, ATTRIBUTE_WILDCARD];
+static IN_DERIVATION: [Slot; 6] = [ANNOTATED, OPENNESS, MODEL, ATTRIBUTES, ATTRIBUTE_WILDCARD, ASSERTS];
 
 static GROUP: Shape = shape(
     "group",
@@ -254,13 +296,13 @@ static GROUP_REF: Shape = shape("group", &[REF, MIN, MAX, ID], &["ref"], &ANNOTA
 static ALL: Shape = shape("all", &[MIN, MAX, ID], &[], &IN_ALL);
 static CHOICE: Shape = shape("choice", &[MIN, MAX, ID], &[], &IN_GROUP);
 static SEQUENCE: Shape = shape("sequence", &[MIN, MAX, ID], &[], &IN_GROUP);
-static IN_ALL: [Slot; 2] = [ANNOTATED, any_number(&[&ELEMENT_REF, &ELEMENT])];
+static IN_ALL: [Slot; 2] = [ANNOTATED, any_number(&[&ELEMENT_REF, &ELEMENT, &ANY, &GROUP_REF])];
 static IN_GROUP: [Slot; 2] =
     [ANNOTATED, any_number(&[&ELEMENT_REF, &ELEMENT, &GROUP_REF, &CHOICE, &SEQUENCE, &ANY])];
-static ANY: Shape = shape("any", &[ID, MIN, MAX, NAMESPACES, PROCESS], &[], &ANNOTATION_ONLY);
+static ANY: Shape = shape("any", &[ID, MIN, MAX, NAMESPACES, NOT_NAMESPACES, NOT_NAMES, PROCESS], &[], &ANNOTATION_ONLY);
 
 static GLOBAL_SIMPLE_TYPE: Shape =
-    shape("simpleType", &[NAME, ID, ("final", Value::Methods(SIMPLE_METHODS))], &["name"], &IN_SIMPLE_TYPE);
+    shape("simpleType", &[NAME, ID, SIMPLE_FINAL], &["name"], &IN_SIMPLE_TYPE);
 static SIMPLE_TYPE: Shape = shape("simpleType", &[ID], &[], &IN_SIMPLE_TYPE);
 static IN_SIMPLE_TYPE: [Slot; 2] = [ANNOTATED, one(&[&RESTRICTION, &LIST, &UNION])];
 static RESTRICTION: Shape =

@@ -7,6 +7,7 @@ use std::path::Path;
 use foldhash::HashSet;
 
 use super::{lexical, versioning};
+use crate::datatype::Version;
 use crate::limits::Limits;
 use crate::message::{Message, visible};
 use crate::resolve::XSD_NAMESPACE;
@@ -24,18 +25,22 @@ pub struct Source {
     pub qualifies_attributes: bool,
     pub block_default: Derivations,
     pub final_default: Derivations,
-    /// Whether `vc:` attributes exclude the whole file.
+    /// Whether `vc:` attributes exclude the whole file from the version that it is read as.
     pub is_for_other_version: bool,
     /// Elements to pass over, with all that is in them.
     pub ignored: HashSet<NodeId>,
     /// The namespaces that the file imports.
     pub imports: Vec<NamespaceId>,
-    /// The files that it includes or redefines, with the element that says so.
+    /// The files that it includes, redefines or overrides, with the element that says so.
     pub parts: Vec<(NodeId, FileId)>,
+    /// The files that it imports by their location.
+    pub imported_files: Vec<FileId>,
+    /// Its `xs:defaultOpenContent`.
+    pub default_open_content: Option<NodeId>,
 }
 
 impl Source {
-    pub(super) fn new(file: FileId, name: String, tree: Tree, names: &mut Names) -> Self {
+    pub(super) fn new(file: FileId, name: String, tree: Tree, version: Version, names: &mut Names) -> Self {
         let root = tree.root();
         let value = |name| root.attribute(name).unwrap_or_default().trim_ascii();
         Source {
@@ -46,10 +51,12 @@ impl Source {
             qualifies_attributes: value("attributeFormDefault") == "qualified",
             block_default: lexical::methods(value("blockDefault")).unwrap_or_default(),
             final_default: lexical::methods(value("finalDefault")).unwrap_or_default(),
-            is_for_other_version: versioning::is_excluded(root),
+            is_for_other_version: versioning::is_excluded(root, version),
             ignored: HashSet::default(),
             imports: Vec::new(),
             parts: Vec::new(),
+            imported_files: Vec::new(),
+            default_open_content: None,
             tree,
         }
     }

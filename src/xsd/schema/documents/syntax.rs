@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::lexical::{self, METHODS, words};
 use super::shapes::{SCHEMA, Shape, Slot, Value};
 use super::{place, versioning};
-use crate::datatype::{NoScope, SimpleType};
+use crate::datatype::{NoScope, SimpleType, Version};
 use crate::limits::Limits;
 use crate::message::{Message, near_miss, shown};
 use crate::resolve::XSD_NAMESPACE;
@@ -19,17 +19,23 @@ pub(super) fn check(
     root: Node,
     file: FileId,
     level: Level,
+    version: Version,
     limits: &Limits,
     problems: &mut Problems,
 ) -> HashSet<NodeId> {
     let mut checker = Checker {
         file,
         level,
+        version,
         problems,
         pending: vec![(root, &SCHEMA, 1)],
         ids: HashSet::default(),
         ignored: HashSet::default(),
     };
+    // XSD 1.0 reads a file that is marked for 1.1, since editors put that mark on every new file.
+    if checker.is_excluded(root) && version == Version::V1_1 {
+        return root.children().map(Node::id).collect();
+    }
     while let Some((node, shape, depth)) = checker.pending.pop() {
         if depth > limits.max_schema_depth {
             checker.problems.past_limit(place(file, node), too_deep(limits));
@@ -50,6 +56,7 @@ pub(super) fn check(
 struct Checker<'t, 'p> {
     file: FileId,
     level: Level,
+    version: Version,
     problems: &'p mut Problems,
     pending: Vec<(Node<'t>, &'static Shape, usize)>,
     ids: HashSet<&'t str>,
@@ -61,11 +68,28 @@ impl<'t> Checker<'t, '_> {
         self.problems.add(place(self.file, node), message);
     }
 
+    fn is_excluded(&mut self, node: Node) -> bool {
+        if self.version == Version::V1_0 {
+            self.problems.calls_for_1_1 |= versioning::is_marked_for_1_1(node);
+        } else {
+            for (attribute, expected) in versioning::invalid_conditions(node) {
+                self.report(node, self.level.tolerate(bad_value(attribute.name, attribute.value, expected)));
+            }
+        }
+        versioning::is_excluded(node, self.version)
+    }
+
     fn check_attributes(&mut self, node: Node<'t>, shape: &Shape) {
         let mut explained = None;
         for attribute in node.attributes() {
             let known = shape.attributes.iter().find(|(name, _)| *name == attribute.local);
             match (attribute.namespace, known) {
+                ("", Some((name, _)))
+                    if self.version == Version::V1_0 && versioning::is_new_attribute(shape.name, name) =>
+                {
+                    let construct = format!("the attribute '{name}' of xs:{}", shape.name);
+                    self.problems.needs_1_1(place(self.file, node), &construct);
+                }
                 ("", Some((_, Value::Uri))) => {
                     self.check_remark(node, attribute.name, "anyURI", attribute.value)
                 }
@@ -90,7 +114,9 @@ impl<'t> Checker<'t, '_> {
     }
 
     fn check_value(&mut self, node: Node, name: &str, kind: Value, value: &'t str) {
-        if !is_valid(kind, value) {
+        if let Value::ByVersion(kinds) = kind {
+            self.check_value(node, name, kinds[self.version as usize], value);
+        } else if !is_valid(kind, value) {
             let error = bad_value(name, value, &expectation(kind));
             // An empty namespace name can only mean none.
             self.report(
@@ -105,7 +131,7 @@ impl<'t> Checker<'t, '_> {
     /// A value that means nothing to validation, so that only Strict holds it to its built-in type.
     fn check_remark(&mut self, node: Node, name: &str, built_in: &str, value: &str) {
         if self.level == Level::Strict
-            && SimpleType::builtin(built_in).is_some_and(|ty| !ty.accepts(value, &NoScope))
+            && SimpleType::builtin_in(built_in, self.version).is_some_and(|ty| !ty.accepts(value, &NoScope))
         {
             self.report(node, bad_value(name, value, &format!("an xs:{built_in}")));
         }
@@ -122,15 +148,26 @@ impl<'t> Checker<'t, '_> {
         let (mut open, mut filled) = (0, 0u8);
         let mut has_stranger = false;
         for child in node.children() {
-            if versioning::is_excluded(child) {
+            if self.is_excluded(child) {
                 self.ignored.insert(child.id());
+            } else if !exists(self.version, shape, child.local()) && child.namespace() == XSD_NAMESPACE {
+                let construct = format!("xs:{} in xs:{}", child.local(), shape.name);
+                self.problems.needs_1_1(place(self.file, child), &construct);
+                self.ignored.insert(child.id());
+            } else if matches!(child.local(), "assert" | "assertion" | "alternative")
+                && child.namespace() == XSD_NAMESPACE
+            {
+                self.report(
+                    child,
+                    Message::error("schema.xsd-1-1", format!("xs:{} is not supported", child.local())),
+                );
             } else if let Some((slot, found)) = find_slot(slots, open, child) {
                 open =
                     if slots[slot].is_last { slots.len() } else { slot + usize::from(!slots[slot].repeats) };
                 filled |= 1 << slot;
                 self.pending.push((child, found, depth + 1));
             } else if let Some((slot, found)) = find_slot(slots, 0, child) {
-                self.report(child, misplaced(shape, found, &slots[open..]));
+                self.report(child, misplaced(shape, found, &names(self.version, shape, &slots[open..])));
                 // What is only out of order stays, so that nothing is missed later.
                 if slots[slot].repeats || filled & (1 << slot) == 0 {
                     self.pending.push((child, found, depth + 1));
@@ -139,14 +176,15 @@ impl<'t> Checker<'t, '_> {
                 }
                 filled |= 1 << slot;
             } else {
-                self.report(child, unknown_element(shape, child));
+                self.report(child, unknown_element(shape, child, &names(self.version, shape, slots)));
                 self.ignored.insert(child.id());
                 has_stranger = true;
             }
         }
         for (index, slot) in slots.iter().enumerate() {
             if slot.required && filled & (1 << index) == 0 && !has_stranger {
-                let text = format!("xs:{} needs a child: {}", shape.name, listed(&slots[index..=index]));
+                let expected = listed(&names(self.version, shape, &slots[index..=index]));
+                let text = format!("xs:{} needs a child: {expected}", shape.name);
                 self.report(node, Message::error("schema.structure", text).rule("s4s-elt-must-match"));
             }
         }
@@ -165,15 +203,18 @@ fn find_slot(slots: &[Slot], first: usize, child: Node) -> Option<(usize, &'stat
 
 fn is_valid(kind: Value, value: &str) -> bool {
     match kind {
-        Value::Text | Value::Uri => true,
+        Value::Text | Value::Uri | Value::ByVersion(_) => true,
         Value::Id | Value::NcName => is_ncname(value),
         Value::Boolean => lexical::boolean(value).is_some(),
         Value::Count => lexical::count(value).is_some(),
         Value::CountOrUnbounded => lexical::count_or_unbounded(value).is_some(),
         Value::Namespace => !value.is_empty(),
+        Value::NamespaceConstraint => {
+            matches!(value, "##any" | "##other" | "") || is_valid(Value::NamespaceList, value)
+        }
         Value::NamespaceList => {
-            matches!(value, "##any" | "##other")
-                || words(value)
+            !value.is_empty()
+                && words(value)
                     .all(|word| matches!(word, "##targetNamespace" | "##local") || !word.starts_with("##"))
         }
         Value::OneOf(choices) => choices.contains(&value),
@@ -185,13 +226,14 @@ fn is_valid(kind: Value, value: &str) -> bool {
 
 fn expectation(kind: Value) -> String {
     match kind {
-        Value::Text | Value::Uri => "text".into(),
+        Value::Text | Value::Uri | Value::ByVersion(_) => "text".into(),
         Value::Id | Value::NcName => "an XML name without a colon".into(),
         Value::Boolean => "true or false".into(),
         Value::Count => "a whole number, 0 or more".into(),
         Value::CountOrUnbounded => "a whole number, 0 or more, or unbounded".into(),
         Value::Namespace => "a namespace name; for no namespace, leave the attribute out".into(),
-        Value::NamespaceList => {
+        Value::NamespaceList => "a list of namespaces, ##targetNamespace and ##local".into(),
+        Value::NamespaceConstraint => {
             "##any, ##other, or a list of namespaces, ##targetNamespace and ##local".into()
         }
         Value::OneOf(choices) => format!("one of {}", choices.join(", ")),
@@ -209,29 +251,24 @@ fn bad_value(name: &str, value: &str, expected: &str) -> Message {
 
 fn unknown_attribute(shape: &Shape, name: &str, meant: Option<&str>) -> Message {
     let element = shape.name;
-    if versioning::is_new_attribute(element, name) {
-        return versioning::unsupported(&format!("the attribute '{name}' of xs:{element}"));
-    }
     let context = if shape.is_reference { "together with 'ref'" } else { "here" };
     let hint = meant.map_or(String::new(), |meant| format!("; did you mean '{meant}'?"));
     let text = format!("xs:{element} cannot have the attribute '{}' {context}{hint}", shown(name));
     Message::error("schema.attribute", text).rule("s4s-att-not-allowed").found(name)
 }
 
-fn misplaced(parent: &Shape, child: &Shape, open: &[Slot]) -> Message {
+fn misplaced(parent: &Shape, child: &Shape, open: &[&str]) -> Message {
     let expected = if open.is_empty() { "nothing more".into() } else { listed(open) };
     let text = format!("xs:{} is out of place in xs:{}: expected {expected}", child.name, parent.name);
     Message::error("schema.structure", text).rule("s4s-elt-must-match").expected(expected)
 }
 
-fn unknown_element(parent: &Shape, child: Node) -> Message {
+fn unknown_element(parent: &Shape, child: Node, allowed: &[&str]) -> Message {
     let (name, local) = (shown(child.name()), child.local());
-    let expected = listed(parent.children);
+    let expected = listed(allowed);
     let hint = if child.namespace() != XSD_NAMESPACE {
         format!("it is not in the namespace {XSD_NAMESPACE}")
-    } else if versioning::is_new_element(local) {
-        return versioning::unsupported(&format!("xs:{local}"));
-    } else if let Some(meant) = near_miss(local, names(parent.children)) {
+    } else if let Some(meant) = near_miss(local, allowed.iter().copied()) {
         format!("did you mean xs:{meant}?")
     } else {
         format!("expected {expected}")
@@ -244,14 +281,19 @@ fn unknown_element(parent: &Shape, child: Node) -> Message {
         .expected(expected)
 }
 
-fn names(slots: &[Slot]) -> impl Iterator<Item = &'static str> {
-    slots.iter().flat_map(|slot| slot.shapes).map(|shape| shape.name)
+fn exists(version: Version, parent: &Shape, child: &str) -> bool {
+    version == Version::V1_1 || !versioning::is_new_element(parent.name, child)
 }
 
-fn listed(slots: &[Slot]) -> String {
+/// The names of the elements that some slots of `parent` take, each once.
+fn names(version: Version, parent: &Shape, slots: &[Slot]) -> Vec<&'static str> {
     let mut seen = HashSet::default();
-    let names: Vec<_> =
-        names(slots).filter(|&name| seen.insert(name)).map(|name| format!("xs:{name}")).collect();
+    let all = slots.iter().flat_map(|slot| slot.shapes).map(|shape| shape.name);
+    all.filter(|&name| exists(version, parent, name) && seen.insert(name)).collect()
+}
+
+fn listed(names: &[&str]) -> String {
+    let names: Vec<_> = names.iter().map(|name| format!("xs:{name}")).collect();
     match names.split_last() {
         Some((last, others)) if !others.is_empty() => format!("{} or {last}", others.join(", ")),
         _ => names.concat(),

@@ -1,4 +1,4 @@
-//! The components of XSD 1.0, part 1, with what validation needs of each.
+//! The components of XML Schema, part 1, with what validation needs of each.
 
 use std::ops::{BitAnd, BitOr};
 use std::sync::Arc;
@@ -87,8 +87,8 @@ pub struct Element {
     pub is_abstract: bool,
     /// The disallowed substitutions.
     pub block: Derivations,
-    /// The head of the substitution group that this element names.
-    pub head: Option<ElementId>,
+    /// The heads of the substitution groups that this element names. XSD 1.0 allows only one.
+    pub heads: Vec<ElementId>,
     pub value: Option<Arc<ValueConstraint>>,
     pub constraints: Vec<ConstraintId>,
     pub place: Place,
@@ -124,6 +124,8 @@ pub struct Attribute {
     pub ty: TypeId,
     /// In an [`AttributeUse`], the use's own constraint if it has one, else the declaration's.
     pub value: Option<Arc<ValueConstraint>>,
+    /// Whether the type alternatives of the elements within see it as their own.
+    pub is_inheritable: bool,
     pub place: Place,
 }
 
@@ -150,7 +152,10 @@ pub struct Type {
     pub is_complex: bool,
     /// A simple type has `Content::Simple`, and no attributes.
     pub content: Content,
-    /// The types that a union is made of. A restriction of a union has the same.
+    /// Only with `Content::Elements`.
+    pub open_content: Option<OpenContent>,
+    /// The member types of a union, which may stand in for it. A restriction of a union has the same, but in
+    /// XSD 1.1 only if it adds no facets.
     pub members: Vec<TypeId>,
     /// Own and inherited ones alike, each name once.
     pub attributes: Arc<[AttributeUse]>,
@@ -179,6 +184,14 @@ pub enum Content {
     },
 }
 
+/// The elements that a type allows beside those of its content model.
+#[derive(Clone, Copy, Debug)]
+pub struct OpenContent {
+    pub wildcard: WildcardId,
+    /// Whether they may stand between the others, rather than only after them.
+    pub interleaves: bool,
+}
+
 /// A term and how often it occurs. One with `maxOccurs="0"` is left out, so `max` is at least 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Particle {
@@ -203,7 +216,7 @@ pub enum Term {
 /// A model group. Groups never contain themselves, and a group's id is above those of the groups in it.
 ///
 /// With its inner groups written out, a group nests at most `max_schema_depth` deep and has at most
-/// `max_model_size` particles. An `All` group holds only elements, and stands only at the top of a content model.
+/// `max_model_size` particles. An `All` group holds no groups, and stands only at the top of a content model.
 #[derive(Clone, Debug)]
 pub struct Group {
     pub compositor: Compositor,

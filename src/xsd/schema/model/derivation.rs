@@ -11,13 +11,20 @@ impl Schema {
         self.derivation(derived, base).is_some_and(|(methods, _)| !methods.intersects(blocked))
     }
 
+    /// The type, its base, that one's base and so on, without `xs:anyType`.
+    pub fn with_bases(&self, ty: TypeId) -> impl Iterator<Item = TypeId> {
+        std::iter::successors(Some(ty), |&ty| Some(self[ty].base)).take_while(|&ty| ty != TypeId::ANY_TYPE)
+    }
+
     /// The other elements that may appear in the place of `head`, abstract ones included.
     pub fn substitutes(&self, head: ElementId) -> Vec<ElementId> {
         let members_of = |element| self.members.get(&element).map_or(&[][..], Vec::as_slice);
         let mut found = members_of(head).to_vec();
+        // An element with several heads can be reached by several ways.
+        let mut seen: HashSet<_> = if self.is_1_1() { found.iter().copied().collect() } else { HashSet::default() };
         let mut next = 0;
         while let Some(&member) = found.get(next) {
-            found.extend_from_slice(members_of(member));
+            found.extend(members_of(member).iter().filter(|&&inner| !self.is_1_1() || seen.insert(inner)));
             next += 1;
         }
         found.retain(|&member| !self.blocks(head, member));

@@ -4,6 +4,8 @@ use std::ops::Index;
 
 use foldhash::HashMap;
 
+use crate::datatype::Version;
+
 /// Declares indexes into arenas, each a type of its own.
 macro_rules! ids {
     ($($(#[$doc:meta])* $id:ident,)+) => {$(
@@ -31,11 +33,14 @@ mod wildcard;
 
 pub use components::*;
 pub use names::{NameId, Names, NamespaceId, XSI_NAMESPACE};
-pub use wildcard::{Namespaces, ProcessContents, Wildcard};
+pub(super) use wildcard::sorted;
+pub use wildcard::{ExcludedNames, Namespaces, ProcessContents, Wildcard};
 
 /// The components of a set of schema documents. Index it with an id: `schema[element].ty`.
 #[derive(Debug)]
 pub struct Schema {
+    /// The version of XSD whose rules apply to the schema and to its documents.
+    pub version: Version,
     pub names: Names,
     pub elements: Vec<Element>,
     pub attributes: Vec<Attribute>,
@@ -61,6 +66,11 @@ pub(super) struct Globals {
 }
 
 impl Schema {
+    #[inline]
+    pub fn is_1_1(&self) -> bool {
+        self.version == Version::V1_1
+    }
+
     pub fn global_element(&self, name: NameId) -> Option<ElementId> {
         self.globals.get(name.index())?.element
     }

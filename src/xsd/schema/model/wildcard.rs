@@ -1,10 +1,11 @@
-//! Wildcards, and their namespaces as sets.
+//! Wildcards, and the sets of names that they allow.
 
-use super::{NamespaceId, Place};
+use super::{NameId, Names, NamespaceId, Place};
 
 #[derive(Clone, Debug)]
 pub struct Wildcard {
     pub namespaces: Namespaces,
+    pub excluded: ExcludedNames,
     pub process: ProcessContents,
     pub place: Place,
 }
@@ -17,49 +18,101 @@ pub enum ProcessContents {
     Strict,
 }
 
+/// A set of namespaces. The lists are sorted, and "no namespace" counts as a namespace.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Namespaces {
-    Any,
-    /// Every namespace but this one. Names in no namespace are excluded too.
-    Not(NamespaceId),
-    /// These, sorted.
+    Not(Vec<NamespaceId>),
     Only(Vec<NamespaceId>),
 }
 
-impl Wildcard {
-    /// Why this wildcard is no restriction of `base`, if it is none.
-    pub(in crate::xsd::schema) fn fails_to_restrict(&self, base: &Wildcard) -> Option<&'static str> {
-        if !self.namespaces.is_subset_of(&base.namespaces) {
-            return Some("allows namespaces that the base's wildcard does not");
-        }
-        // The wildcards of xs:anyType may be restricted to any way of processing.
-        (self.process < base.process && base.place != Place::BUILT_IN)
-            .then_some("has a weaker processContents than the base's wildcard")
-    }
+/// The names that `notQName` takes out of a wildcard's namespaces.
+#[derive(Clone, Debug, Default)]
+pub struct ExcludedNames {
+    /// Sorted.
+    pub names: Vec<NameId>,
+    /// `##defined`: the names of all global declarations.
+    pub defined: bool,
+    /// `##definedSibling`: the names of the elements that the same content model declares.
+    pub siblings: bool,
+}
 
-    /// `None` stands for a namespace that the schema never mentions.
+impl Wildcard {
+    /// Whether names of the namespace can match. `None` stands for a namespace that the schema never mentions.
     pub fn allows(&self, namespace: Option<NamespaceId>) -> bool {
         match namespace {
             Some(namespace) => self.namespaces.contains(namespace),
-            None => !matches!(self.namespaces, Namespaces::Only(_)),
+            None => matches!(self.namespaces, Namespaces::Not(_)),
         }
+    }
+
+    /// Whether `notQName` lists the name, or says `##defined` of a name that has a global declaration.
+    pub fn excludes(&self, name: NameId, is_defined: bool) -> bool {
+        (self.excluded.defined && is_defined) || self.excluded.names.binary_search(&name).is_ok()
+    }
+
+    /// cvc-wildcard-name, which leaves the keywords of `notQName` aside.
+    fn allows_name(&self, names: &Names, name: NameId) -> bool {
+        self.namespaces.contains(names.namespace(name)) && !self.excludes(name, false)
+    }
+
+    /// cos-ns-subset
+    pub(in crate::xsd::schema) fn is_subset_of(&self, other: &Wildcard, names: &Names) -> bool {
+        self.namespaces.is_subset_of(&other.namespaces)
+            && self.excluded.defined >= other.excluded.defined
+            && self.excluded.siblings >= other.excluded.siblings
+            && !other.excluded.names.iter().any(|&name| self.allows_name(names, name))
+    }
+
+    /// Why this wildcard is no restriction of `base`, if it is none.
+    pub(in crate::xsd::schema) fn fails_to_restrict(&self, base: &Wildcard, names: &Names) -> Option<&'static str> {
+        if !self.namespaces.is_subset_of(&base.namespaces) {
+            Some("allows namespaces that the base's wildcard does not")
+        } else if !self.is_subset_of(base, names) {
+            Some("allows names that the notQName of the base's wildcard excludes")
+        } else {
+            self.is_weaker_than(base).then_some("has a weaker processContents than the base's wildcard")
+        }
+    }
+
+    /// The wildcards of `xs:anyType` may be restricted to any way of processing.
+    pub(in crate::xsd::schema) fn is_weaker_than(&self, base: &Wildcard) -> bool {
+        self.process < base.process && base.place != Place::BUILT_IN
+    }
+
+    /// cos-aw-union. The result processes what it matches as `self` does.
+    pub(in crate::xsd::schema) fn union(&self, other: &Wildcard, names: &Names) -> Wildcard {
+        let listed = self.excluded.names.iter().chain(&other.excluded.names).copied();
+        let excluded = ExcludedNames {
+            names: sorted(listed.filter(|&name| !self.allows_name(names, name) && !other.allows_name(names, name))),
+            defined: self.excluded.defined && other.excluded.defined,
+            siblings: self.excluded.siblings && other.excluded.siblings,
+        };
+        let neither = self.namespaces.complement().intersection(&other.namespaces.complement());
+        Wildcard { namespaces: neither.complement(), excluded, ..*self }
+    }
+
+    /// cos-aw-intersect. The result processes what it matches as `self` does.
+    pub(in crate::xsd::schema) fn intersection(&self, other: &Wildcard) -> Wildcard {
+        let excluded = ExcludedNames {
+            names: sorted(self.excluded.names.iter().chain(&other.excluded.names).copied()),
+            defined: self.excluded.defined || other.excluded.defined,
+            siblings: self.excluded.siblings || other.excluded.siblings,
+        };
+        Wildcard { namespaces: self.namespaces.intersection(&other.namespaces), excluded, ..*self }
     }
 }
 
 impl Namespaces {
+    pub const ANY: Self = Namespaces::Not(Vec::new());
+
     pub fn contains(&self, namespace: NamespaceId) -> bool {
-        match self {
-            Namespaces::Any => true,
-            Namespaces::Not(excluded) => namespace != *excluded && namespace != NamespaceId::NONE,
-            Namespaces::Only(listed) => listed.binary_search(&namespace).is_ok(),
-        }
+        self.listed().binary_search(&namespace).is_ok() == matches!(self, Namespaces::Only(_))
     }
 
-    pub(in crate::xsd::schema) fn only(namespaces: impl Iterator<Item = NamespaceId>) -> Self {
-        let mut listed: Vec<_> = namespaces.collect();
-        listed.sort_unstable();
-        listed.dedup();
-        Namespaces::Only(listed)
+    /// The namespaces that it names, whether to allow or to exclude them.
+    pub fn listed(&self) -> &[NamespaceId] {
+        let (Namespaces::Not(listed) | Namespaces::Only(listed)) = self;
+        listed
     }
 
     /// Whether some namespace is in both.
@@ -72,42 +125,36 @@ impl Namespaces {
         }
     }
 
-    /// cos-ns-subset
-    pub(in crate::xsd::schema) fn is_subset_of(&self, other: &Self) -> bool {
-        match (self, other) {
-            (_, Namespaces::Any) => true,
-            (Namespaces::Only(listed), _) => listed.iter().all(|&namespace| other.contains(namespace)),
-            (Namespaces::Not(own), Namespaces::Not(others)) => own == others || *others == NamespaceId::NONE,
-            _ => false,
+    /// Whether XSD 1.0 can express the set. It can exclude only what `##other` does.
+    pub(in crate::xsd::schema) fn exists_in_1_0(&self) -> bool {
+        matches!(self, Namespaces::Only(_)) || matches!(self.listed(), [] | [NamespaceId::NONE] | [NamespaceId::NONE, _])
+    }
+
+    fn is_subset_of(&self, other: &Self) -> bool {
+        !self.overlaps(&other.complement())
+    }
+
+    fn complement(&self) -> Self {
+        match self.clone() {
+            Namespaces::Not(listed) => Namespaces::Only(listed),
+            Namespaces::Only(listed) => Namespaces::Not(listed),
         }
     }
 
-    /// cos-aw-union; `None` if XSD 1.0 cannot express the result.
-    pub(in crate::xsd::schema) fn union(&self, other: &Self) -> Option<Self> {
-        use Namespaces::{Any, Not, Only};
-        match (self, other) {
-            (Any, _) | (_, Any) => Some(Any),
-            (Only(first), Only(second)) => Some(Self::only(first.iter().chain(second).copied())),
-            (Not(first), Not(second)) => Some(Not(if first == second { *first } else { NamespaceId::NONE })),
-            (&Not(excluded), listed) | (listed, &Not(excluded)) => {
-                match (listed.contains(excluded), listed.contains(NamespaceId::NONE)) {
-                    (true, true) => Some(Any),
-                    (true, false) => Some(Not(NamespaceId::NONE)),
-                    (false, true) => None,
-                    (false, false) => Some(Not(excluded)),
-                }
-            }
-        }
-    }
-
-    /// cos-aw-intersect; `None` if XSD 1.0 cannot express the result.
-    pub(in crate::xsd::schema) fn intersection(&self, other: &Self) -> Option<Self> {
+    fn intersection(&self, other: &Self) -> Self {
         match (self, other) {
             (Namespaces::Only(listed), rest) | (rest, Namespaces::Only(listed)) => {
-                Some(Self::only(listed.iter().copied().filter(|&namespace| rest.contains(namespace))))
+                Namespaces::Only(listed.iter().copied().filter(|&namespace| rest.contains(namespace)).collect())
             }
-            _ if self.is_subset_of(other) => Some(self.clone()),
-            _ => other.is_subset_of(self).then(|| other.clone()),
+            _ => Namespaces::Not(sorted(self.listed().iter().chain(other.listed()).copied())),
         }
     }
+}
+
+/// The items in order, each once.
+pub(in crate::xsd::schema) fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut sorted: Vec<_> = items.into_iter().collect();
+    sorted.sort_unstable();
+    sorted.dedup();
+    sorted
 }

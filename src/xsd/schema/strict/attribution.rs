@@ -1,5 +1,7 @@
 //! Unique Particle Attribution (cos-nonambig): no element may match two particles.
 //!
+//! In XSD 1.1 a declaration and a wildcard do not compete, since the declaration wins.
+//!
 //! Counters are never unrolled. Each particle is summed up by the leaves that can start it and the leaves that can
 //! continue it once it could have ended, as in Kilpeläinen and Tuhkanen's test for expressions with counters.
 
@@ -51,7 +53,7 @@ impl Leaves {
         let same_names = next.element_leaves().flat_map(|(name, leaf)| {
             self.elements.get(&name).into_iter().flatten().map(move |&other| (other, leaf, Some(name)))
         });
-        let wildcards_on_names = [(self, next), (next, self)].into_iter().flat_map(|(wild, named)| {
+        let wildcards_on_names = [(self, next), (next, self)].into_iter().filter(|_| !schema.is_1_1()).flat_map(|(wild, named)| {
             wild.wildcards.values().flat_map(move |&(wildcard, leaf)| {
                 let matches =
                     move |&(name, _): &_| schema[wildcard].namespaces.contains(schema.names.namespace(name));
@@ -132,7 +134,7 @@ impl Walk<'_, '_> {
             Term::Element(element) => {
                 for &substitute in self.checker.with_substitutes(element).iter() {
                     let declaration = &self.checker.schema[substitute];
-                    if substitute == element || !declaration.is_abstract {
+                    if substitute == element || !declaration.is_abstract || self.checker.schema.is_1_1() {
                         summary.first.add_element(declaration.name, leaf);
                     }
                 }

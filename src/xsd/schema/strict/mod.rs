@@ -2,6 +2,7 @@
 
 mod attribution;
 mod consistency;
+mod inclusion;
 mod parts;
 mod restriction;
 
@@ -12,9 +13,10 @@ use foldhash::HashMap;
 use super::build::Outline;
 use super::problems::Problems;
 use super::{Content, Derivations, ElementId, Schema, TypeId};
+use crate::limits::Limits;
 
-pub fn check(schema: &Schema, outline: &Outline, problems: &mut Problems) {
-    let mut checker = Checker { schema, outline, problems, substitutes: HashMap::default() };
+pub fn check(schema: &Schema, outline: &Outline, limits: &Limits, problems: &mut Problems) {
+    let mut checker = Checker { schema, outline, limits, repeats_as_group: false, problems, substitutes: HashMap::default() };
     for (index, ty) in schema.types.iter().enumerate().filter(|(_, ty)| ty.is_complex) {
         if let Content::Elements { particle, .. } = &ty.content {
             checker.check_consistency(particle);
@@ -32,6 +34,9 @@ pub fn check(schema: &Schema, outline: &Outline, problems: &mut Problems) {
 struct Checker<'a> {
     schema: &'a Schema,
     outline: &'a Outline,
+    limits: &'a Limits,
+    /// Whether, in a restriction, the repetitions of an element may count as those of a group in the base.
+    repeats_as_group: bool,
     problems: &'a mut Problems,
     substitutes: HashMap<ElementId, Rc<[ElementId]>>,
 }

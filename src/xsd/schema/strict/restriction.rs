@@ -1,8 +1,13 @@
 //! Particle Valid (Restriction), cos-particle-restrict: a restriction allows nothing that its base does not.
+//!
+//! XSD 1.0 decides this by comparing the two particles part by part, which refuses some true restrictions. For
+//! XSD 1.1 that comparison is only the quick way, and `inclusion` has the rule.
 
 use super::Checker;
+use super::inclusion::Inclusion;
 use super::parts::{Kind, Part, Range};
-use crate::message::Message;
+use crate::message::{Condition, Message};
+use crate::xsd::schema::content::Model;
 use crate::xsd::schema::{
     Compositor, Content, Derivations, ElementId, NameId, Particle, Place, TypeId, keeps_fixed,
 };
@@ -24,6 +29,12 @@ enum Reason {
     LeftOut,
     Occurs(Range, Range),
     Other(&'static str),
+}
+
+type Finding = (Place, Message);
+
+fn error(rule: &'static str, fault: impl Into<String>) -> Message {
+    Message::error("schema.restriction", fault).rule(rule)
 }
 
 type Compared<'p> = Result<(), Mismatch<'p>>;
@@ -56,46 +67,95 @@ impl Checker<'_> {
         let base = schema[ty].base;
         if schema[ty].datatype().is_none() {
             let subject = || format!("the content is no restriction of {}", schema.describe_type(base));
-            self.check_restriction(particle(ty), particle(base), schema[ty].place, subject);
+            let models = || [ty, base].map(|ty| Model::of_type(schema, ty));
+            self.check_restriction([particle(ty), particle(base)], models, schema[ty].place, subject);
         }
     }
 
     /// src-redefine.6.2.2
     pub(super) fn check_redefined_group(&mut self, name: NameId, new: &Particle, old: &Particle) {
-        let names = &self.schema.names;
+        let (schema, names) = (self.schema, &self.schema.names);
         let subject = || {
             format!("the redefined group '{}' must refer to its original or restrict it", names.display(name))
         };
-        self.check_restriction(Some(new), Some(old), new.place, subject);
+        let models = || [*new, *old].map(|particle| Model::of_particle(schema, particle));
+        self.check_restriction([Some(new), Some(old)], models, new.place, subject);
     }
 
+    /// The particles and the models are those of the restriction, and then those of its base.
     fn check_restriction(
         &mut self,
-        own: Option<&Particle>,
-        base: Option<&Particle>,
+        particles: [Option<&Particle>; 2],
+        models: impl FnOnce() -> [Model; 2],
         place: Place,
         subject: impl Fn() -> String,
     ) {
-        let [own, base] = [own, base].map(|particle| particle.and_then(|particle| self.part(particle)));
-        let error = |rule, fault: &str| {
-            Message::error("schema.restriction", format!("{}: {fault}", subject())).rule(rule)
+        let parts = particles.map(|particle| particle.and_then(|particle| self.part(particle)));
+        self.repeats_as_group = true;
+        let refusal = self.compare_parts(&parts, place);
+        let found = if self.schema.is_1_1() {
+            self.judge_by_inclusion(models(), refusal, place)
+        } else {
+            self.repeats_as_group = false;
+            refusal.or_else(|| {
+                let (place, message) = self.compare_parts(&parts, place)?;
+                let text = format!(
+                    "{}. That is how Xerces reads XSD 1.0, though the base allows this content; put the element \
+                     in an xs:choice or xs:sequence like the base's, and repeat that",
+                    message.text
+                );
+                Some((place, Message { text, condition: Condition::Warning, ..message }))
+            })
         };
-        let (place, message) = match (&own, &base) {
-            (None, Some(base)) if !base.is_emptiable() => (
+        if let Some((place, message)) = found {
+            self.problems.add(place, Message { text: format!("{}: {}", subject(), message.text), ..message });
+        }
+    }
+
+    /// `refusal` is what comparing the parts has found.
+    fn judge_by_inclusion(
+        &self,
+        [own, base]: [Model; 2],
+        refusal: Option<Finding>,
+        place: Place,
+    ) -> Option<Finding> {
+        // The parts know nothing of open content, nor that a declaration wins over a wildcard.
+        if refusal.is_none() && own.wildcards().chain(base.wildcards()).next().is_none() {
+            return None;
+        }
+        match self.inclusion(&own, &base) {
+            Inclusion::Holds => None,
+            Inclusion::Fails(fault, blamed) => Some((blamed.unwrap_or(place), error("cos-content-act-restrict", fault))),
+            Inclusion::Undecided => refusal.map(|(place, message)| {
+                let text = format!(
+                    "{}. The two have too many states to be compared in full, so they must agree part by part; \
+                     --max-model-size raises that limit",
+                    message.text
+                );
+                (place, Message { text, ..message })
+            }),
+        }
+    }
+
+    fn compare_parts(&self, parts: &[Option<Part>; 2], place: Place) -> Option<Finding> {
+        match parts {
+            [None, Some(base)] if !base.is_emptiable() => Some((
                 place,
                 error("derivation-ok-restriction.5.3.2", "it has no elements, and the base requires some"),
-            ),
-            (None, _) => return,
-            (Some(_), None) => {
-                (place, error("derivation-ok-restriction.5.4.2", "the base allows no elements"))
+            )),
+            [None, _] => None,
+            [Some(_), None] => {
+                Some((place, error("derivation-ok-restriction.5.4.2", "the base allows no elements")))
             }
-            (Some(part), Some(base)) => {
-                let Err(mismatch) = self.compare(Pair { part, base }) else { return };
-                let message = error(mismatch.rule, &self.explain(mismatch));
-                (mismatch.part.place, Message { schema: self.schema.locate(mismatch.base.place), ..message })
+            [Some(part), Some(base)] => {
+                let mismatch = self.compare(Pair { part, base }).err()?;
+                let message = error(mismatch.rule, self.explain(mismatch));
+                Some((
+                    mismatch.part.place,
+                    Message { schema: self.schema.locate(mismatch.base.place), ..message },
+                ))
             }
-        };
-        self.problems.add(place, message);
+        }
     }
 
     fn compare<'p>(&self, pair: Pair<'p>) -> Compared<'p> {
@@ -108,6 +168,7 @@ impl Checker<'_> {
                 self.as_if_group(pair, *compositor, others)
             }
             (Kind::Group(own, parts), Kind::Group(other, others)) => match (own, other) {
+                (All, All) if self.schema.is_1_1() => self.recurse_unordered(pair, parts, others),
                 _ if own == other => self.same_compositor(pair, *own, part.range, parts, others),
                 (Sequence, All) => self.recurse_unordered(pair, parts, others),
                 (Sequence, Choice) => self.map_and_sum(pair, parts, others),
@@ -118,12 +179,14 @@ impl Checker<'_> {
     }
 
     /// rcase-RecurseAsIfGroup. The rule leaves open whether the repetitions of an element may be those of the group
-    /// that it is put in. We let them be: `a*` restricts `(a | b)*`, as a member does its substitution group.
+    /// that it is put in, so that `a*` restricts `(a | b)*`. Xerces says no, so that reading earns a warning.
     fn as_if_group<'p>(&self, pair: Pair<'p>, compositor: Compositor, others: &'p [Part]) -> Compared<'p> {
         let part = pair.part;
         let compared =
             self.same_compositor(pair, compositor, Range::ONCE, std::slice::from_ref(part), others);
-        let (Err(_), &Kind::Element(element), 2..) = (compared, &part.kind, part.range.max) else {
+        let (Err(_), &Kind::Element(element), 2.., true) =
+            (compared, &part.kind, part.range.max, self.repeats_as_group)
+        else {
             return compared;
         };
         let once = [Part { range: Range::ONCE, kind: Kind::Element(element), ..*part }];
@@ -139,23 +202,29 @@ impl Checker<'_> {
             return pair.fail(RULE, Reason::Unrelated);
         }
         pair.check_range(RULE, pair.part.range, pair.base.range)?;
-        let fault =
-            if own_id == base_id || [own_id, base_id].iter().any(|id| self.outline.broken.contains(id)) {
-                return Ok(());
-            } else if own.nillable && !base.nillable {
-                "is nillable, and in the base it is not"
-            } else if !keeps_fixed(&own.value, &base.value) {
-                "must have the fixed value that it has in the base"
-            } else if !own.constraints.is_empty() {
-                "has identity constraints that it lacks in the base"
-            } else if !own.block.contains(base.block) {
-                "must block all that it blocks in the base"
-            } else if !self.schema.derives_from(own.ty, base.ty, Derivations::EXTENSION) {
-                "must have the type that it has in the base, or a restriction of that type"
-            } else {
-                return Ok(());
-            };
-        pair.fail(RULE, Reason::Other(fault))
+        self.declaration_fault(own_id, base_id).map_or(Ok(()), |fault| pair.fail(RULE, Reason::Other(fault)))
+    }
+
+    /// Why one declaration does not restrict another of the same name.
+    pub(super) fn declaration_fault(&self, own_id: ElementId, base_id: ElementId) -> Option<&'static str> {
+        let (schema, own, base) = (self.schema, &self.schema[own_id], &self.schema[base_id]);
+        Some(if own_id == base_id || [own_id, base_id].iter().any(|id| self.outline.broken.contains(id)) {
+            return None;
+        } else if own.nillable && !base.nillable {
+            "is nillable, and in the base it is not"
+        } else if !keeps_fixed(&own.value, &base.value) {
+            "must have the fixed value that it has in the base"
+        } else if !schema.is_1_1() && !own.constraints.is_empty() {
+            "has identity constraints that it lacks in the base"
+        } else if schema.is_1_1() && !base.constraints.iter().all(|id| own.constraints.contains(id)) {
+            "must refer to the identity constraints that it has in the base"
+        } else if !own.block.contains(base.block) {
+            "must block all that it blocks in the base"
+        } else if !schema.derives_from(own.ty, base.ty, Derivations::EXTENSION) {
+            "must have the type that it has in the base, or a restriction of that type"
+        } else {
+            return None;
+        })
     }
 
     /// rcase-NSCompat, rcase-NSSubset and rcase-NSRecurseCheckCardinality
@@ -164,13 +233,16 @@ impl Checker<'_> {
         let Kind::Wildcard(wildcard) = pair.base.kind else { return Ok(()) };
         let rule = match &pair.part.kind {
             Kind::Element(element) => {
-                if !schema[wildcard].namespaces.contains(schema.names.namespace(schema[*element].name)) {
+                let name = schema[*element].name;
+                if !schema[wildcard].namespaces.contains(schema.names.namespace(name))
+                    || schema[wildcard].excludes(name, schema.global_element(name).is_some())
+                {
                     return pair.fail("rcase-NSCompat", Reason::Unrelated);
                 }
                 "rcase-NSCompat"
             }
             Kind::Wildcard(own) => {
-                if let Some(fault) = schema[*own].fails_to_restrict(&schema[wildcard]) {
+                if let Some(fault) = schema[*own].fails_to_restrict(&schema[wildcard], &schema.names) {
                     return pair.fail("rcase-NSSubset", Reason::Other(fault));
                 }
                 "rcase-NSSubset"

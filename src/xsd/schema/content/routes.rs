@@ -1,22 +1,9 @@
 //! Moving through a content model (cvc-particle, cvc-model-group).
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
-use smallvec::{SmallVec, smallvec};
-
-use super::model::{Model, Node, NodeId};
+use super::{Model, Node, NodeId, Progress};
 use crate::xsd::schema::{Compositor, Particle};
-
-/// One way in which the children so far can have matched a model. Counters and ambiguous models
-/// may allow several at once.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Progress {
-    /// The leaf that took the last child.
-    pub leaf: Option<NodeId>,
-    /// The occurrences of each counted node from the root down to the leaf. For an all group, a bit
-    /// for each child that has come.
-    pub counts: SmallVec<[u64; 2]>,
-}
 
 /// A way from one progress to a leaf, or to the end of the content.
 pub struct Route {
@@ -25,17 +12,6 @@ pub struct Route {
     pub kept: usize,
     /// The required particles that it passes by. The route is legal if there are none.
     pub missing: Vec<NodeId>,
-}
-
-/// A count that is better kept outside an automaton's state.
-#[derive(PartialEq)]
-pub struct HighCount {
-    /// Into [`Progress::counts`].
-    pub index: usize,
-    /// The values that all allow the same routes as the present one.
-    pub alike: RangeInclusive<u64>,
-    /// Whether it has reached its `minOccurs`.
-    pub has_least: bool,
 }
 
 impl Model {
@@ -52,6 +28,9 @@ impl Model {
     fn walk(&self, from: &Progress, goal: Option<NodeId>, is_lenient: bool) -> Vec<Route> {
         let mut walk = Walk { model: self, from, goal, is_lenient, missing: Vec::new(), routes: Vec::new() };
         match (from.leaf, goal) {
+            (_, Some(goal)) if self.is_open(goal) => return self.enter_open_content(from, goal, is_lenient),
+            (Some(leaf), None) if self.is_open(leaf) => walk.finish(&[]),
+            (Some(leaf), Some(_)) if self.is_open(leaf) => {}
             (None, None) => {
                 let is_required = self.nodes.first().is_some_and(|root| root.min > 0);
                 walk.finish(if is_required { self.first_needs() } else { &[] });
@@ -61,6 +40,20 @@ impl Model {
             (Some(leaf), _) => walk.climb(leaf),
         }
         walk.routes
+    }
+
+    /// Interleaved open content leaves the progress as it is. A suffix comes where the content could end.
+    fn enter_open_content(&self, from: &Progress, leaf: NodeId, is_lenient: bool) -> Vec<Route> {
+        if self.open.is_some_and(|(_, open)| open.interleaves) {
+            return vec![Route { to: from.clone(), kept: from.counts.len(), missing: Vec::new() }];
+        }
+        let ends = self.walk(from, None, is_lenient).into_iter();
+        ends.map(|end| Route { to: self.restart_at(leaf), ..end }).collect()
+    }
+
+    /// The bit of a child of an all group within the first of [`Progress::counts`], or 0 if it has none there.
+    pub fn first_word_bit(&self, leaf: NodeId) -> u64 {
+        if self.is_open(leaf) || self.node(leaf).is_counted { 0 } else { 1u64.checked_shl(leaf - 1).unwrap_or(0) }
     }
 
     /// What empty content lacks.
@@ -73,67 +66,13 @@ impl Model {
         }
     }
 
-    /// The progress just after a first child that `leaf` took, whatever should have come before.
-    pub fn restart_at(&self, leaf: NodeId) -> Progress {
-        Progress { leaf: Some(leaf), counts: smallvec![1; self.node(leaf).counters] }
     }
 
-    fn counted(&self, leaf: NodeId) -> impl Iterator<Item = NodeId> + '_ {
-        self.ancestry(leaf).filter(|&id| self.node(id).is_counted)
-    }
-
-    /// Drops each progress that another makes needless, by allowing all that it allows. This keeps
-    /// nested counters from multiplying.
-    pub fn prune(&self, set: &mut Vec<Progress>) {
-        set.sort_unstable();
-        set.dedup();
-        let covers = |wider: &Progress, other: &Progress| {
-            let counts = wider.counts.iter().zip(&other.counts).rev();
-            let mut counters = wider.leaf.into_iter().flat_map(|leaf| self.counted(leaf)).zip(counts);
-            wider.leaf == other.leaf
-                && !self.is_all()
-                && counters
-                    .all(|(id, (wider, other))| wider == other || (self.node(id).min..*other).contains(wider))
-        };
-        let mut kept: Vec<Progress> = Vec::with_capacity(set.len());
-        for progress in set.drain(..) {
-            // Sorting puts the one that covers first.
-            if !kept
-                .iter()
-                .rev()
-                .take_while(|wider| wider.leaf == progress.leaf)
-                .any(|wider| covers(wider, &progress))
-            {
-                kept.push(progress);
-            }
-        }
-        *set = kept;
-    }
-
-    /// The count of `progress` that would make the most states: the innermost that has run long, or
-    /// else the outermost that may run high, since those within it start again and again.
-    pub fn high_count(&self, progress: &Progress) -> Option<HighCount> {
-        const LOW: u64 = 8;
-        const LONG: u64 = 64;
-        let is_high =
-            |node: &&Node| node.min > LOW || (LOW..Particle::UNBOUNDED).contains(&node.particle.max);
-        let mut high = self.counted(progress.leaf?).map(|id| self.node(id)).filter(is_high);
-        let (mut node, mut least) = (high.next()?, 1);
-        for outer in high {
-            if progress.counts[node.counters - 1] >= LONG {
-                least = LONG;
-                break;
-            }
-            node = outer;
-        }
-        let (index, min, max) = (node.counters - 1, node.min.max(1), node.particle.max);
-        let count = progress.counts[index];
-        let alike = match count {
-            _ if count < min => least..=min - 1,
-            _ if count < max => least.max(min)..=max - 1,
-            _ => max..=max,
-        };
-        Some(HighCount { index, alike, has_least: count >= min })
+impl Node {
+    /// The count after one more occurrence. Past its minimum, an unbounded particle need not be counted.
+    fn next_count(&self, count: u64) -> u64 {
+        let most = if self.particle.max == Particle::UNBOUNDED { self.min } else { self.particle.max };
+        (count + 1).min(most)
     }
 }
 
@@ -163,16 +102,11 @@ impl Walk<'_> {
         let model = self.model;
         for id in model.ancestry(leaf) {
             let node = model.node(id);
-            let count = if node.is_counted { self.from.counts[node.counters - 1] } else { 1 };
-            if let Some(goal) =
-                self.goal.filter(|&goal| model.contains(id, goal) && count < node.particle.max)
-            {
-                // Past its minimum, an unbounded particle need not be counted.
-                let counts =
-                    node.is_counted && (count < node.min || node.particle.max != Particle::UNBOUNDED);
-                self.descend(id, goal, node.counters, counts);
+            let (low, high) = if node.is_counted { self.from.range(node.counters - 1) } else { (1, 1) };
+            if let Some(goal) = self.goal.filter(|&goal| model.contains(id, goal) && low < node.particle.max) {
+                self.descend(id, goal, node.counters, node.is_counted);
             }
-            if count < node.min && !self.pass(&[id]) {
+            if high < node.min && !self.pass(&[id]) {
                 return;
             }
             let Some(parent) = node.parent.map(|parent| model.node(parent)) else { break };
@@ -221,32 +155,41 @@ impl Walk<'_> {
         }
         missing.splice(..0, self.missing.iter().copied());
         let mut to = model.restart_at(goal);
-        to.counts[..kept].copy_from_slice(&self.from.counts[..kept]);
+        (0..kept).for_each(|index| to.set_range(index, self.from.range(index)));
         if counts {
-            to.counts[kept - 1] += 1;
+            let (node, (low, high)) = (model.node(top), to.range(kept - 1));
+            let low = node.next_count(low);
+            // Of the counts that have reached the minimum, only the lowest matters.
+            to.set_range(kept - 1, (low, node.next_count(high).min(node.min.max(low))));
         }
         self.routes.push(Route { to, kept, missing });
     }
 
     fn all(&mut self) {
-        let root = self.model.node(0);
-        let bit = |leaf: NodeId| ((leaf as usize - 1) / 64, 1 << ((leaf - 1) % 64));
+        let (model, root) = (self.model, self.model.node(0));
+        let words = (root.end as usize).div_ceil(64);
         let mut counts = self.from.counts.clone();
-        counts.resize(self.model.nodes.len().div_ceil(64), 0);
-        let has_come = |leaf| counts[bit(leaf).0] & bit(leaf).1 != 0;
-        match self.goal {
-            None => self
-                .finish(&root.required.iter().copied().filter(|&leaf| !has_come(leaf)).collect::<Vec<_>>()),
-            Some(goal) if has_come(goal) => {}
-            Some(goal) => {
-                counts[bit(goal).0] |= bit(goal).1;
-                self.routes.push(Route {
-                    kept: counts.len(),
-                    to: Progress { leaf: Some(goal), counts },
-                    missing: Vec::new(),
-                });
-            }
+        counts.resize(words + model.node(root.end - 1).counters, 0);
+        let bit = |leaf: NodeId| ((leaf as usize - 1) / 64, 1 << ((leaf - 1) % 64));
+        let occurrences = |leaf| match model.node(leaf) {
+            node if node.is_counted => counts[words + node.counters - 1],
+            _ => u64::from(counts[bit(leaf).0] & bit(leaf).1 != 0),
+        };
+        let Some(goal) = self.goal else {
+            let missing = root.required.iter().copied().filter(|&leaf| occurrences(leaf) < model.node(leaf).min);
+            return self.finish(&missing.collect::<Vec<_>>());
+        };
+        let (node, count) = (model.node(goal), occurrences(goal));
+        if count >= node.particle.max {
+            return;
         }
+        if node.is_counted {
+            counts[words + node.counters - 1] = node.next_count(count);
+        } else {
+            counts[bit(goal).0] |= bit(goal).1;
+        }
+        let kept = counts.len();
+        self.routes.push(Route { to: Progress { leaf: Some(goal), counts, slack: Vec::new() }, kept, missing: Vec::new() });
     }
 
     fn finish(&mut self, required: &[NodeId]) {

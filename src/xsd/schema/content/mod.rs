@@ -1,16 +1,23 @@
-//! A content model as a flat tree, with its leaves found by name. `routes` walks it.
+//! A content model as a flat tree, with its leaves found by name.
+//!
+//! `routes` finds the ways from one child to the next, and `progress` keeps track of where they have led.
+
+mod progress;
+mod routes;
 
 use foldhash::HashMap;
+pub use progress::Progress;
+pub use routes::Route;
 use smallvec::SmallVec;
 
 use crate::xsd::schema::{
-    Compositor, Content, ElementId, NameId, NamespaceId, Particle, Schema, Term, TypeId,
+    Compositor, Content, ElementId, NameId, NamespaceId, OpenContent, Particle, Schema, Term, TypeId, WildcardId,
 };
 
 /// A particle of one [`Model`]. Ids follow the schema's order, a group before what it holds.
 pub type NodeId = u32;
 
-pub(super) struct Node {
+struct Node {
     pub particle: Particle,
     /// `minOccurs`, or 0 if the term can match nothing, since empty occurrences then make up the number.
     pub min: u64,
@@ -21,7 +28,8 @@ pub(super) struct Node {
     pub end: NodeId,
     /// Whether its bounds take a counter: more than "optional" and "any number" can say.
     pub is_counted: bool,
-    /// How many of the nodes from the root down to this one are counted.
+    /// How many of the nodes from the root down to this one are counted. In an all group, how many of its
+    /// children up to this one are.
     pub counters: usize,
     /// The children that cannot be left out, and how many of its parent's come before it.
     pub required: Vec<NodeId>,
@@ -31,18 +39,32 @@ pub(super) struct Node {
 /// The order and number of the children that a type allows. Bounds stay numbers, never unrolled.
 #[derive(Default)]
 pub struct Model {
-    pub(super) nodes: Vec<Node>,
+    nodes: Vec<Node>,
     /// The leaves that take each name, with the declaration that they give it.
     elements: HashMap<NameId, SmallVec<[(NodeId, ElementId); 1]>>,
-    wildcards: Vec<NodeId>,
+    wildcards: Vec<(NodeId, WildcardId)>,
+    /// The leaf for the open content. It is the last node, and stands outside the tree.
+    open: Option<(NodeId, OpenContent)>,
 }
 
+/// A leaf that takes an element, with the declaration that it gives it. A wildcard gives none.
+pub type Match = (NodeId, Option<ElementId>);
+
 impl Model {
-    pub(super) fn new(schema: &Schema, ty: TypeId) -> Self {
-        let mut model = Model::default();
-        if let Content::Elements { particle, .. } = schema[ty].content {
-            model.add(schema, particle, None);
+    pub fn of_type(schema: &Schema, ty: TypeId) -> Self {
+        let Content::Elements { particle, .. } = schema[ty].content else { return Model::default() };
+        let mut model = Model::of_particle(schema, particle);
+        if let Some(open) = schema[ty].open_content {
+            model.open = Some((model.nodes.len() as NodeId, open));
+            let (term, place) = (Term::Wildcard(open.wildcard), schema[open.wildcard].place);
+            model.add(schema, Particle { min: 0, max: Particle::UNBOUNDED, term, place }, None);
         }
+        model
+    }
+
+    pub fn of_particle(schema: &Schema, particle: Particle) -> Self {
+        let mut model = Model::default();
+        model.add(schema, particle, None);
         model
     }
 
@@ -51,8 +73,9 @@ impl Model {
         let min = if schema.is_emptiable(&particle) { 0 } else { particle.min };
         let is_counted = min > 1 || !matches!(particle.max, 1 | Particle::UNBOUNDED);
         let (mut counters, mut required_before) = (usize::from(is_counted), 0);
-        if let Some(parent) = parent.map(|parent| &mut self.nodes[parent as usize]) {
-            counters += parent.counters;
+        if let Some(parent) = parent {
+            counters += self.node(if self.is_all() { id - 1 } else { parent }).counters;
+            let parent = &mut self.nodes[parent as usize];
             required_before = parent.required.len();
             parent.required.extend((min > 0).then_some(id));
         }
@@ -78,12 +101,12 @@ impl Model {
                     self.elements.entry(schema[element].name).or_default().push((id, element));
                 }
             }
-            Term::Wildcard(_) => self.wildcards.push(id),
+            Term::Wildcard(wildcard) => self.wildcards.push((id, wildcard)),
         }
         self.nodes[id as usize].end = self.nodes.len() as NodeId;
     }
 
-    pub(super) fn node(&self, id: NodeId) -> &Node {
+    fn node(&self, id: NodeId) -> &Node {
         &self.nodes[id as usize]
     }
 
@@ -91,17 +114,66 @@ impl Model {
         &self.node(id).particle
     }
 
-    /// The leaves that take an element, wildcards last, each with the element's declaration if it has one.
+    /// The leaves that take an element: first the declarations, then the wildcards, and last the open content.
     pub fn leaves_for<'m>(
         &'m self,
         schema: &'m Schema,
         name: Option<NameId>,
         namespace: Option<NamespaceId>,
-    ) -> impl Iterator<Item = (NodeId, Option<ElementId>)> + 'm {
-        let declared = name.and_then(|name| self.elements.get(&name)).into_iter().flatten();
-        let allows = move |&&leaf: &&NodeId| matches!(self.particle(leaf).term, Term::Wildcard(wildcard) if schema[wildcard].allows(namespace));
-        (declared.map(|&(leaf, element)| (leaf, Some(element))))
-            .chain(self.wildcards.iter().filter(allows).map(|&leaf| (leaf, None)))
+    ) -> impl Iterator<Item = Match> + 'm {
+        let declared = name.and_then(|name| self.elements.get(&name));
+        let allows = move |&&(_, wildcard): &&(NodeId, WildcardId)| {
+            let wildcard = &schema[wildcard];
+            wildcard.allows(namespace)
+                && !(wildcard.excluded.siblings && declared.is_some())
+                && !name.is_some_and(|name| wildcard.excludes(name, schema.global_element(name).is_some()))
+        };
+        (declared.into_iter().flatten().map(|&(leaf, element)| (leaf, Some(element))))
+            .chain(self.wildcards.iter().filter(allows).map(|&(leaf, _)| (leaf, None)))
+    }
+
+    /// The legal routes from `set` for a child, and the leaf of the first of them.
+    ///
+    /// In XSD 1.1 a wildcard takes only what no declaration does, and open content only what nothing else does.
+    pub fn follow(
+        &self,
+        schema: &Schema,
+        set: &[Progress],
+        name: Option<NameId>,
+        namespace: Option<NamespaceId>,
+    ) -> Option<(Vec<Route>, Match)> {
+        let (mut routes, mut first) = (Vec::new(), None);
+        for (leaf, element) in self.leaves_for(schema, name, namespace) {
+            let is_outranked = |(_, winner): Match| self.is_open(leaf) || (winner.is_some() && element.is_none());
+            if schema.is_1_1() && first.is_some_and(is_outranked) {
+                break;
+            }
+            routes.extend(set.iter().flat_map(|from| self.routes(from, Some(leaf))));
+            if !routes.is_empty() {
+                first.get_or_insert((leaf, element));
+            }
+        }
+        Some((routes, first?))
+    }
+
+    /// The first declaration that the model has for a name.
+    pub fn declaration(&self, name: NameId) -> Option<ElementId> {
+        Some(self.elements.get(&name)?.first()?.1)
+    }
+
+    /// The names that it declares, those of substitution groups too, in no particular order.
+    pub fn names(&self) -> impl Iterator<Item = NameId> {
+        self.elements.keys().copied()
+    }
+
+    /// With that of the open content.
+    pub fn wildcards(&self) -> impl Iterator<Item = WildcardId> {
+        self.wildcards.iter().map(|&(_, wildcard)| wildcard)
+    }
+
+    /// Whether the leaf stands for the open content.
+    pub fn is_open(&self, id: NodeId) -> bool {
+        self.open.is_some_and(|(leaf, _)| leaf == id)
     }
 
     pub fn is_element(&self, id: NodeId) -> bool {
@@ -132,7 +204,7 @@ impl Model {
     }
 
     /// `id` and the groups around it, innermost first.
-    pub(super) fn ancestry(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
+    fn ancestry(&self, id: NodeId) -> impl Iterator<Item = NodeId> + '_ {
         std::iter::successors(Some(id), |&id| self.node(id).parent)
     }
 

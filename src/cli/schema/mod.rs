@@ -1,5 +1,7 @@
 //! `xmlgate schema check` and `xmlgate schema fetch`.
 
+mod each;
+
 use std::path::PathBuf;
 
 use super::print::{Format, count, tell};
@@ -34,9 +36,12 @@ pub enum Command {
 #[derive(clap::Args)]
 #[command(mut_args(|flag| if DOCUMENT_FLAGS.contains(&flag.get_id().as_str()) { flag.hide(true) } else { flag }))]
 pub struct Check {
-    /// The schema files
+    /// The schema files; with --each, also folders
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
+    /// Check each file, and each .xsd file in a folder, as a schema of its own
+    #[arg(long)]
+    each: bool,
     /// How to print the problems
     #[arg(long, value_enum, default_value_t)]
     format: Format,
@@ -59,6 +64,7 @@ pub struct Fetch {
 impl Command {
     pub fn run(self) -> u8 {
         match self {
+            Command::Check(check) if check.each => check.run_each(),
             Command::Check(check) => check.run(),
             Command::Fetch(fetch) => fetch.run(),
         }
@@ -67,14 +73,14 @@ impl Command {
 
 impl Check {
     fn run(mut self) -> u8 {
+        if let Some(folder) = self.files.iter().find(|path| path.is_dir()) {
+            tell(&format!("error: {} is a folder; add --each to check the schemas in it", folder.display()));
+            return BAD_SCHEMA;
+        }
         self.options.schema.extend(self.files);
-        let loaded = Validator::new(self.options);
-        let schema = loaded.as_ref().ok().and_then(Validator::schema);
-        let messages = match &loaded {
-            Ok(_) => schema.map_or(&[][..], |schema| &schema.warnings),
-            Err(error) => &error.messages,
-        };
-        self.format.print(messages, line);
+        let (loaded, messages) = load(self.options);
+        let schema = loaded.as_ref().and_then(Validator::schema);
+        self.format.print(&messages, line);
         let warnings = messages.iter().filter(|message| message.condition == Condition::Warning).count();
         match schema {
             Some(schema) => tell(&format!(
@@ -88,10 +94,21 @@ impl Check {
                 count(warnings, "warning")
             )),
         }
-        let code = if loaded.is_ok() { 0 } else { BAD_SCHEMA };
+        let code = if loaded.is_some() { 0 } else { BAD_SCHEMA };
         // Freeing a large schema takes time, and the process is about to end.
         std::mem::forget(loaded);
         code
+    }
+}
+
+/// The validator if the schema loads, and all that is wrong with the schema either way.
+fn load(options: ValidatorOptions) -> (Option<Validator>, Vec<Message>) {
+    match Validator::new(options) {
+        Ok(validator) => {
+            let warnings = validator.schema().map(|schema| schema.warnings.clone()).unwrap_or_default();
+            (Some(validator), warnings)
+        }
+        Err(error) => (None, error.messages),
     }
 }
 

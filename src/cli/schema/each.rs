@@ -1,0 +1,85 @@
+//! `xmlgate schema check --each`: many schemas, one at a time.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use super::{BAD_SCHEMA, Check, line, load};
+use crate::cli::print::{count, tell};
+use crate::engine::ValidatorOptions;
+use crate::limits::Limits;
+use crate::resolve::{Outline, Resolver, Stamps, display_path, schemas_under};
+
+impl Check {
+    pub(super) fn run_each(self) -> u8 {
+        let schemas = match files_in(self.options.schema.iter().chain(&self.files)) {
+            Ok(files) => main_files(&files, &self.options.limits),
+            Err(fault) => {
+                tell(&format!("error: {fault}"));
+                return BAD_SCHEMA;
+            }
+        };
+        let (mut broken, mut told) = (0, BTreeSet::new());
+        for file in &schemas {
+            let (validator, mut messages) =
+                load(ValidatorOptions { schema: vec![file.clone()], ..self.options.clone() });
+            // Several schemas may import one file, whose faults are worth telling once.
+            messages.retain(|message| told.insert(message.to_string()));
+            self.format.print(&messages, line);
+            if validator.is_none() {
+                broken += 1;
+                tell(&format!("{} does not load.", display_path(file)));
+            }
+        }
+        tell(&format!(
+            "Checked {}: {} loaded, {broken} did not.",
+            count(schemas.len(), "schema"),
+            schemas.len() - broken
+        ));
+        if broken == 0 { 0 } else { BAD_SCHEMA }
+    }
+}
+
+/// The files among `paths`, and the `.xsd` files in the folders among them, as canonical paths.
+fn files_in<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Result<BTreeSet<PathBuf>, String> {
+    let mut files = BTreeSet::new();
+    for path in paths {
+        let unreadable = |error| format!("cannot read {}: {error}", path.display());
+        if path.is_dir() {
+            let found = schemas_under(path, &mut Stamps::default()).map_err(unreadable)?;
+            if found.is_empty() {
+                return Err(format!("there is no .xsd file in {}", path.display()));
+            }
+            files.extend(found.into_iter().map(|(file, _)| file));
+        } else {
+            // A file that is missing fails to load, and the others are still checked.
+            files.insert(path.canonicalize().unwrap_or_else(|_| path.clone()));
+        }
+    }
+    Ok(files)
+}
+
+/// The files to start from. One that another includes need not load on its own, and is checked with that other.
+fn main_files(files: &BTreeSet<PathBuf>, limits: &Limits) -> Vec<PathBuf> {
+    let parts: BTreeMap<_, _> = files.iter().map(|file| (file, parts_of(file, limits))).collect();
+    let included: BTreeSet<_> = parts.values().flatten().collect();
+    // Files that include each other in a circle have no outermost one, so the first of them serves.
+    let (inner, outer): (Vec<_>, Vec<_>) = files.iter().partition(|file| included.contains(file));
+    let (mut main, mut reached) = (Vec::new(), BTreeSet::new());
+    for file in outer.into_iter().chain(inner) {
+        main.extend((!reached.contains(file)).then(|| file.clone()));
+        let mut pending = vec![file];
+        while let Some(file) = pending.pop() {
+            if reached.insert(file) {
+                pending.extend(parts.get(file).into_iter().flatten());
+            }
+        }
+    }
+    main
+}
+
+/// The files that `file` itself includes, redefines or overrides.
+fn parts_of(file: &Path, limits: &Limits) -> Vec<PathBuf> {
+    let references = Outline::read(file, limits).map(|outline| outline.references).unwrap_or_default();
+    let (parts, resolver) = (references.iter().filter(|it| it.namespace.is_none()), Resolver::default());
+    parts.filter_map(|part| resolver.locate(part.location.as_deref(), None, file).ok()).collect()
+}
