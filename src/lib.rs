@@ -36,6 +36,8 @@
 //! | `script` | yes | the JavaScript stage |
 //! | `mail` | yes | alerts through SMTP |
 //! | `fetch` | yes | the command `xmlgate schema fetch` |
+//! | `p7m` | yes | the XML inside a signed `.p7m` file |
+//! | `pdf` | yes | the XML inside a Factur-X or ZUGFeRD PDF |
 //! | `libxml` | no | [`Engine::Libxml`](engine::Engine::Libxml); needs libclang and libxml2's headers |
 
 // The pipeline uses parts of the validator that the validator itself does not.
@@ -59,6 +61,10 @@ pub mod datatype;
 
 #[cfg(any(feature = "fetch", feature = "mail"))]
 mod certificates;
+
+#[cfg(feature = "pipeline")]
+#[doc(hidden)]
+pub mod unpack;
 
 #[doc(hidden)]
 pub mod resolve;

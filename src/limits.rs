@@ -43,8 +43,10 @@ limits! {
     max_attributes: "N" = 50_000,
     /// Most text that entities and DTD defaults may add to a document, beyond ten times its own size
     max_entity_expansion: "BYTES" = 16 * MB,
-    /// Most times that an archive or a .gz file may expand
+    /// Most times that a packed file may expand, through all its layers
     max_archive_expansion: "RATIO" = 1_000,
+    /// Most layers of compression, archives and wrappers around one document
+    max_archive_depth: "N" = 8,
     /// Most schema location hints on one element, and most on inner elements that add to the schema
     max_hints: "N" = 1_000,
     /// Deepest nesting of a schema's elements and definitions

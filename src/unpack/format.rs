@@ -1,0 +1,119 @@
+//! What a file is, by its first bytes.
+
+use std::path::Path;
+
+use super::{Compression, base64};
+
+/// How many of a file's first bytes are enough to tell what it is.
+pub const HEAD: usize = 8 << 10;
+
+/// The object identifier of CMS signed data (RFC 5652, 5.1), with its tag and length.
+const SIGNED_DATA: &[u8] = b"\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07\x02";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// XML, or anything else that is left to the XML reader to explain.
+    Text,
+    Compressed(Compression),
+    Zip,
+    Tar,
+    Wrapped(Wrapper),
+    /// A binary format that holds no XML for us, with its usual extension and its media type.
+    Other(&'static str, &'static str),
+}
+
+/// A file that holds one document, and that matters in its own right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wrapper {
+    /// A CMS envelope.
+    Signed,
+    /// A PDF, which may have a Factur-X or ZUGFeRD invoice attached.
+    Pdf,
+}
+
+impl Wrapper {
+    pub fn extension(self) -> &'static str {
+        match self {
+            Wrapper::Signed => "p7m",
+            Wrapper::Pdf => "pdf",
+        }
+    }
+}
+
+impl Format {
+    /// The format of the file `name` that starts with `bytes`.
+    #[inline]
+    pub fn of(bytes: &[u8], name: &Path) -> Format {
+        if Format::starts_as_xml(bytes) {
+            Format::Text
+        } else {
+            Format::of_other(&bytes[..bytes.len().min(HEAD)], name)
+        }
+    }
+
+    /// Whether `bytes` start with a tag in UTF-8 or the like, as nearly all documents do.
+    pub fn starts_as_xml(bytes: &[u8]) -> bool {
+        bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes).trim_ascii_start().starts_with(b"<")
+    }
+
+    #[cold]
+    fn of_other(head: &[u8], name: &Path) -> Format {
+        // A tar starts with a file's name, which may look like any other format's mark.
+        if infer::archive::is_tar(head) && head[..100].contains(&0) || head.get(257..263) == Some(b"ustar\0")
+        {
+            return Format::Tar;
+        }
+        if is_signed(head) || is_signed(&base64::decode_start(head)) {
+            return Format::Wrapped(Wrapper::Signed);
+        }
+        // Text may start with the few letters that mark a binary format, or mention `%PDF`.
+        let is_binary = head.iter().any(|byte| matches!(byte, 0..=8 | 0x0e..0x20));
+        let is_utf16 = matches!(
+            head,
+            [0xff, 0xfe, ..]
+                | [0xfe, 0xff, ..]
+                | [0, 0, 0xfe, 0xff, ..]
+                | [0, b'<', ..]
+                | [0, 0, 0, b'<', ..]
+        );
+        if head.trim_ascii_start().starts_with(b"%PDF-") {
+            return Format::Wrapped(Wrapper::Pdf);
+        }
+        let Some(kind) = infer::get(head).filter(|_| is_binary && !is_utf16) else { return Format::Text };
+        match kind.extension() {
+            "gz" => Format::Compressed(Compression::Gzip),
+            "bz2" => Format::Compressed(Compression::Bzip2),
+            "xz" => Format::Compressed(Compression::Xz),
+            "zst" => Format::Compressed(Compression::Zstd),
+            "zip" => Format::Zip,
+            // An office file or an e-book is a zip too, and whoever names it so wants its entries.
+            _ if infer::archive::is_zip(head) && has_extension(name, "zip") => Format::Zip,
+            "pdf" => Format::Wrapped(Wrapper::Pdf),
+            extension => Format::Other(extension, kind.mime_type()),
+        }
+    }
+
+    /// Whether a file's name says that it holds several others.
+    pub fn is_archive_name(name: &Path) -> bool {
+        match Compression::unpacked_name(name) {
+            Some(inner) => Format::is_archive_name(&inner),
+            None => has_extension(name, "zip") || has_extension(name, "tar"),
+        }
+    }
+}
+
+fn is_signed(head: &[u8]) -> bool {
+    // A SEQUENCE, whose length takes one to five bytes.
+    head.first() == Some(&0x30)
+        && (2..=6).any(|start| head.get(start..).is_some_and(|it| it.starts_with(SIGNED_DATA)))
+}
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+/// Whether this relative path is one of those in which macOS keeps a file's attributes, under that file's name.
+pub fn is_metadata(path: &Path) -> bool {
+    path.iter().any(|step| step == "__MACOSX")
+        || path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"))
+}
