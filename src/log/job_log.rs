@@ -125,6 +125,11 @@ impl JobLog {
         log
     }
 
+    /// The run's ID.
+    pub fn id(&self) -> &str {
+        &self.name.id
+    }
+
     /// The log file, if there is one.
     pub fn path(&self) -> Option<&Path> {
         self.options.log.as_deref()
@@ -201,6 +206,14 @@ impl JobLog {
             text,
             Event::Target { role, path: absolute.display().to_string(), relative, columns },
         );
+    }
+
+    /// Notes that the rejects for the target `from` have gone to `to`.
+    pub(crate) fn target_moved(&self, from: &Path, to: &Path) {
+        let from = std::path::absolute(from).unwrap_or_else(|_| from.into());
+        for target in self.record().targets.into_iter().filter(|target| target.path == from) {
+            self.target(target.stage.as_deref(), to, target.columns);
+        }
     }
 
     /// Notes what became of a stage's rows.
@@ -300,7 +313,7 @@ fn sha256(path: &Path) -> Option<String> {
 }
 
 /// The way from the canonical `folder` to the absolute `path`.
-fn relative_to(folder: &Path, path: &Path) -> Option<PathBuf> {
+pub(crate) fn relative_to(folder: &Path, path: &Path) -> Option<PathBuf> {
     folder.ancestors().enumerate().find_map(|(steps_up, shared)| {
         Some(std::iter::repeat_n("..", steps_up).collect::<PathBuf>().join(path.strip_prefix(shared).ok()?))
     })

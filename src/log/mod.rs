@@ -30,7 +30,7 @@ pub use {
 };
 pub(crate) use {
     entry::{Event, Handled, Place, SchemaFile},
-    job_log::Halt,
+    job_log::{Halt, relative_to},
     project::Project,
     query::{Filter, Group},
     rule::{Action, Kind, Rule},

@@ -74,13 +74,17 @@ impl RunRecord {
         let stage = || entry.stage.as_deref().map(String::from);
         match &entry.event {
             Some(Event::Start { host, .. }) => self.host.clone_from(host),
-            Some(Event::Target { role, path, relative, columns }) => self.targets.push(Target {
-                stage: stage(),
-                role: *role,
-                path: path.into(),
-                columns: columns.clone(),
-                relative: relative.as_ref().map(PathBuf::from),
-            }),
+            Some(Event::Target { role, path, relative, columns }) => {
+                // A failed run may name another place for a stage's rejects.
+                self.targets.retain(|earlier| earlier.stage.is_none() || earlier.stage != stage());
+                self.targets.push(Target {
+                    stage: stage(),
+                    role: *role,
+                    path: path.into(),
+                    columns: columns.clone(),
+                    relative: relative.as_ref().map(PathBuf::from),
+                });
+            }
             Some(Event::Stage { counts, causes }) => {
                 let name = stage().unwrap_or_default();
                 self.stages.push(StageRecord { name, counts: *counts, causes: causes.clone() });

@@ -44,8 +44,8 @@ pub(crate) use {
     source::Inputs,
     table::is_utf8,
     target::{
-        DatasetOptions, Target, TargetOptions, beside, create_target, is_folder_target, is_saved_as,
-        is_special, resolved,
+        Action, Commit, DatasetOptions, Lock, Staging, Stamp, Target, TargetOptions, beside, create_target,
+        is_folder_target, is_saved_as, is_special, is_temporary, lock_targets, own_file, recover, resolved,
     },
     value::Value,
     write_behind::WriteBehind,

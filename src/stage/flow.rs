@@ -12,7 +12,7 @@ use super::ordered::Ordered;
 use super::targets::Targets;
 use super::{Stage, Summary, Voice, Watcher, workers};
 use crate::limits::Limits;
-use crate::log::{Counts, Halt, JobLog, Level};
+use crate::log::{Counts, JobLog, Level};
 use crate::message::Message;
 use crate::rows::{Failure, Reading, Source, Stop};
 
@@ -77,10 +77,6 @@ impl<'a> Flow<'a> {
         }
         let (unchecked, stages) = (ledger.unchecked(), ledger.stages());
         publish(&mut ledger);
-        log.end(ledger.counts);
-        if matches!(log.halt(), Some(Halt::NotWritten(_))) {
-            _ = ledger.check_halt();
-        }
         let (counts, failure, left_alone) = (ledger.counts, ledger.failure, source.left_alone());
         let mut summary = Summary {
             counts,
@@ -165,8 +161,6 @@ fn publish(ledger: &mut Ledger) {
     if ledger.failure.is_none() {
         _ = ledger.attempt(None, flushed);
     }
-    let targets = take(&mut ledger.targets);
-    let published =
-        if ledger.check_halt().is_break() { targets.publish_rejects() } else { targets.publish() };
-    _ = ledger.attempt(None, published);
+    _ = ledger.check_halt();
+    take(&mut ledger.targets).publish(&mut ledger.failure, ledger.counts, &mut ledger.voice);
 }

@@ -91,7 +91,7 @@ impl<'a> Ledger<'a> {
         let stages = trip.steps.first().zip(trip.steps.last());
         let stages = stages.map_or(0..0, |(first, last)| first.stage..last.stage + 1);
         let is_last = trip.is_last();
-        let kept = if self.targets.rejects_replace_input { replay::check_kept(&trip) } else { Ok(()) };
+        let kept = if self.targets.is_replay() { replay::check_kept(&trip) } else { Ok(()) };
         let watched = if trip.is_counted() { self.voice.watcher.row(trip) } else { Ok(()) };
         self.attempt(None, written.and(watched))?;
         self.check_halt()?;

@@ -16,6 +16,7 @@ mod options;
 mod ordered;
 mod plan;
 mod replay;
+mod rerun;
 mod script;
 mod summary;
 mod targets;
@@ -44,6 +45,7 @@ pub use {
     flow::Flow,
     options::{RunOptions, StageOptions},
     plan::{Kind, Plan, StagePlan},
+    rerun::Receipt,
     script::ScriptOptions,
     trip::Step,
 };

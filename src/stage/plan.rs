@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use super::options::{RunOptions, StageOptions};
-use super::targets::{RejectTarget, Targets};
+use super::targets::Targets;
 use super::{
     Check, Flow, PassedRecords, ScriptOptions, Stage, Summary, Validate, ValidateOptions, Voice, Watcher,
 };
@@ -13,8 +13,7 @@ use crate::engine::ValidatorOptions;
 use crate::log::JobLog;
 use crate::records::Field;
 use crate::rows::{
-    Failure, Format, IfExists, Inputs, RejectColumns, Stop, TargetOptions, create_target, is_folder_target,
-    resolved,
+    Failure, Format, IfExists, Inputs, RejectColumns, Stop, TargetOptions, is_folder_target, resolved,
 };
 
 /// What a stage does, with the options of that.
@@ -73,9 +72,13 @@ impl Plan {
     /// Runs it, and ends `log`. Any failure is logged, shown to `watcher`, and returned in the summary.
     pub fn run(&self, log: &JobLog, watcher: &mut dyn Watcher, stop: &Stop) -> Summary {
         let started = Instant::now();
-        let ready = self.prepare().and_then(|prepared| Ok((prepared, self.create_targets(log)?)));
+        let recovered = self.recover(&mut Voice { log, watcher });
+        let ready = recovered.and_then(|()| Ok((self.prepare()?, self.create_targets(log)?)));
         let summary = match ready {
-            Ok(((mut inputs, stages), targets)) => {
+            Ok(((mut inputs, stages), mut targets)) => {
+                if let Some(summary) = self.as_repeat(&mut targets, &mut Voice { log, watcher }) {
+                    return summary;
+                }
                 let flow = Flow {
                     threads: self.options.threads,
                     max_rows: self.options.max_rows,
@@ -84,8 +87,7 @@ impl Plan {
                     limits: self.validators().next().map(|options| options.limits).unwrap_or_default(),
                     ..Flow::new(&stages)
                 };
-                let summary =
-                    self.clearing_replayed(|| flow.run_into(&mut inputs, targets, log, watcher, stop));
+                let summary = flow.run_into(&mut inputs, targets, log, watcher, stop);
                 // Freeing a large schema takes time that the caller need not wait for.
                 _ = std::thread::Builder::new().spawn(move || drop(stages));
                 summary
@@ -145,13 +147,14 @@ impl Plan {
     }
 
     /// The output first, if there is one. Each comes with the stages that send their rejects to it.
-    fn targets(&self) -> Vec<(TargetOptions<'_>, Vec<usize>)> {
+    pub(super) fn targets(&self) -> Vec<(TargetOptions<'_>, Vec<usize>)> {
         let (if_exists, dataset) = (self.options.if_exists, &self.options.dataset);
         let output = self.options.output.as_deref().map(|path| TargetOptions {
             path,
             if_exists,
             rejects: None,
             fields: &[],
+            replaces: None,
             dataset,
         });
         let mut targets: Vec<_> = output.into_iter().map(|output| (output, Vec::new())).collect();
@@ -167,7 +170,10 @@ impl Plan {
                 Some((_, stages)) => stages.push(index),
                 None => {
                     let (rejects, fields) = (Some(columns), self.fields_at(index));
-                    targets.push((TargetOptions { path, if_exists, rejects, fields, dataset }, vec![index]));
+                    targets.push((
+                        TargetOptions { path, if_exists, rejects, fields, dataset, replaces: None },
+                        vec![index],
+                    ));
                 }
             }
         }
@@ -208,26 +214,18 @@ impl Plan {
     }
 
     fn create_targets(&self, log: &JobLog) -> Result<Targets, Failure> {
-        let mut targets = Targets { rejects_replace_input: self.replayed.is_some(), ..Targets::default() };
-        for (options, stages) in self.targets() {
-            let mut target = create_target(options)?;
-            // What another run added to it in the meantime would be lost.
-            if self.replayed.is_some() && options.rejects.is_some() {
-                target.reserve()?;
-            }
-            let target = Some(target);
-            if stages.is_empty() {
+        let (mut list, replaced) = (self.targets(), self.replaced_files()?);
+        for (options, stages) in &mut list {
+            options.replaces = self.replayed.as_ref().and(options.rejects).map(|_| &replaced[..]);
+            let columns = options.rejects.map(|columns| columns.names().map(String::from));
+            if columns.is_none() {
                 log.target(None, options.path, None);
-                targets.output = target;
-            } else {
-                let columns = options.rejects.map(|columns| columns.names().map(String::from));
-                stages
-                    .iter()
-                    .for_each(|&it| log.target(Some(&self.stages[it].name), options.path, columns.clone()));
-                targets.rejects.push(RejectTarget { stages, target, has_rows: false });
             }
+            stages
+                .iter()
+                .for_each(|&it| log.target(Some(&self.stages[it].name), options.path, columns.clone()));
         }
-        Ok(targets)
+        Targets::create(list)
     }
 }
 

@@ -1,16 +1,16 @@
 //! A run whose input is a reject target, and whose rejects take its place.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::{Kind, Plan, Route, Summary, Trip};
+use super::{Kind, Plan, Route, Trip};
 use crate::engine::Engine;
 use crate::message::shown;
 use crate::records::Field;
 use crate::rows::{
     Content, Failure, INDEX, IfExists, InputOptions, Inputs, Reading, Source, beside, is_folder_target,
-    is_saved_as, is_utf8, resolved,
+    is_saved_as, is_utf8, recover, resolved,
 };
 
 /// How the IDs start that a validate stage rejects for. Any other code is a script's.
@@ -32,6 +32,7 @@ struct Past {
 impl Plan {
     /// Makes the one input the reject target of every stage.
     pub fn into_replay(mut self) -> Result<Plan, Failure> {
+        self.options.input.input.iter().try_for_each(|path| recover(path).map(drop))?;
         let mut rejects = self.only_input().map_err(|problem| Failure::setup("run.options", problem))?;
         if rejects.is_dir() {
             self.options.input.input = vec![rejects.join(INDEX)];
@@ -52,24 +53,15 @@ impl Plan {
         Ok(Plan { replayed: Some(rejects), ..self })
     }
 
-    /// After `run`, removes the files of the rejects that have passed. The target itself spares edited ones.
-    pub(super) fn clearing_replayed(&self, run: impl FnOnce() -> Summary) -> Summary {
-        let Some(rejects) = self.replayed.as_deref().map(resolved) else { return run() };
-        let folder = if rejects.is_dir() { rejects } else { beside(&rejects) };
-        let before = self.saved_files(&self.options.input).unwrap_or_default();
-        let summary = run();
-        // Whatever form the table had, it is now as xmlgate writes it.
-        let input = self.options.input.clone();
-        let rewritten = InputOptions { delimiter: None, encoding: None, input_format: None, ..input };
-        if summary.failure.is_none()
-            && let Ok(after) = self.saved_files(&rewritten)
-        {
-            let is_gone = |file: &PathBuf| file.starts_with(&folder) && !after.contains_key(file);
-            for (file, _) in before.iter().filter(|&(file, name)| is_gone(file) && is_saved_as(name, file)) {
-                _ = fs::remove_file(file);
-            }
-        }
-        summary
+    /// The saved documents that go when the rejects are written anew. Any other file is somebody's own copy.
+    pub(super) fn replaced_files(&self) -> Result<Vec<PathBuf>, Failure> {
+        let saved = self.replayed.as_ref().map(|_| self.saved_files(&self.options.input)).transpose()?;
+        Ok(saved
+            .into_iter()
+            .flatten()
+            .filter(|(file, name)| is_saved_as(name, file))
+            .map(|it| it.0)
+            .collect())
     }
 
     fn rejects(&self, options: &InputOptions) -> Result<Inputs, Failure> {

@@ -1,17 +1,24 @@
-//! The targets of a run.
+//! The targets of a run, and its end: one commit for all of them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::chain::Keep;
-use crate::rows::{Failure, FailureKind, Rejection, Row, Target};
+use super::{Receipt, Voice};
+use crate::log::{Counts, Halt, Level};
+use crate::message::Message;
+use crate::rows::{
+    Commit, Failure, FailureKind, IfExists, Lock, Rejection, Row, Staging, Target, TargetOptions,
+    create_target, is_special, lock_targets,
+};
 
 #[derive(Default)]
 pub(super) struct Targets {
     pub output: Option<Box<dyn Target>>,
     /// Stages that name the same place share one.
     pub rejects: Vec<RejectTarget>,
-    /// The rejects take the place of the run's input, so they are published only after the output was.
-    pub rejects_replace_input: bool,
+    pub receipt: Option<Receipt>,
+    /// A replay locks its targets from the start, or it would lose what another run adds to the rejects meanwhile.
+    replay_locks: Option<Vec<Lock>>,
 }
 
 pub(super) struct RejectTarget {
@@ -19,9 +26,35 @@ pub(super) struct RejectTarget {
     /// Gone if a write failed: what it has may end in half a row.
     pub target: Option<Box<dyn Target>>,
     pub has_rows: bool,
+    /// Its path, if it is appended to. The rerun of a failed run would add the same rejects to it again.
+    appended: Option<PathBuf>,
 }
 
 impl Targets {
+    /// Each reject target comes with the stages that send their rejects to it.
+    pub fn create(list: Vec<(TargetOptions, Vec<usize>)>) -> Result<Targets, Failure> {
+        let (mut targets, is_replay) = (Targets::default(), list.iter().any(|(it, _)| it.replaces.is_some()));
+        for (options @ TargetOptions { path, if_exists, .. }, stages) in list {
+            let target = Some(create_target(options)?);
+            let appended = (if_exists == IfExists::Append && !is_special(path)).then(|| path.into());
+            match options.rejects {
+                None => targets.output = target,
+                Some(_) => targets.rejects.push(RejectTarget { stages, target, has_rows: false, appended }),
+            }
+        }
+        targets.replay_locks = is_replay.then(|| lock_targets(&targets.anchors())).transpose()?;
+        Ok(targets)
+    }
+
+    pub fn is_replay(&self) -> bool {
+        self.replay_locks.is_some()
+    }
+
+    /// See [`Staging::anchor`]. The output's is the first.
+    pub fn anchors(&mut self) -> Vec<PathBuf> {
+        self.all().map(|target| target.staging().anchor.clone()).collect()
+    }
+
     pub fn keep(&self) -> Keep {
         match (&self.output, &self.rejects[..]) {
             (Some(_), _) => Keep::All,
@@ -31,7 +64,7 @@ impl Targets {
     }
 
     pub fn scratch(&mut self) -> Option<PathBuf> {
-        self.all().next().map(|target| target.scratch().into())
+        self.all().next().map(|target| target.staging().path.clone())
     }
 
     pub fn expect(&mut self, row: &Row) -> Result<(), Failure> {
@@ -52,24 +85,83 @@ impl Targets {
         written
     }
 
-    pub fn publish(self) -> Result<(), Failure> {
-        let rejects = self.rejects.into_iter().filter_map(|rejects| rejects.target);
-        if self.rejects_replace_input {
-            self.output.into_iter().chain(rejects).try_for_each(Target::publish)
-        } else {
-            rejects.chain(self.output).try_for_each(Target::publish)
+    /// Publishes all the targets or, after a `failure`, only the rejects so far. Then it ends the log.
+    pub fn publish(mut self, failure: &mut Option<Failure>, counts: Counts, voice: &mut Voice) {
+        let (log, is_replay) = (voice.log, self.is_replay());
+        let locks = self.replay_locks.take().map_or_else(|| lock_targets(&self.anchors()), Ok);
+        let locks = locks.map_err(|it| self.fail(failure, it, voice));
+        let output = self.output.take().filter(|_| failure.is_none()).map(|output| output.prepare(None));
+        let output = output.transpose().map_err(|it| self.fail(failure, it, voice)).ok().flatten();
+        let commit = match failure {
+            None => self.commit(output.unwrap_or_default(), log.id(), counts).map(Some),
+            Some(_) if is_replay || locks.is_err() => Ok(None),
+            Some(_) => self.commit_rejects(voice).map(|()| None),
+        };
+        let commit = commit.map_err(|it| self.fail(failure, it, voice)).ok().flatten();
+        // The exit code of a fault in the setup promises that no row was read.
+        if let Some(late) = failure.as_mut().filter(|it| it.kind == FailureKind::Setup && counts.read > 0) {
+            late.kind = FailureKind::Io;
         }
+        log.end(counts);
+        // A run that cannot log its end has failed, and a failed run publishes no output.
+        match (commit, log.halt()) {
+            (Some(commit), Some(halt @ Halt::NotWritten(_))) => {
+                self.fail(failure, commit.undo(halt.into()), voice);
+                log.end(counts);
+            }
+            (commit, _) => commit.into_iter().for_each(Commit::finish),
+        }
+        self.receipt.into_iter().for_each(|receipt| voice.watcher.keep(receipt));
     }
 
-    /// After a failure: the output is dropped, and the rejects so far are kept.
-    pub fn publish_rejects(self) -> Result<(), Failure> {
-        // First, since a full disk may be the failure.
-        drop(self.output);
-        let kept = self.rejects.into_iter().filter(|rejects| rejects.has_rows && !self.rejects_replace_input);
-        kept.filter_map(|rejects| rejects.target).try_for_each(Target::publish)
+    fn fail(&mut self, failure: &mut Option<Failure>, new: Failure, voice: &mut Voice) {
+        if new.messages[0].id == Commit::PENDING {
+            self.receipt.take().into_iter().for_each(Receipt::leave);
+        }
+        voice.tell_failure(None, &new);
+        failure.get_or_insert(new);
+    }
+
+    fn commit(&mut self, output: Vec<Staging>, run: &str, counts: Counts) -> Result<Commit, Failure> {
+        let mut stagings = Vec::new();
+        for target in self.rejects.drain(..).filter_map(|rejects| rejects.target) {
+            stagings.extend(target.prepare(None)?);
+        }
+        // Readers take the output as the sign that the run is complete, so it appears last.
+        stagings.extend(output);
+        if let Some(receipt) = &mut self.receipt {
+            receipt.stage(run, counts, &mut stagings)?;
+        }
+        Commit::apply(stagings)
+    }
+
+    fn commit_rejects(&mut self, voice: &mut Voice) -> Result<(), Failure> {
+        let (run, mut stagings, mut moved) = (voice.log.id(), Vec::new(), Vec::new());
+        for RejectTarget { target, appended, .. } in self.rejects.drain(..).filter(|it| it.has_rows) {
+            let Some(target) = target else { continue };
+            // A target that is named after this run is its own already.
+            let appended = appended.filter(|path| !path.to_string_lossy().contains(run));
+            let mut aside = appended.as_deref().map(|path| aside(path, &target.staging().anchor, run));
+            stagings.extend(target.prepare(aside.as_mut())?);
+            moved.extend(appended.zip(aside));
+        }
+        Commit::apply(stagings)?.finish();
+        for (from, to) in moved {
+            voice.log.target_moved(&from, &to);
+            let text =
+                format!("the run failed, so its rejects are in {}, not in {}", to.display(), from.display());
+            voice.tell(None, None, Level::Warning, &Message::warning("run.rejects-aside", text));
+        }
+        Ok(())
     }
 
     fn all(&mut self) -> impl Iterator<Item = &mut Box<dyn Target>> {
         self.output.iter_mut().chain(self.rejects.iter_mut().filter_map(|rejects| rejects.target.as_mut()))
     }
+}
+
+/// `rejects.failed-RUN.csv` for `rejects.csv`, next to the file that this leads to.
+fn aside(path: &Path, anchor: &Path, run: &str) -> PathBuf {
+    let place = if path.is_symlink() || path.file_name().is_none() { anchor } else { path };
+    place.with_extension(format!("failed-{run}")).with_added_extension(path.extension().unwrap_or_default())
 }

@@ -1,6 +1,6 @@
 //! Who hears of what a run does.
 
-use super::{Summary, Trip};
+use super::{Receipt, Summary, Trip};
 use crate::log::{Counts, JobLog, Level};
 use crate::message::{Condition, Message};
 use crate::rows::{Failure, Row};
@@ -33,6 +33,10 @@ pub trait Watcher {
     fn flush(&mut self) -> Result<(), Failure> {
         Ok(())
     }
+
+    /// The run has ended. A watcher that has yet to report the result keeps the receipt until it has.
+    #[doc(hidden)]
+    fn keep(&mut self, _receipt: Receipt) {}
 }
 
 impl Watcher for () {

@@ -14,7 +14,7 @@ use serde::Serialize;
 use crate::log::Level;
 use crate::message::{Message, visible};
 use crate::rows::{Failure, Row};
-use crate::stage::{Route, Summary, Trip, Watcher};
+use crate::stage::{Receipt, Route, Summary, Trip, Watcher};
 
 /// Each excerpt reads its document again, so a row's later messages go without.
 const EXCERPTS: usize = 10;
@@ -65,6 +65,8 @@ pub(super) struct Printer {
     rejected: u64,
     /// How many messages of the current row were printed.
     messages: usize,
+    /// Kept until the command ends.
+    receipts: Vec<Receipt>,
 }
 
 impl Printer {
@@ -80,6 +82,7 @@ impl Printer {
             rows: 0,
             rejected: 0,
             messages: 0,
+            receipts: Vec::new(),
         }
     }
 
@@ -107,6 +110,10 @@ impl Printer {
 impl Watcher for Printer {
     fn needs_each_record(&self) -> bool {
         self.format == Format::Json
+    }
+
+    fn keep(&mut self, receipt: Receipt) {
+        self.receipts.push(receipt);
     }
 
     fn start(&mut self, total: Option<u64>) {

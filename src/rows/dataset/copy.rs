@@ -8,10 +8,10 @@ use arrow_array::cast::AsArray;
 use arrow_array::{RecordBatch, StringArray};
 
 use super::{
-    Dataset, DatasetOptions, Destination, Result, Writer, documents_folder, fault, is_descriptor, not_written,
+    Dataset, DatasetOptions, Destination, Result, Writer, fault, is_descriptor, not_committed, not_written,
 };
 use crate::rows::reject::DOCUMENT_FILE;
-use crate::rows::target::Beside;
+use crate::rows::target::{Commit, SidecarDir, Staging, lock_targets, recover, resolved};
 use crate::rows::{Content, IfExists, Origin, Row};
 
 impl Dataset {
@@ -26,18 +26,24 @@ impl Dataset {
         if to.canonicalize().is_ok_and(|to| to == self.path) {
             return Err(fault("run.target-is-input", format!("cannot copy {} onto itself", to.display())));
         }
+        recover(to).map_err(not_committed)?;
         let (destination, batches) = (Destination::new(to, options, if_exists), self.batches(None)?);
         let mut writer = Writer::create(&destination, &batches.schema())?;
-        let mut documents = Beside::new(to, documents_folder(to, &destination.segment_id), if_exists);
+        let mut documents = SidecarDir::new(to, Some(destination.segment_id), if_exists);
         for batch in batches {
             writer.write(&self.copy_documents(batch?, &mut documents).map_err(|e| not_written(to, e))?)?;
         }
-        documents.publish().map_err(|e| not_written(to, e))?;
-        writer.publish()
+        let mut staging = Staging::next_to(&resolved(to)).map_err(|e| not_written(to, e))?;
+        let _lock = lock_targets(std::slice::from_ref(&staging.anchor)).map_err(not_committed)?;
+        writer.prepare(&mut staging)?;
+        let documents = documents.prepare(&[], false).map_err(|e| not_written(to, e))?;
+        Commit::apply([staging].into_iter().chain(documents).collect())
+            .map(Commit::finish)
+            .map_err(not_committed)
     }
 
     /// Returns the rows, which then name the copies.
-    fn copy_documents(&self, batch: RecordBatch, documents: &mut Beside) -> io::Result<RecordBatch> {
+    fn copy_documents(&self, batch: RecordBatch, documents: &mut SidecarDir) -> io::Result<RecordBatch> {
         let column = batch.schema_ref().index_of(DOCUMENT_FILE).ok();
         let Some((at, cells)) = column.and_then(|at| Some((at, batch.column(at).as_string_opt::<i32>()?)))
         else {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -12,10 +13,16 @@ use serde::{Deserialize, Serialize};
 
 use super::{Configuration, Result, fault, not_written};
 use crate::message::shown;
+use crate::rows::{Action, Staging};
 
 const FORMAT: &str = "xmlgate-dataset";
 const VERSION: u64 = 1;
 const MOST_BYTES: u64 = 256 << 20;
+/// How much an append reads at each end of a long descriptor.
+const END_BYTES: u64 = 32 << 10;
+/// As the descriptor is written. No JSON string can hold these, since they have line ends.
+const SEGMENTS: &[u8] = b"\n  \"segments\": [\n";
+const BETWEEN_SEGMENTS: &[u8] = b"\n    },\n    {\n";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Descriptor {
@@ -26,6 +33,9 @@ pub struct Descriptor {
     /// That of the latest segment.
     pub configuration: Option<Configuration>,
     pub segments: Vec<Segment>,
+    /// The bytes of the file that were not read: the segments between the first and the last.
+    #[serde(skip)]
+    unread: Range<u64>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -103,6 +113,7 @@ impl Descriptor {
             columns,
             configuration: None,
             segments: Vec::new(),
+            unread: 0..0,
         }
     }
 
@@ -113,7 +124,7 @@ impl Descriptor {
         let read = if path.is_file() || !path.exists() {
             File::open(path)
         } else {
-            Err(std::io::Error::other("it is no file"))
+            Err(io::Error::other("it is no file"))
         };
         read.and_then(|file| file.take(MOST_BYTES).read_to_end(&mut bytes))
             .map_err(|e| wrong(format!("cannot be read: {e}")))?;
@@ -130,6 +141,21 @@ impl Descriptor {
             return Err(fault("dataset.foreign", text));
         }
         Descriptor::parse(&text).map_err(wrong)
+    }
+
+    /// Reads a long descriptor with only its first and its last segment, so that an append does not grow slower
+    /// with each earlier one. `None` if it is short, or not laid out as it was written.
+    pub(super) fn read_ends(path: &Path) -> Option<Descriptor> {
+        let tail_start = path.metadata().ok()?.len().checked_sub(END_BYTES).filter(|&at| at > END_BYTES)?;
+        let (mut file, mut head, mut tail) =
+            (File::open(path).ok()?, vec![0; END_BYTES as usize], Vec::new());
+        file.read_exact(&mut head).and_then(|()| file.seek(SeekFrom::Start(tail_start))).ok()?;
+        file.read_to_end(&mut tail).ok()?;
+        let (first_end, last_start) =
+            (end_of_first_segment(&head)?, memchr::memmem::rfind(&tail, BETWEEN_SEGMENTS)?);
+        let text = String::from_utf8([&head[..first_end], &tail[last_start..]].concat()).ok()?;
+        let unread = first_end as u64..tail_start + last_start as u64;
+        Some(Descriptor { unread, ..Descriptor::parse(&text).ok()? })
     }
 
     /// The fault completes "the data set …".
@@ -157,21 +183,21 @@ impl Descriptor {
         }
     }
 
-    /// Replaces the file at `path` in one step, and makes that last.
-    pub(super) fn write(&self, path: &Path) -> Result<()> {
-        let write = || -> std::io::Result<()> {
-            let folder = path.parent().unwrap_or(Path::new("."));
-            // Writers hold the lock, so one name will do, and the next one clears what a kill has left.
-            let temporary =
-                folder.join(format!(".{}.xmlgate-new", path.file_name().unwrap_or_default().display()));
-            _ = std::fs::remove_file(&temporary);
-            let mut file = File::create_new(&temporary)?;
-            let written =
-                (file.write_all(&serde_json::to_vec_pretty(self)?).and_then(|()| file.write_all(b"\n")))
-                    .and_then(|()| file.sync_all())
-                    .and_then(|()| std::fs::rename(&temporary, path));
-            written.inspect_err(|_| _ = std::fs::remove_file(&temporary))?;
-            File::open(folder)?.sync_all()
+    /// Adds the step that puts this descriptor at `path`. What was not read is copied from the one that stands there.
+    pub(super) fn stage(&self, action: Action, path: &Path, staging: &mut Staging) -> Result<()> {
+        let staged = staging.path.join("descriptor");
+        let mut write = || -> io::Result<()> {
+            let (mut text, mut file) = (serde_json::to_vec_pretty(self)?, File::create(&staged)?);
+            text.push(b'\n');
+            let (head, tail) = text.split_at(end_of_first_segment(&text).unwrap_or(0));
+            file.write_all(head)?;
+            if !self.unread.is_empty() {
+                let mut old = File::open(path)?;
+                old.seek(SeekFrom::Start(self.unread.start))?;
+                io::copy(&mut old.take(self.unread.end - self.unread.start), &mut file)?;
+            }
+            file.write_all(tail)?;
+            staging.add_step(action, Some(&staged), path)
         };
         write().map_err(|e| not_written(path, e))
     }
@@ -191,4 +217,9 @@ impl Descriptor {
     pub(super) fn schema(&self) -> Result<SchemaRef> {
         Ok(Arc::new(Schema::new(self.columns.iter().map(Column::field).collect::<Result<Vec<_>>>()?)))
     }
+}
+
+fn end_of_first_segment(text: &[u8]) -> Option<usize> {
+    let start = memchr::memmem::find(text, SEGMENTS)?;
+    Some(start + memchr::memmem::find(&text[start..], BETWEEN_SEGMENTS)?)
 }

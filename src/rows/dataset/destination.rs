@@ -37,12 +37,14 @@ impl Destination {
         self.existing().map(drop)
     }
 
-    /// The descriptor that stands there now, if `if_exists` lets us write at all.
+    /// The descriptor that stands there now, if `if_exists` lets us write at all. For an append, it may lack all but
+    /// its first and its last segment.
     pub(super) fn existing(&self) -> Result<Option<Descriptor>> {
         if self.path.metadata().map_or(true, |found| found.is_file() && found.len() == 0) {
             return Ok(None);
         }
-        let descriptor = Descriptor::read(&self.path)?;
+        let shortened = (self.if_exists == IfExists::Append).then(|| Descriptor::read_ends(&self.path));
+        let descriptor = shortened.flatten().map_or_else(|| Descriptor::read(&self.path), Ok)?;
         if self.if_exists == IfExists::Fail && descriptor.rows() > 0 {
             let path = self.path.display();
             let text =

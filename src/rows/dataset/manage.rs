@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::reader::damaged;
 use super::segment_file::{Ours, measure};
-use super::{Descriptor, Result, Segment, SegmentFile, documents_folder, fault, not_written};
+use super::{Descriptor, Result, Segment, SegmentFile, documents_folder, fault, not_committed, not_written};
 use crate::message::Message;
-use crate::rows::target::remove_written;
+use crate::rows::target::{Action, Commit, Lock, Staging, lock_targets, recover, remove_written};
 
 /// A descriptor, and where it stands.
 pub struct Dataset {
@@ -26,6 +26,7 @@ pub struct Removal {
 
 impl Dataset {
     pub fn open(path: &Path) -> Result<Dataset> {
+        recover(path).map_err(not_committed)?;
         Ok(Dataset { descriptor: Descriptor::read(path)?, path: settled_path(path)? })
     }
 
@@ -61,7 +62,9 @@ impl Dataset {
         let (_lock, dataset) = Dataset::open_locked(path)?;
         let mut emptied = dataset.descriptor.clone();
         emptied.segments.clear();
-        emptied.write(&dataset.path)?;
+        let mut staging = Staging::next_to(&dataset.path).map_err(|e| not_written(path, e))?;
+        emptied.stage(Action::Replace, &dataset.path, &mut staging)?;
+        Commit::apply(vec![staging]).map_err(not_committed)?.finish();
         dataset.remove_files()
     }
 
@@ -73,8 +76,8 @@ impl Dataset {
         Ok(removal)
     }
 
-    fn open_locked(path: &Path) -> Result<(File, Dataset)> {
-        Ok((lock(&Dataset::open(path)?.path)?, Dataset::open(path)?))
+    fn open_locked(path: &Path) -> Result<(Vec<Lock>, Dataset)> {
+        Ok((lock_targets(&[Dataset::open(path)?.path]).map_err(not_committed)?, Dataset::open(path)?))
     }
 
     pub(super) fn remove_files(&self) -> Result<Removal> {
@@ -132,8 +135,8 @@ pub(super) fn own_folder(descriptor: &Path) -> PathBuf {
     descriptor.with_added_extension("parts")
 }
 
-/// Makes those who change a descriptor take turns. The lock is on its folder, since the file is replaced.
-pub(super) fn lock(descriptor: &Path) -> Result<File> {
-    let locked = File::open(descriptor.with_file_name("")).and_then(|folder| folder.lock().map(|()| folder));
-    locked.map_err(|e| not_written(descriptor, format!("its folder cannot be locked: {e}")))
+/// Removes the files of the data set that stood at `path`, and whose descriptor is now at `old`. The new data set
+/// stands, so a file that will not go is an orphan, and no failure.
+pub(in crate::rows) fn remove_replaced(old: &Path, path: &Path) {
+    _ = Descriptor::read(old).and_then(|descriptor| Dataset { path: path.into(), descriptor }.remove_files());
 }

@@ -1,6 +1,6 @@
 //! Data sets: a small descriptor, `name.ds`, and Parquet segment files on the disks of a configuration.
 //!
-//! Segment files never change, and the descriptor is replaced last and in one step. So whatever
+//! Segment files never change, and the run's commit replaces the descriptor in one step. So whatever
 //! happens to a writer, the descriptor names a whole data set: the old one or the new.
 
 mod configuration;
@@ -24,9 +24,10 @@ pub(super) use destination::Destination;
 pub use dump::DumpOptions;
 pub use manage::Dataset;
 pub(crate) use manage::Removal;
+pub(super) use manage::remove_replaced;
 pub(crate) use orphans::orphans;
 use reader::Batches;
-pub(super) use table::{reader, writer};
+pub(super) use table::{RowWriter, reader};
 use writer::Writer;
 
 use super::{DatasetOptions, Failure, FailureKind};
@@ -48,7 +49,7 @@ pub(crate) fn failure(fault: Box<Message>) -> Failure {
 
 /// Where a segment keeps the documents that fit in no cell. Each has its own folder, so that a new
 /// one can be put in place before its descriptor, and harms no other.
-pub(super) fn documents_folder(descriptor: &Path, segment_id: &str) -> PathBuf {
+fn documents_folder(descriptor: &Path, segment_id: &str) -> PathBuf {
     super::target::beside(descriptor).join(segment_id)
 }
 
@@ -64,6 +65,11 @@ fn column_index(schema: &arrow_schema::Schema, name: &str) -> Result<usize> {
 
 fn fault(id: &'static str, text: String) -> Box<Message> {
     Box::new(Message::fatal(id, crate::message::visible(&text)))
+}
+
+/// A failure of the commit, as a fault of the data set.
+fn not_committed(failure: Failure) -> Box<Message> {
+    fault("dataset.not-written", failure.messages[0].text.clone())
 }
 
 fn not_written(path: &Path, cause: impl std::fmt::Display) -> Box<Message> {

@@ -11,7 +11,7 @@ use serde::Serialize;
 use super::manage::{Dataset, not_removed, own_folder};
 use super::segment_file::{Name, Ours};
 use super::{Configuration, Result, fault, is_descriptor};
-use crate::rows::resolved;
+use crate::rows::{is_temporary, recover, resolved};
 
 #[derive(Debug, Serialize)]
 pub struct Orphan {
@@ -98,7 +98,8 @@ fn paths_under(search: &[PathBuf]) -> std::io::Result<Vec<PathBuf>> {
         };
         if is_folder && entered.insert(path.canonicalize().map_err(named)?) {
             for entry in std::fs::read_dir(&path).map_err(named)? {
-                waiting.push(entry.map_err(named)?.path());
+                let entry = entry.map_err(named)?;
+                waiting.extend((!is_temporary(&entry.file_name().to_string_lossy())).then(|| entry.path()));
             }
         }
         if is_folder || is_descriptor(&path) {
@@ -178,6 +179,10 @@ fn keep(path: &Path) -> Option<Keep> {
         return Some(Keep::BeingWritten);
     }
     let home = &ours.mark.descriptor;
+    // A killed run's commit may be about to put the descriptor there.
+    if recover(home).is_err() {
+        return Some(Keep::BeingWritten);
+    }
     // A file that a killed writer never completed has no descriptor, whatever stands in that place.
     let was_never_listed =
         !ours.is_complete() && Dataset::open(home).is_ok_and(|standing| !standing.lists(path));

@@ -1,17 +1,17 @@
 //! A data set as one more table that rows are read from and written to.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 
 use super::{Dataset, Destination, Result, Writer, fault};
 use crate::message::Message;
-use crate::rows::Content;
 use crate::rows::table::batcher::{self, Batcher};
 use crate::rows::table::parquet::{self, Parts};
-use crate::rows::table::{Cell, ReadOptions, TableReader, TableWriter};
+use crate::rows::table::{Cell, ReadOptions, TableReader};
+use crate::rows::{Content, Staging};
 
 pub fn reader(content: &Content, options: &ReadOptions) -> Result<Box<dyn TableReader>> {
     let Content::File(path) = content else {
@@ -28,12 +28,6 @@ pub fn reader(content: &Content, options: &ReadOptions) -> Result<Box<dyn TableR
     ))
 }
 
-/// Unlike the other writers it writes in place, so its `finish` is what publishes the rows.
-pub fn writer(to: Destination, scratch: &Path) -> Box<dyn TableWriter> {
-    let (earlier, later) = (to.earlier_columns(), Parts::new(scratch));
-    Box::new(RowWriter { to, earlier, batcher: Batcher::default(), writer: None, later })
-}
-
 fn as_io(fault: Box<Message>) -> io::Error {
     io::Error::other(*fault)
 }
@@ -42,7 +36,8 @@ fn fitted(batch: &RecordBatch, schema: &SchemaRef) -> io::Result<RecordBatch> {
     batcher::fitted(batch, schema).map_err(|cause| as_io(fault("dataset.columns", cause.to_string())))
 }
 
-struct RowWriter {
+/// Unlike the writers of other tables, it writes its files in place, where no descriptor lists them yet.
+pub struct RowWriter {
     to: Destination,
     /// The columns of the data set that is appended to.
     earlier: Option<SchemaRef>,
@@ -54,6 +49,11 @@ struct RowWriter {
 }
 
 impl RowWriter {
+    pub fn new(to: Destination, scratch: &Path) -> RowWriter {
+        let (earlier, later) = (to.earlier_columns(), Parts::new(scratch));
+        RowWriter { to, earlier, batcher: Batcher::default(), writer: None, later }
+    }
+
     /// The rows' columns, in the order and as far as possible with the types that the data set has.
     /// Until the last row, one that it has may yet turn up.
     fn schema(&self, has_all_rows: bool) -> SchemaRef {
@@ -98,27 +98,31 @@ impl RowWriter {
         self.later.read(write)?;
         Ok(writer)
     }
-}
 
-impl TableWriter for RowWriter {
-    fn declare(&mut self, cells: &[Cell]) -> io::Result<()> {
-        self.batcher.declare(cells);
-        Ok(())
-    }
-
-    fn write(&mut self, cells: &[Cell]) -> io::Result<()> {
+    pub fn write(&mut self, cells: &[Cell]) -> io::Result<()> {
         if self.batcher.push(cells) {
             self.writer = Some(self.flush(&self.schema(false))?);
         }
         Ok(())
     }
 
-    fn finish(mut self: Box<Self>, _: Option<&Path>) -> io::Result<PathBuf> {
+    /// Adds the steps that publish the rows: in this data set, or else in a new one at `aside`. A data set that got
+    /// no rows has the `blank` columns.
+    pub fn prepare(
+        mut self,
+        blank: Option<&[Cell]>,
+        aside: Option<&Path>,
+        staging: &mut Staging,
+    ) -> io::Result<()> {
+        blank.inspect(|cells| self.batcher.declare(cells));
+        // Segment files name their descriptor, so those that are begun cannot serve another.
+        let is_misplaced =
+            aside.inspect(|&path| self.to.path = path.into()).is_some() && self.writer.is_some();
         // Another run may have created the data set meanwhile.
         self.earlier = self.to.earlier_columns();
         if !self.batcher.has_rows {
             if self.earlier.is_some() {
-                return Ok(self.to.path);
+                return Ok(());
             }
             // Without a row, nobody knows which columns the stages would have added.
             self.to.options.partition_by = None;
@@ -128,10 +132,9 @@ impl TableWriter for RowWriter {
         }
         let schema = self.schema(true);
         let mut writer = self.flush(&schema)?;
-        if !self.later.is_empty() {
+        if is_misplaced || !self.later.is_empty() {
             writer = self.write_again(writer, &schema)?;
         }
-        writer.publish().map_err(as_io)?;
-        Ok(self.to.path)
+        writer.prepare(staging).map_err(as_io)
     }
 }

@@ -1,4 +1,4 @@
-//! Writing a new segment, and publishing it.
+//! Writing a new segment, and preparing its commit.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -8,18 +8,21 @@ use arrow_array::{RecordBatch, UInt32Array};
 use arrow_schema::{ArrowError, Schema, SchemaRef};
 use crossbeam_channel::Sender;
 
-use super::manage::{Dataset, lock, own_folder, settled_path};
+use super::manage::{Dataset, own_folder, settled_path};
 use super::partition::{Partition, Unlisted};
 use super::segment_file::{Name, Ours};
 use super::{
     Batches, Column, Configuration, Descriptor, Destination, Result, Segment, column_index, not_written,
 };
 use crate::rows::table::arrow;
+use crate::rows::{Action, Lock, Staging, Stamp, own_file};
 
 /// Without a configuration.
 const DEFAULT_PARTITIONS: usize = 2;
+/// Starts the name of a writer's marker, which goes on with the segment's id.
+const MARKER: &str = ".xmlgate-writer-";
 
-/// Writes one segment. Until [`Self::publish`] the data set is as it was, and dropping the writer
+/// Writes one segment. Until its commit the data set is as it was, and dropping the writer
 /// removes what it wrote.
 pub struct Writer {
     to: Destination,
@@ -34,6 +37,8 @@ pub struct Writer {
     senders: Vec<Sender<RecordBatch>>,
     threads: Vec<JoinHandle<Result<Vec<Unlisted>>>>,
     files: Vec<Unlisted>,
+    /// A file next to the descriptor, which the commit removes. If nobody holds it, its segment was abandoned.
+    marker: (PathBuf, Lock),
 }
 
 impl Writer {
@@ -57,7 +62,9 @@ impl Writer {
             || create(&own_folder(&path)).map(|()| vec![vec![own_folder(&path)]; DEFAULT_PARTITIONS]),
             Ok,
         )?;
-        disks.iter().flatten().for_each(|disk| clear_leftovers(disk, &path));
+        clear_leftovers(&disks.concat(), &path);
+        let marker = own_file(&path, &format!("writer-{}-{:08x}", to.segment_id, fastrand::u32(..)));
+        let marker = (marker.clone(), Lock::take(marker).map_err(|e| not_written(&path, e))?);
 
         let segment = Segment {
             number,
@@ -79,6 +86,7 @@ impl Writer {
             senders,
             threads,
             files,
+            marker,
         };
         disks.into_iter().try_for_each(|disks| writer.start_partition(disks))?;
         Ok(writer)
@@ -158,10 +166,10 @@ impl Writer {
         Dataset { path: self.path.clone(), descriptor }.batches(None)
     }
 
-    /// Replaces the descriptor. Another writer may have done so since this one started.
-    pub fn publish(mut self) -> Result<()> {
+    /// Adds the steps that list the segment. The data set must be locked: another writer may have changed it since
+    /// this one started.
+    pub fn prepare(mut self, staging: &mut Staging) -> Result<()> {
         self.finish()?;
-        let _lock = lock(&self.path)?;
         let old = self.to.existing()?;
         let mut descriptor = self.to.next_descriptor(old.as_ref(), &self.schema)?;
         let number = descriptor.next_number();
@@ -179,17 +187,19 @@ impl Writer {
         }
         descriptor.segments.push(segment);
         descriptor.configuration = self.configuration.take();
-        let written = descriptor.write(&self.path);
-        // Even after an error the new descriptor may stand, if only the last sync failed.
-        let is_listed = written.is_ok()
-            || Descriptor::read(&self.path)
-                .is_ok_and(|now| now.files().any(|(s, _)| s.id == self.segment.id));
-        self.files.iter_mut().for_each(|file| file.is_kept = is_listed);
-        written?;
-        if let Some(old) = old.filter(|old| !self.to.keeps(old)) {
-            // The new data set stands. A file of the old one that will not go is an orphan, not a failure.
-            _ = Dataset { path: self.path.clone(), descriptor: old }.remove_files();
-        }
+        let replaces = old.is_some_and(|old| !self.to.keeps(&old));
+        let (marker, _) = &self.marker;
+        let stamp = marker.metadata().map(|found| Stamp::from(&found));
+        stamp
+            .and_then(|it| staging.add_step(Action::Remove(it, 0), None, marker))
+            .map_err(|e| not_written(marker, e))?;
+        descriptor.stage(
+            if replaces { Action::ReplaceDataset } else { Action::Replace },
+            &self.path,
+            staging,
+        )?;
+        staging.on_commit =
+            Some(Box::new(move || self.files.iter_mut().for_each(|file| file.is_kept = true)));
         Ok(())
     }
 }
@@ -214,24 +224,29 @@ fn settle(path: &mut PathBuf, segment: usize) -> std::io::Result<()> {
     path.parent().map_or(Ok(()), |disk| File::open(disk)?.sync_all())
 }
 
-/// Removes the half-written files of killed writers of this data set. Complete ones are left to
-/// `orphans`, since the descriptor that lists them may only have been renamed.
-fn clear_leftovers(disk: &Path, descriptor: &Path) {
-    let listed = Descriptor::read(descriptor).ok();
-    let is_listed = |ours: &Ours| {
-        listed.iter().flat_map(|found| &found.segments).any(|segment| segment.id == ours.mark.segment)
+/// Removes the files of those writers of this data set that were killed before their commit.
+fn clear_leftovers(disks: &[PathBuf], descriptor: &Path) {
+    let paths_in =
+        |folder: &Path| std::fs::read_dir(folder).into_iter().flatten().flatten().map(|it| it.path());
+    let abandoned = |marker: PathBuf| {
+        let mut parts = marker.file_name()?.to_str()?.strip_prefix(MARKER)?.splitn(3, '-');
+        let (segment, name) = (parts.next()?.to_owned(), parts.nth(1)?);
+        descriptor.ends_with(name).then(|| Some((segment, Lock::try_take(marker.clone()).ok()?)))?
     };
-    let paths = std::fs::read_dir(disk).into_iter().flatten().flatten().map(|entry| entry.path());
-    for path in paths.filter(|path| Name::of(path).is_some_and(|name| descriptor.ends_with(name.descriptor)))
+    let abandoned: Vec<_> = paths_in(&descriptor.with_file_name("")).filter_map(abandoned).collect();
+    // While a commit is pending, the marker of its writer may still be there.
+    if abandoned.is_empty() || own_file(descriptor, "commit").exists() {
+        return;
+    }
+    let listed = Descriptor::read(descriptor).map(|found| found.segments).unwrap_or_default();
+    let is_leftover = |ours: Ours| {
+        abandoned.iter().any(|(segment, _)| *segment == ours.mark.segment)
+            && ours.mark.descriptor == descriptor
+            && !listed.iter().any(|segment| segment.id == ours.mark.segment)
+    };
+    for path in
+        disks.iter().flat_map(|disk| paths_in(disk)).filter(|it| Ours::open(it).is_some_and(is_leftover))
     {
-        let is_leftover = |ours: Ours| {
-            ours.mark.descriptor == descriptor
-                && !is_listed(&ours)
-                && !ours.is_being_written()
-                && !ours.is_complete()
-        };
-        if Ours::open(&path).is_some_and(is_leftover) {
-            _ = std::fs::remove_file(path);
-        }
+        _ = std::fs::remove_file(path);
     }
 }

@@ -5,7 +5,7 @@ use std::fs::{self, FileType};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::rows::target::is_temporary;
+use crate::rows::target::{is_temporary, recover_journal};
 
 /// What a name in a folder stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -75,7 +75,14 @@ impl Listing {
             let entry = entry?;
             let (name, kind) = (entry.file_name(), entry.file_type()?.into());
             match (name.to_str(), listing.names.len().try_into(), name.len().try_into()) {
-                (Some(name), ..) if is_temporary(name) => {}
+                (Some(name), ..) if is_temporary(name) => {
+                    // A killed run's commit adds and removes files, so the folder is listed anew after it.
+                    if recover_journal(&entry.path())
+                        .map_err(|it| io::Error::other(it.messages[0].text.clone()))?
+                    {
+                        return Listing::read(folder);
+                    }
+                }
                 (Some(name), Ok(start), Ok(length)) => {
                     listing.entries.push((start, length, kind));
                     listing.names.push_str(name);

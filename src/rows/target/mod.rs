@@ -1,24 +1,30 @@
-//! Where rows go. A target writes in a staging folder, and appears under its own name only when published.
+//! Where rows go. A target is written in a staging folder, and one commit publishes all the targets of a run.
 
-mod beside;
+mod commit;
 mod disk;
 mod folder;
 mod layout;
+mod lock;
 mod manifest;
 mod options;
+mod sidecar;
 mod staging;
+mod step;
 mod table;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-pub(super) use beside::Beside;
-pub(crate) use beside::beside;
-pub use disk::{is_special, resolved};
+pub use commit::{Commit, lock_targets, recover, recover_journal};
+pub use disk::{Stamp, is_special, resolved};
 pub use folder::is_saved_as;
 #[cfg(feature = "parquet")]
 pub(super) use folder::remove_written;
+pub use lock::Lock;
 pub use options::{DatasetOptions, IfExists};
-pub(super) use staging::is_temporary;
+pub(super) use sidecar::SidecarDir;
+pub use sidecar::beside;
+pub use staging::{Staging, is_temporary, own_file};
+pub use step::Action;
 
 #[cfg(feature = "parquet")]
 use super::dataset::Destination;
@@ -34,14 +40,12 @@ pub trait Target {
     /// The row's document must be [held](Row::hold). A reject target is told why it gets the row.
     fn write(&mut self, row: &Row, rejection: Option<&Rejection>) -> Result<(), Failure>;
 
-    /// Makes other runs wait with publishing this target until it is published or dropped.
-    fn reserve(&mut self) -> Result<(), Failure>;
+    /// Completes the staged files, and returns them with the steps that publish them. The target must be
+    /// [locked](lock_targets). With `aside`, the rows go to that new place next to the target, which may be adjusted.
+    fn prepare(self: Box<Self>, aside: Option<&mut PathBuf>) -> Result<Vec<Staging>, Failure>;
 
-    /// Syncs what was written, and gives it the target's name.
-    fn publish(self: Box<Self>) -> Result<(), Failure>;
-
-    /// A folder for temporary files, which goes when the target does.
-    fn scratch(&self) -> &Path;
+    /// Its folder also serves for temporary files, and goes when the target does.
+    fn staging(&self) -> &Staging;
 }
 
 /// What a target is to be.
@@ -56,6 +60,9 @@ pub struct TargetOptions<'a> {
     pub fields: &'a [Field],
     #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     pub dataset: &'a DatasetOptions,
+    /// For the reject target that a replay reads: the saved documents that its old rows name. They go with the
+    /// commit even if they were edited.
+    pub replaces: Option<&'a [PathBuf]>,
 }
 
 impl TargetOptions<'_> {

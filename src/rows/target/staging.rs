@@ -1,14 +1,15 @@
-//! The folder in which a target is written until it is published, and the lock on its name.
+//! The hidden folder in which a target is written, and the steps that will publish it.
 
 use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use same_file::Handle;
+use super::lock::Lock;
+use super::step::{Action, Step};
 
 /// Starts the names of all that xmlgate keeps for itself next to a target.
-const PREFIX: &str = ".xmlgate-";
+pub(super) const PREFIX: &str = ".xmlgate-";
 const STAGING: &str = ".xmlgate-tmp-";
 /// In a staging folder. Its run holds a lock on it, which the system releases however the run ends.
 const OWNER: &str = "owner";
@@ -18,59 +19,89 @@ pub fn is_temporary(name: &str) -> bool {
     name.starts_with(PREFIX)
 }
 
-/// The path in `home` of a file of this `kind` that belongs to `target`.
-pub(super) fn own_file(home: &Path, kind: &str, target: &Path) -> PathBuf {
+/// The path of the hidden file of this `kind` that lies next to `target`.
+pub fn own_file(target: &Path, kind: &str) -> PathBuf {
     let mut name = OsString::from(format!("{PREFIX}{kind}-"));
     name.push(target.file_name().unwrap_or_default());
-    home.join(name)
+    target.with_file_name(name)
 }
 
 /// Removed, with all in it, when dropped.
-pub(super) struct Staging {
+pub struct Staging {
     pub path: PathBuf,
+    /// The path after which the target's lock and journal are named. It is the target's own, except that a
+    /// folder which must be staged from within has its name twice. No step leads out of the anchor's folder.
+    pub anchor: PathBuf,
+    pub(super) steps: Vec<Step>,
+    /// For a pipe or a device, which has no steps: the staged table, and the path to copy it to.
+    pub(super) stream: Option<(PathBuf, PathBuf)>,
+    /// What must live until the commit is decided. It is called if the steps stand, and else only dropped.
+    pub on_commit: Option<Box<dyn FnOnce()>>,
     _owner: File,
-    lock: Option<Lock>,
 }
 
 impl Staging {
-    /// Makes one in `home`, and clears those that killed runs left there.
-    pub fn create(home: &Path) -> io::Result<Staging> {
-        fs::create_dir_all(home)?;
-        let _lock = clear_leftovers(home)?;
-        let path = home.join(new_name());
-        fs::create_dir(&path)?;
-        Staging::own(path)
+    /// Makes one next to `target`, which must be [resolved](super::resolved).
+    pub fn next_to(target: &Path) -> io::Result<Staging> {
+        Staging::create(target.into(), target.parent().unwrap_or(target), |path| fs::create_dir(path))
     }
 
-    /// Makes one in `folder` and moves it up to `home`, so that a rename is sure to lead back. Fails if `home` is
-    /// read-only or on another mount. It moves while it is empty, so that a killed run leaves no file in `folder`.
-    pub fn create_above(folder: &Path, home: &Path) -> io::Result<Staging> {
-        if stagings(folder).next().is_some() {
-            clear_leftovers(folder)?;
+    /// Makes one next to `folder`, or within it if it is a mount point or its parent is read-only.
+    pub fn for_folder(folder: &Path) -> io::Result<Staging> {
+        let Some(name) = folder.file_name().filter(|_| folder.is_dir()) else {
+            return Staging::next_to(folder);
+        };
+        // If a folder can be renamed from inside to outside, files can be renamed the other way.
+        let probe = folder.join(format!("{STAGING}probe"));
+        let move_out = |path: &Path| {
+            _ = fs::create_dir(&probe);
+            fs::rename(&probe, path).inspect_err(|_| _ = fs::remove_dir(&probe))
+        };
+        // A subfolder keeps the search for leftovers from listing all of the target's files.
+        let within = folder.join(format!("{PREFIX}staging"));
+        Staging::create(folder.into(), &folder.with_file_name(""), move_out).or_else(|error| {
+            match error.kind() {
+                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Err(error),
+                _ => Staging::create(folder.join(name), &within, |path| fs::create_dir(path)),
+            }
+        })
+    }
+
+    /// Also clears the staging folders that killed runs have left in `parent`.
+    fn create(anchor: PathBuf, parent: &Path, make: impl Fn(&Path) -> io::Result<()>) -> io::Result<Staging> {
+        fs::create_dir_all(parent)?;
+        // The lock keeps other runs from taking the new folder for a leftover before it has its owner.
+        let _lock = Lock::take(parent.join(format!("{PREFIX}lock")))?;
+        let entries = fs::read_dir(parent).into_iter().flatten().flatten();
+        for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(STAGING)) {
+            let is_abandoned = match File::options().write(true).open(entry.path().join(OWNER)) {
+                Ok(owner) => owner.try_lock().is_ok(),
+                Err(error) => error.kind() == io::ErrorKind::NotFound,
+            };
+            if is_abandoned {
+                _ = fs::remove_dir_all(entry.path());
+            }
         }
-        let (_lock, name) = (clear_leftovers(home)?, new_name());
-        let (inside, path) = (folder.join(&name), home.join(&name));
-        fs::create_dir(&inside)?;
-        fs::rename(&inside, &path).inspect_err(|_| _ = fs::remove_dir(&inside))?;
-        Staging::own(path)
-    }
-
-    fn own(path: PathBuf) -> io::Result<Staging> {
+        let path = parent.join(new_name());
+        make(&path)?;
         let owner = File::create(path.join(OWNER)).inspect_err(|_| _ = fs::remove_dir(&path))?;
         _ = owner.try_lock();
-        Ok(Staging { path, _owner: owner, lock: None })
+        let staging =
+            Staging { path, anchor, steps: Vec::new(), stream: None, on_commit: None, _owner: owner };
+        fs::create_dir(staging.change()).map(|()| staging)
     }
 
-    /// The folder that it is in.
-    pub fn home(&self) -> &Path {
-        self.path.parent().unwrap_or(&self.path)
+    /// The subfolder with the files of the steps, which becomes the journal's folder.
+    pub(super) fn change(&self) -> PathBuf {
+        self.path.join("change")
     }
 
-    /// Keeps other runs from publishing `target` for as long as the staging folder lives.
-    pub fn lock(&mut self, target: &Path) -> io::Result<()> {
-        if self.lock.is_none() {
-            self.lock = Some(Lock::take(own_file(self.home(), "lock", target))?);
-        }
+    /// Adds a step that does `action` to `target`, with the staged `file` if the action needs one.
+    pub fn add_step(&mut self, action: Action, file: Option<&Path>, target: &Path) -> io::Result<()> {
+        let path = target.strip_prefix(self.anchor.with_file_name("")).map_err(io::Error::other)?.into();
+        let step = Step { number: self.steps.len(), action, path };
+        file.map_or(Ok(()), |file| fs::rename(file, step.staged(&self.change())))?;
+        self.steps.push(step);
         Ok(())
     }
 }
@@ -81,55 +112,6 @@ impl Drop for Staging {
     }
 }
 
-fn new_name() -> String {
+pub(super) fn new_name() -> String {
     format!("{STAGING}{:016x}", fastrand::u64(..))
-}
-
-fn stagings(home: &Path) -> impl Iterator<Item = fs::DirEntry> {
-    let entries = fs::read_dir(home).into_iter().flatten().flatten();
-    entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(STAGING))
-}
-
-/// Returns the lock under which a new staging folder is safe from this until it has its owner.
-fn clear_leftovers(home: &Path) -> io::Result<Lock> {
-    let lock = Lock::take(home.join(format!("{PREFIX}lock")))?;
-    for entry in stagings(home) {
-        let is_abandoned = match File::options().write(true).open(entry.path().join(OWNER)) {
-            Ok(owner) => owner.try_lock().is_ok(),
-            Err(error) => error.kind() == io::ErrorKind::NotFound,
-        };
-        if is_abandoned {
-            _ = fs::remove_dir_all(entry.path());
-        }
-    }
-    Ok(lock)
-}
-
-/// A lock file that exists only while it is held.
-struct Lock {
-    path: PathBuf,
-    _held: Handle,
-}
-
-impl Lock {
-    fn take(path: PathBuf) -> io::Result<Lock> {
-        loop {
-            let file = File::options().create(true).append(true).open(&path)?;
-            // A file system without locks can still serve one run at a time.
-            _ = file.lock();
-            let held = Handle::from_file(file)?;
-            // The one who held it before has removed the file, so this may be a lock on nothing.
-            match Handle::from_path(&path) {
-                Ok(named) if named == held => return Ok(Lock { path, _held: held }),
-                Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-                _ => {}
-            }
-        }
-    }
-}
-
-impl Drop for Lock {
-    fn drop(&mut self) {
-        _ = fs::remove_file(&self.path);
-    }
 }

@@ -1,14 +1,16 @@
 //! A table in one file, with a folder beside it for the documents that do not fit in a cell.
 
 use std::borrow::Cow;
-use std::fs::{self, File};
+use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::layout::{Layout, Saved};
 use super::staging::Staging;
-use super::{Beside, IfExists, Target, TargetOptions, beside, disk};
+use super::{Action, IfExists, SidecarDir, Target, TargetOptions, disk};
 use crate::rows::content::declared_utf8;
+#[cfg(feature = "parquet")]
+use crate::rows::dataset::RowWriter;
 use crate::rows::table::{self, TableWriter};
 use crate::rows::{Failure, Format, Reading, Rejection, Row};
 use crate::xml::{Decoded, Input};
@@ -19,41 +21,58 @@ const REJECT_CELL: usize = 1 << 20;
 /// A spreadsheet cuts a longer cell short.
 const SPREADSHEET_CELL: usize = 32_000;
 
+enum Writer {
+    File(Box<dyn TableWriter>),
+    #[cfg(feature = "parquet")]
+    Dataset(Box<RowWriter>),
+}
+
+impl Writer {
+    fn write(&mut self, cells: &[table::Cell]) -> io::Result<()> {
+        match self {
+            Writer::File(writer) => writer.write(cells),
+            #[cfg(feature = "parquet")]
+            Writer::Dataset(writer) => writer.write(cells),
+        }
+    }
+}
+
 pub(super) struct TableTarget {
     /// As the user gave it.
     path: PathBuf,
     if_exists: IfExists,
     layout: Layout,
-    writer: Box<dyn TableWriter>,
-
+    writer: Writer,
+    replaced: Vec<PathBuf>,
     has_rows: bool,
     /// A reject is kept byte for byte. A passed document is there to be loaded, so it becomes UTF-8.
     keeps_bytes: bool,
     largest_cell: usize,
-    beside: Beside,
+    beside: SidecarDir,
     staging: Staging,
 }
 
 impl TableTarget {
     pub fn create(format: Format, options: TargetOptions) -> io::Result<TableTarget> {
-        let real = disk::resolved(options.path);
-        let home = real.parent().filter(|_| !disk::is_special(options.path));
-        let staging = Staging::create(&home.map_or_else(std::env::temp_dir, PathBuf::from))?;
-        let (writer, documents) = match format {
+        let staging = Staging::next_to(&match disk::is_special(options.path) {
+            true => disk::resolved(&std::env::temp_dir()).join(fastrand::u64(..).to_string()),
+            false => disk::resolved(options.path),
+        })?;
+        let (writer, subfolder) = match format {
             #[cfg(feature = "parquet")]
             Format::Dataset => {
-                use crate::rows::dataset::{documents_folder, writer};
                 let to = options.destination();
-                let documents = documents_folder(options.path, &to.segment_id);
-                (writer(to, &staging.path), documents)
+                let segment = to.segment_id.clone();
+                (Writer::Dataset(RowWriter::new(to, &staging.path).into()), Some(segment))
             }
-            _ => (table::writer(format, &staging.path, options.rejects.is_some())?, beside(options.path)),
+            _ => (Writer::File(table::writer(format, &staging.path, options.rejects.is_some())?), None),
         };
         Ok(TableTarget {
             path: options.path.into(),
             if_exists: options.if_exists,
             layout: Layout::new(format, options),
             writer,
+            replaced: options.replaces.unwrap_or_default().into(),
             has_rows: false,
             keeps_bytes: options.rejects.is_some(),
             largest_cell: match (options.rejects, format) {
@@ -61,7 +80,7 @@ impl TableTarget {
                 (_, Format::Csv | Format::Tsv) => SPREADSHEET_CELL,
                 _ => REJECT_CELL,
             },
-            beside: Beside::new(options.path, documents, options.if_exists),
+            beside: SidecarDir::new(options.path, subfolder, options.if_exists),
             staging,
         })
     }
@@ -97,35 +116,37 @@ impl TableTarget {
         }
     }
 
-    fn finish(mut self) -> io::Result<()> {
-        if let Some(cells) = self.layout.blank().filter(|_| !self.has_rows) {
-            self.writer.declare(&cells)?;
+    fn finish(mut self, aside: Option<&Path>) -> io::Result<Vec<Staging>> {
+        let real = self
+            .staging
+            .anchor
+            .with_file_name(aside.unwrap_or(&self.staging.anchor).file_name().unwrap_or_default());
+        let blank = self.layout.blank().filter(|_| !self.has_rows);
+        let sidecars = self.beside.prepare(&self.replaced, aside.is_some())?;
+        match self.writer {
+            #[cfg(feature = "parquet")]
+            Writer::Dataset(writer) => {
+                writer.prepare(blank.as_deref(), aside.map(|_| &*real), &mut self.staging)?
+            }
+            Writer::File(mut writer) => {
+                blank.map_or(Ok(()), |cells| writer.declare(&cells))?;
+                let is_special = disk::is_special(&self.path);
+                let is_filled = !is_special && disk::is_filled(&real);
+                if is_filled && self.if_exists == IfExists::Fail {
+                    return Err(io::Error::other("it was written by someone else while the run went on"));
+                }
+                let table =
+                    writer.finish((is_filled && self.if_exists == IfExists::Append).then_some(&real))?;
+                if is_special {
+                    self.staging.stream = Some((table, self.path));
+                } else {
+                    fs::metadata(&real)
+                        .map_or(Ok(()), |old| fs::set_permissions(&table, old.permissions()))?;
+                    self.staging.add_step(Action::Replace, Some(&table), &real)?;
+                }
+            }
         }
-        let real = disk::resolved(&self.path);
-        self.staging.lock(&real)?;
-        if Format::of(&self.path) == Format::Dataset {
-            self.beside.publish()?;
-            return self.writer.finish(None).map(drop);
-        }
-        let is_filled = disk::is_filled(&real);
-        if is_filled && self.if_exists == IfExists::Fail {
-            return Err(io::Error::other("it was written by someone else while the run went on"));
-        }
-        let table = self.writer.finish((is_filled && self.if_exists == IfExists::Append).then_some(&real))?;
-        let is_special = disk::is_special(&self.path);
-        if !is_special {
-            disk::sync(&table)?;
-        }
-        self.beside.publish()?;
-        if is_special {
-            return io::copy(&mut File::open(table)?, &mut File::options().write(true).open(&self.path)?)
-                .map(drop);
-        }
-        if let Ok(earlier) = fs::metadata(&real) {
-            fs::set_permissions(&table, earlier.permissions())?;
-        }
-        fs::rename(table, &real)?;
-        disk::sync(self.staging.home())
+        Ok([self.staging].into_iter().chain(sidecars).collect())
     }
 }
 
@@ -153,16 +174,12 @@ impl Target for TableTarget {
         written.map_err(|e| failure(&self.path, e))
     }
 
-    fn reserve(&mut self) -> Result<(), Failure> {
-        self.staging.lock(&disk::resolved(&self.path)).map_err(|e| Failure::not_written(&self.path, e))
-    }
-
-    fn publish(self: Box<Self>) -> Result<(), Failure> {
+    fn prepare(self: Box<Self>, aside: Option<&mut PathBuf>) -> Result<Vec<Staging>, Failure> {
         let path = self.path.clone();
-        self.finish().map_err(|e| failure(&path, e))
+        self.finish(aside.map(|it| it.as_path())).map_err(|e| failure(&path, e))
     }
 
-    fn scratch(&self) -> &Path {
-        &self.staging.path
+    fn staging(&self) -> &Staging {
+        &self.staging
     }
 }

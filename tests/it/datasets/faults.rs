@@ -2,16 +2,11 @@
 
 use super::*;
 
-/// Holds back every writer just before it would replace a descriptor.
+/// Holds back every writer of `a.ds` just before its commit.
 fn hold_descriptors(site: &Site) -> fs::File {
-    let folder = fs::File::open(site.path("")).unwrap();
-    folder.lock().unwrap();
-    folder
-}
-
-fn wait_for_complete_files(site: &Cluster, count: usize) {
-    let is_complete = |path: &&PathBuf| fs::read(path).is_ok_and(|bytes| bytes.ends_with(b"PAR1"));
-    wait_until(|| site.files().iter().filter(is_complete).count() == count);
+    let lock = fs::File::create(site.path(".xmlgate-lock-a.ds")).unwrap();
+    lock.lock().unwrap();
+    lock
 }
 
 #[test]
@@ -27,19 +22,18 @@ fn a_writer_killed_amid_its_rows_leaves_the_old_data_set_and_the_next_clears_up(
 }
 
 #[test]
-fn a_writer_killed_between_its_files_and_its_descriptor_leaves_the_old_data_set() {
+fn a_writer_waits_for_the_lock_file_and_if_it_is_killed_there_leaves_the_old_data_set() {
     for if_exists in ["append", "overwrite"] {
         let site = Cluster::with(0..5);
         let (mut writer, held) = (site.start_writer(5..3000, if_exists), hold_descriptors(&site));
         drop(writer.stdin.take());
-        wait_for_complete_files(&site, 4);
+        std::thread::sleep(Duration::from_millis(300));
         kill(writer);
         drop(held);
-        // As if it had got one step further.
-        site.write(".a.ds.xmlgate-new", "{\"format\": \"xmlgate-dataset\", \"vers");
         assert_eq!(site.ids("a.ds"), numbers(0..5));
         site.store(&table(5..8), "--output a.ds --config two.apt --if-exists append", 0);
-        assert!(site.ids("a.ds") == numbers(0..8) && !site.path(".a.ds.xmlgate-new").exists());
+        assert_eq!(site.ids("a.ds"), numbers(0..8));
+        assert_eq!(site.files(), site.listed("a.ds").into_iter().collect());
     }
 }
 

@@ -224,6 +224,9 @@ fn rejects_are_replayed_from_a_copy_with_the_documents_that_fit_in_no_cell() {
 fn a_failed_run_keeps_its_rejects_and_publishes_no_output() {
     let site = Cluster::with(0..3);
     let rows = table(0..3000) + r#"{"id": 7, "key": "k", "xml": "<qty>10</qty>"}"#;
-    site.store(&rows, &format!("{APPEND} --config two.apt --rejects r.ds --max-rejects 0"), 3);
-    assert_eq!((site.ids("a.ds"), site.ids("r.ds"), site.files().len()), (numbers(0..3), vec![7], 4));
+    let ran = site.store(&rows, &format!("{APPEND} --config two.apt --rejects r.ds --max-rejects 0"), 3);
+    let aside = ran.err.split([' ', ',']).find(|word| word.starts_with("r.failed-")).unwrap();
+    assert_eq!((site.ids("a.ds"), site.ids(aside), site.files().len()), (numbers(0..3), vec![7], 4));
+    site.run(&format!("dataset delete {aside}"), 0);
+    assert_eq!(site.files().len(), 2);
 }

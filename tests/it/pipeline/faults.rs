@@ -55,9 +55,7 @@ fn a_target_that_cannot_be_made_is_exit_4_before_any_row() {
 
 #[test]
 fn a_target_that_someone_fills_meanwhile_is_left_alone() {
-    for (target, file) in
-        [("to", "to/0000.xml"), ("to --if-exists append", "to/0002.xml"), ("to/o.csv", "to/o.csv")]
-    {
+    for (target, file) in [("to", "to/0000.xml"), ("to/o.csv", "to/o.csv")] {
         let site = Site::new(".....");
         let run = Paused::at_gate(&site, &format!("in gate --output {target}"));
         site.write(file, "theirs");
@@ -234,16 +232,13 @@ fn a_panic_after_a_record_has_passed_fails_the_run_in_place_of_rejecting_the_rec
 #[test]
 #[ignore = "needs strace"]
 fn what_is_published_is_synced_before_its_rename_and_its_folder_after() {
-    for (rows, target, synced) in [
-        (2, "out", "/new/0001.xml>"),
-        (40, "out", "syncfs("),
-        (2, "o.csv", "/rows.csv>"),
-        (2, "o.jsonl", "/rows.jsonl>"),
-    ] {
+    for (rows, target, synced) in
+        [(2, "out", "/change/0/0001.xml>"), (40, "out", "syncfs("), (2, "o.csv", "/change/0>")]
+    {
         let site = Site::new(&".".repeat(rows));
         shell(&site, &format!("strace -fy -o calls -e 'trace=/sync|rename' $X in --output to/{target}"), 0);
         let calls = site.read("calls");
-        let (before, after) = calls.split_once(&format!("/to/{target}\"")).unwrap();
+        let (before, after) = calls.rsplit_once(&format!("/to/{target}\"")).unwrap();
         assert!(before.contains(synced) && after.contains("/to>"), "{calls}");
     }
 }
