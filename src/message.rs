@@ -18,6 +18,49 @@ pub enum Condition {
     Fatal,
 }
 
+/// The message IDs that steer the program. All others are only shown.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(hidden)]
+pub enum Id {
+    DuplicateId,
+    DuplicateKey,
+    IdRef,
+    KeyRef,
+    Namespace,
+    NeedsFile,
+    NoDocument,
+    NoRecord,
+    NoSchema,
+    RecordSize,
+    RowEncoding,
+    RowMalformed,
+    UndeclaredElement,
+    UnexpectedElement,
+    WrongRoot,
+}
+
+impl Id {
+    pub const fn as_str(self) -> &'static str {
+        match self {
+            Id::DuplicateId => "xsd.duplicate-id",
+            Id::DuplicateKey => "xsd.duplicate-key",
+            Id::IdRef => "xsd.idref",
+            Id::KeyRef => "xsd.keyref",
+            Id::Namespace => "xsd.namespace",
+            Id::NeedsFile => "record.needs-file",
+            Id::NoDocument => "row.no-document",
+            Id::NoRecord => "record.none",
+            Id::NoSchema => "schema.none",
+            Id::RecordSize => "limit.record-size",
+            Id::RowEncoding => "row.encoding",
+            Id::RowMalformed => "row.malformed",
+            Id::UndeclaredElement => "xsd.undeclared-element",
+            Id::UnexpectedElement => "xsd.unexpected-element",
+            Id::WrongRoot => "xsd.wrong-root",
+        }
+    }
+}
+
 /// A place in a document. Both numbers start at 1, and columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Position {
@@ -104,6 +147,11 @@ impl Message {
             "internal.panic",
             format!("xmlgate failed on this input, which is a bug to report: {cause}"),
         )
+    }
+
+    #[doc(hidden)]
+    pub fn is(&self, id: Id) -> bool {
+        self.id == id.as_str()
     }
 
     pub(crate) fn at(mut self, position: Position) -> Self {

@@ -13,7 +13,7 @@ use xmlgate::engine::Verdict;
 use xmlgate::log::Level;
 use xmlgate::message::Message;
 use xmlgate::rows::{Failure, Row};
-use xmlgate::stage::{Route, Trip, Watcher};
+use xmlgate::stage::{Route, ProcessedRow, Watcher};
 
 use crate::running::Relay;
 
@@ -63,13 +63,13 @@ impl Watcher for Marker {
         self.relay.message(row, level, message);
     }
 
-    fn row(&mut self, trip: Trip) -> Result<(), Failure> {
-        let step = trip.steps.last().filter(|step| step.route == Route::Rejected);
+    fn row(&mut self, processed: ProcessedRow) -> Result<(), Failure> {
+        let step = processed.steps.last().filter(|step| step.route == Route::Rejected);
         let why = step.map(|step| {
             step.with_rejection("", |why| (why.count() as i64, [why.message(), why.fields(), why.codes()]))
         });
         self.rejected.append_value(why.is_some());
-        self.verdict.append_option(trip.verdict().map(Verdict::as_str));
+        self.verdict.append_option(processed.verdict().map(Verdict::as_str));
         self.count.append_option(why.as_ref().map(|(count, _)| *count));
         for (index, column) in self.texts.iter_mut().enumerate() {
             column.append_option(why.as_ref().map(|(_, texts)| &texts[index]));

@@ -67,7 +67,10 @@ pub struct ValidatorOptions {
     #[cfg_attr(feature = "pipeline", arg(long, value_enum, ignore_case = true, default_value_t))]
     pub level: Level,
     /// The version of XML Schema that the schema is read as
-    #[cfg_attr(feature = "pipeline", arg(long, value_name = "VERSION", value_enum, ignore_case = true, default_value_t))]
+    #[cfg_attr(
+        feature = "pipeline",
+        arg(long, value_name = "VERSION", value_enum, ignore_case = true, default_value_t)
+    )]
     pub xsd_version: XsdVersion,
     /// What validates the documents
     #[cfg_attr(feature = "pipeline", arg(long, value_enum, ignore_case = true, default_value_t))]

@@ -6,7 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use toml::{Table, Value};
 
-use super::file::{JobFile, Secrets, Section, escaped, faulty, is_reference, stem};
+use super::file::{JobFile, Secrets, Section, escaped, faulty, is_quoted_in, is_reference, stem};
 use super::options::ParamOptions;
 use super::sequence::{Lineage, SequenceKeys};
 use super::stages::TypeKey;
@@ -168,19 +168,12 @@ impl Export {
     /// Writes each job with the values of the parameters that it uses, wherever they came from, but for secrets.
     fn settle_params(&mut self) -> Result<(), String> {
         for JobCopy { file, place, mut table } in std::mem::take(&mut self.jobs) {
-            let mut names = BTreeSet::new();
+            let mut names = file.params.names_used_by(&table);
             let known = file.params.given.keys().chain(file.params.defaults.keys());
-            for name in known.filter(|name| file.own_params.contains(name) || self.is_in_a_script(name)) {
+            for name in
+                known.filter(|name| file.own_params.contains(name) || is_quoted_in(&self.scripts, name))
+            {
                 file.params.collect_names(&format!("${{{name}}}"), &mut names);
-            }
-            let mut values: Vec<&Value> = table.values().collect();
-            while let Some(value) = values.pop() {
-                match value {
-                    Value::String(text) => file.params.collect_names(text, &mut names),
-                    Value::Array(items) => values.extend(items),
-                    Value::Table(inner) => values.extend(inner.values()),
-                    _ => {}
-                }
             }
             // What a sequence passes on has the password filled in already.
             let holders = self.secrets.holders();
@@ -199,11 +192,6 @@ impl Export {
             self.put(place, toml::to_string(&table).map_err(|e| e.to_string())?.into())?;
         }
         Ok(())
-    }
-
-    /// As the argument of a `getVariable` would be.
-    fn is_in_a_script(&self, name: &str) -> bool {
-        ['"', '\'', '`'].iter().any(|quote| self.scripts.contains(&format!("{quote}{name}{quote}")))
     }
 
     fn put(&mut self, place: PathBuf, content: Vec<u8>) -> Result<(), String> {

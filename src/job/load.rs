@@ -15,7 +15,7 @@ use super::stages;
 use crate::log::LogOptions;
 use crate::options;
 use crate::rows::Failure;
-use crate::stage::{Kind, Plan};
+use crate::stage::Plan;
 
 /// Why a job does not load.
 struct Fault {
@@ -31,7 +31,7 @@ impl From<String> for Fault {
 }
 
 #[derive(Deserialize)]
-struct ReportKey {
+pub(super) struct ReportKey {
     #[serde(default, deserialize_with = "options::path")]
     report: Option<PathBuf>,
 }
@@ -94,18 +94,12 @@ impl Job {
         salvage().ok_or(failure)
     }
 
-    /// Keeps these parameters from every script, which could put them in a row or in the log.
+    /// Keeps these parameters from the scripts and the rejects of every job.
     fn withhold(&mut self, names: &BTreeSet<&str>) {
         match &mut self.work {
             Work::Sequence(sequence) => sequence.loaded_jobs().for_each(|job| job.withhold(names)),
             Work::Unloaded(_) => {}
-            Work::Stages(plan) => {
-                for stage in &mut plan.stages {
-                    if let Kind::Script(_, variables) = &mut stage.kind {
-                        variables.retain(|name, _| !names.contains(&**name));
-                    }
-                }
-            }
+            Work::Stages(plan) => stages::withhold(plan, names),
         }
     }
 

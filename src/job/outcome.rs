@@ -2,7 +2,7 @@
 
 use crate::log::{JobLog, RunName, RunRecord};
 use crate::rows::Failure;
-use crate::stage::{Summary, Voice};
+use crate::stage::{Reporter, Summary};
 
 /// What became of a job.
 #[derive(Clone, Debug)]
@@ -20,7 +20,7 @@ impl JobRun {
     /// The run of a job that did not even get a log of its own.
     pub(super) fn not_started(name: RunName, failure: Failure) -> JobRun {
         let log = JobLog::unwritten(name);
-        let summary = Voice { log: &log, watcher: &mut () }.fail(failure);
+        let summary = Reporter { log: &log, watcher: &mut () }.fail(failure);
         JobRun { record: log.record(), summary, children: Vec::new() }
     }
 

@@ -10,7 +10,7 @@ use super::sequence::Sequence;
 use crate::log::{JobLog, Level, LogOptions, RunName};
 use crate::message::Message;
 use crate::rows::{Failure, Stop};
-use crate::stage::{Plan, Voice, Watcher};
+use crate::stage::{Plan, Reporter, Watcher};
 
 /// A job file or a sequence, loaded for one run.
 pub struct Job {
@@ -49,24 +49,24 @@ impl Job {
     /// As [`Self::run`], with `watcher` looking on, until `stop` is requested.
     pub fn run_watched(self, watcher: &mut dyn Watcher, stop: &Stop) -> JobRun {
         let (log, opened) = JobLog::open_anyway(&self.log, self.name, &self.folder);
-        let mut voice = Voice { log: &log, watcher };
+        let mut reporter = Reporter { log: &log, watcher };
         let (summary, children) = match (opened, self.work) {
-            (_, Work::Unloaded(failure)) => (voice.fail(failure), Vec::new()),
-            (Err(error), _) => (voice.fail(error.into()), Vec::new()),
-            (Ok(()), Work::Stages(plan)) => (plan.run(&log, voice.watcher, stop), Vec::new()),
+            (_, Work::Unloaded(failure)) => (reporter.fail(failure), Vec::new()),
+            (Err(error), _) => (reporter.fail(error.into()), Vec::new()),
+            (Ok(()), Work::Stages(plan)) => (plan.run(&log, reporter.watcher, stop), Vec::new()),
             (Ok(()), Work::Sequence(sequence)) => {
-                sequence.run(&mut voice, stop, |job, stop| job.run_watched(&mut (), stop))
+                sequence.run(&mut reporter, stop, |job, stop| job.run_watched(&mut (), stop))
             }
         };
         let run = JobRun { record: log.record(), summary, children };
         if let Some((output, path)) = self.report.as_deref().zip(log.path())
             && let Err(error) = report(path, Some(&run.record.run), output)
         {
-            voice.tell(None, None, Level::Warning, &Message::warning("run.no-report", error.to_string()));
+            reporter.tell(None, None, Level::Warning, &Message::warning("run.no-report", error.to_string()));
         }
         #[cfg(feature = "mail")]
         for (level, message) in self.alert.iter().flat_map(|alert| alert.send(&run, &log)) {
-            voice.tell(None, None, level, &message);
+            reporter.tell(None, None, level, &message);
         }
         run
     }

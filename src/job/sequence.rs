@@ -13,7 +13,7 @@ use crate::log::{Halt, JobLog, Level, RunName, StageRecord, Status};
 use crate::message::Message;
 use crate::options;
 use crate::rows::{Failure, FailureKind, IfExists, Stop, is_special, resolved};
-use crate::stage::{Plan, Summary, Voice};
+use crate::stage::{Plan, Reporter, Summary};
 
 const MAX_NESTING: usize = 16;
 
@@ -88,14 +88,19 @@ impl<J: Send> Sequence<J> {
     }
 
     /// Runs the jobs, and ends the log.
-    pub fn run(self, voice: &mut Voice, stop: &Stop, run: fn(J, &Stop) -> JobRun) -> (Summary, Vec<JobRun>) {
+    pub fn run(
+        self,
+        reporter: &mut Reporter,
+        stop: &Stop,
+        run: fn(J, &Stop) -> JobRun,
+    ) -> (Summary, Vec<JobRun>) {
         let started = Instant::now();
         let runs = run_all(self.jobs, &|job| run(job, stop));
         let mut summary = Summary::default();
         for run in &runs {
             let (level, message) = outcome(run);
-            voice.tell(None, None, level, &message);
-            adopt(run, &mut summary, voice.log);
+            reporter.tell(None, None, level, &message);
+            adopt(run, &mut summary, reporter.log);
         }
         let failed: Vec<_> = runs.iter().filter(|run| run.has_failed()).map(|run| &*run.record.job).collect();
         summary.failure = if failed.len() >= self.max_failed.get() {
@@ -104,10 +109,10 @@ impl<J: Send> Sequence<J> {
         } else if stop.is_requested() && !failed.is_empty() {
             Some(Failure::interrupted())
         } else {
-            voice.log.halt().filter(|halt| matches!(halt, Halt::NotWritten(_))).map(Failure::from)
+            reporter.log.halt().filter(|halt| matches!(halt, Halt::NotWritten(_))).map(Failure::from)
         };
-        summary.failure.iter().for_each(|failure| voice.tell_failure(None, failure));
-        voice.log.end(summary.counts);
+        summary.failure.iter().for_each(|failure| reporter.tell_failure(None, failure));
+        reporter.log.end(summary.counts);
         (Summary { time: started.elapsed(), ..summary }, runs)
     }
 }

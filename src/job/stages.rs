@@ -1,23 +1,15 @@
 //! From a job file's `[[stage]]` tables to a plan.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
-use super::file::{JobFile, Params, Section};
+use super::file::{JobFile, Params, Section, is_quoted_in};
 use super::options::JobOptions;
 use crate::message::shown;
-use crate::options::{Key, keys};
-use crate::stage::{Kind, Plan, RunOptions, ScriptOptions, StageOptions, StagePlan, ValidateOptions};
-
-/// A stage's `type`. Each has a struct of options, whose fields are its further keys.
-#[derive(Clone, Copy, Default, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum Type {
-    #[default]
-    Validate,
-    Script,
-}
+use crate::stage::{JobNote, Kind, Plan, RunOptions, StageOptions, StagePlan, StageTable, Type};
 
 #[derive(Deserialize)]
 pub(super) struct TypeKey {
@@ -25,26 +17,17 @@ pub(super) struct TypeKey {
     pub kind: Type,
 }
 
-impl Type {
-    fn take(self, section: &mut Section, params: &Params) -> Result<Kind, String> {
-        Ok(match self {
-            Type::Validate => Kind::Validate(Box::new(section.take(params)?)),
-            Type::Script => {
-                let options: ScriptOptions = section.take(params)?;
-                if options.script.is_none() {
-                    return Err(section.fault("the key `script` is missing: name a JavaScript file"));
-                }
-                Kind::Script(options, params.values())
-            }
-        })
+impl StageTable for (&mut Section<'_>, &Params) {
+    fn take<T: DeserializeOwned>(&mut self) -> Result<T, String> {
+        self.0.take(self.1)
     }
 
-    /// An export copies the files that these keys name.
-    pub fn keys(self) -> Vec<Key> {
-        match self {
-            Type::Validate => keys::<ValidateOptions>(),
-            Type::Script => keys::<ScriptOptions>(),
-        }
+    fn params(&self) -> BTreeMap<String, String> {
+        self.1.values()
+    }
+
+    fn fault(&self, problem: &str) -> String {
+        self.0.fault(problem)
     }
 }
 
@@ -73,15 +56,59 @@ pub(super) fn plan(
         if stages.iter().any(|other| plain(&other.name) == plain(&name)) {
             return Err(section.fault(&format!("two stages are named `{}`", shown(&name))));
         }
-        let kind = section.take::<TypeKey>(&file.params)?.kind.take(&mut section, &file.params)?;
+        let kind = section.take::<TypeKey>(&file.params)?.kind.read(&mut (&mut section, &file.params))?;
         let mut options: StageOptions = section.take(&file.params)?;
         section.finish()?;
         options.thresholds.check_options().map_err(|error| section.refusal(&error))?;
         options.rejects.get_or_insert_with(|| default_rejects(file, &name, log));
         stages.push(StagePlan { name, options, kind });
     }
+    StagePlan::put_in_order(&mut stages);
+    let job = Some(JobNote { file: file.source.path.clone(), params: params_for_replay(file, &stages) });
     let home = file.source.folder().into();
-    Ok(Plan { options: run, stages, home, fail_if_all_rejected: true, ..Plan::default() })
+    Ok(Plan { options: run, stages, home, job, fail_if_all_rejected: true, ..Plan::default() })
+}
+
+/// The parameters that the stages and the targets may depend on. Rejects go to other people, so those that
+/// the job does not use, and those that come from the environment, are left out.
+fn params_for_replay(file: &JobFile, stages: &[StagePlan]) -> BTreeMap<String, String> {
+    let mut table: toml::Table = toml::from_str(&file.source.text).unwrap_or_default();
+    table.retain(|key, _| !matches!(key, "alert" | "params"));
+    let used = file.params.names_used_by(&table);
+    let scripts = stages.iter().filter_map(|stage| match &stage.kind {
+        Kind::Script(options, _) => Some([&options.script, &options.start, &options.end]),
+        _ => None,
+    });
+    let scripts: String =
+        scripts.flatten().flatten().filter_map(|it| std::fs::read_to_string(it).ok()).collect();
+    let is_literal = |call: &str| {
+        let name = call.trim_start_matches(['(', ' ']).strip_prefix(['"', '\'']);
+        name.and_then(|it| it.split_once(['"', '\'']))
+            .is_some_and(|(_, rest)| rest.trim_start().starts_with([',', ')']))
+    };
+    let computes_names = !scripts.split("getVariable").skip(1).all(is_literal);
+    let is_needed = |name: &String| {
+        let is_declared = file.own_params.contains(name) || file.params.given.contains_key(name);
+        used.contains(name) || is_quoted_in(&scripts, name) || (computes_names && is_declared)
+    };
+    let is_own = |name: &String| {
+        let mut parts = BTreeSet::new();
+        file.params.defaults.get(name).inspect(|default| file.params.collect_names(default, &mut parts));
+        file.params.given.contains_key(name)
+            || (file.params.defaults.contains_key(name) && parts.iter().all(|part| !part.starts_with("env:")))
+    };
+    file.params.values().into_iter().filter(|(name, _)| is_needed(name) && is_own(name)).collect()
+}
+
+/// Keeps these parameters from the rejects, and from every script, which could put them in a row or in the log.
+pub(super) fn withhold(plan: &mut Plan, names: &BTreeSet<&str>) {
+    let of_scripts = plan.stages.iter_mut().filter_map(|stage| match &mut stage.kind {
+        Kind::Script(_, variables) => Some(variables),
+        _ => None,
+    });
+    for params in of_scripts.chain(plan.job.as_mut().map(|job| &mut job.params)) {
+        params.retain(|name, _| !names.contains(&**name));
+    }
 }
 
 pub(super) fn default_log(file: &JobFile) -> PathBuf {

@@ -133,6 +133,13 @@ pub enum Event {
         counts: Counts,
         causes: Vec<Cause>,
     },
+    /// What the run made no row of.
+    #[serde(rename = "left-out")]
+    LeftOut {
+        left_alone: LeftAlone,
+        /// How many files were to be cut into records, and had none.
+        without_records: u64,
+    },
     End {
         status: Status,
         #[serde(flatten)]
@@ -148,7 +155,23 @@ pub enum Event {
 
 impl Event {
     /// The IDs of the entries that carry an event. No handler touches these.
-    pub(super) const IDS: [&str; 5] = ["run.start", "run.schema", "run.target", "run.stage", "run.end"];
+    pub(super) const IDS: [&str; 6] =
+        ["run.start", "run.schema", "run.target", "run.left-out", "run.stage", "run.end"];
+}
+
+/// The files in folders and archives that did not match the pattern.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LeftAlone {
+    pub count: u64,
+    /// The first 100.
+    pub files: Vec<String>,
+}
+
+impl LeftAlone {
+    pub(crate) fn add(&mut self, file: impl FnOnce() -> String) {
+        self.count += 1;
+        self.files.extend((self.count <= 100).then(file));
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::entry::FORMAT;
 use super::file::Appender;
-use super::{Counts, Entry, Event, Handled, Handler, Level, LogError, LogOptions};
+use super::{Counts, Entry, Event, Handled, Handler, LeftAlone, Level, LogError, LogOptions};
 use super::{Place, Project, Role, RunRecord, SchemaFile, StageRecord, Status};
 use crate::message::Message;
 
@@ -130,6 +130,10 @@ impl JobLog {
         &self.name.id
     }
 
+    pub fn job(&self) -> &str {
+        &self.name.job
+    }
+
     /// The log file, if there is one.
     pub fn path(&self) -> Option<&Path> {
         self.options.log.as_deref()
@@ -213,6 +217,24 @@ impl JobLog {
         let from = std::path::absolute(from).unwrap_or_else(|_| from.into());
         for target in self.record().targets.into_iter().filter(|target| target.path == from) {
             self.target(target.stage.as_deref(), to, target.columns);
+        }
+    }
+
+    /// Notes the files that the run made no row of, if there are any.
+    pub fn left_out(&self, left_alone: &LeftAlone, without_records: u64) {
+        let more = if left_alone.count > left_alone.files.len() as u64 { ", …" } else { "" };
+        let parts = [
+            (without_records, "had no record".to_owned()),
+            (left_alone.count, format!("left alone: {}{more}", left_alone.files.join(", "))),
+        ];
+        let parts: Vec<_> = parts
+            .iter()
+            .filter(|(files, _)| *files > 0)
+            .map(|(files, what)| format!("{files} file(s) {what}"))
+            .collect();
+        if !parts.is_empty() {
+            let event = Event::LeftOut { left_alone: left_alone.clone(), without_records };
+            self.event(None, "run.left-out", parts.join("; "), event);
         }
     }
 

@@ -17,7 +17,7 @@ mod record;
 mod rule;
 pub(crate) mod typed;
 
-pub use entry::{Cause, Counts, Role, Status};
+pub use entry::{Cause, Counts, LeftAlone, Place, Role, Status};
 pub use level::Level;
 pub use options::LogOptions;
 pub use record::{RunRecord, StageRecord, Target};
@@ -29,7 +29,7 @@ pub use {
     query::History,
 };
 pub(crate) use {
-    entry::{Event, Handled, Place, SchemaFile},
+    entry::{Event, Handled, SchemaFile},
     job_log::{Halt, relative_to},
     project::Project,
     query::{Filter, Group},

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{Cause, Counts, Entry, Event, Level, Role, Status};
+use super::{Cause, Counts, Entry, Event, LeftAlone, Level, Role, Status};
 
 const MAX_FATALS: usize = 20;
 
@@ -24,6 +24,9 @@ pub struct RunRecord {
     pub warnings: u64,
     /// The first few fatal messages, each with its place.
     pub fatals: Vec<String>,
+    pub left_alone: LeftAlone,
+    /// How many files were to be cut into records, and had none.
+    pub without_records: u64,
     pub stages: Vec<StageRecord>,
     pub targets: Vec<Target>,
 }
@@ -88,6 +91,9 @@ impl RunRecord {
             Some(Event::Stage { counts, causes }) => {
                 let name = stage().unwrap_or_default();
                 self.stages.push(StageRecord { name, counts: *counts, causes: causes.clone() });
+            }
+            Some(Event::LeftOut { left_alone, without_records }) => {
+                (self.left_alone, self.without_records) = (left_alone.clone(), *without_records);
             }
             Some(Event::End { status, counts, seconds, .. }) => {
                 (self.status, self.counts, self.seconds) = (*status, *counts, *seconds);

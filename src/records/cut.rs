@@ -1,145 +1,178 @@
-//! The second pass: copying a document's text by the notes of the first.
+//! The second pass: going through a document's records by the notes of the first, and copying its text.
 
 use std::io::{self, BufRead, Write};
 use std::iter::Peekable;
-use std::sync::Arc;
+use std::rc::Rc;
+
+use foldhash::HashMap;
 
 use super::defaults::Edit;
-use super::notes::{Note, NoteReader};
+use super::envelope::{Context, Insertion};
+use super::fields::Found;
+use super::notes::{Note, Start};
+use super::spill::SpillReader;
 use super::survey::Surveyed;
 use crate::engine::{Outcome, Verdict};
-use crate::message::{Condition, Message};
+use crate::message::{Condition, Id, Message, Position};
 use crate::xml::{Decoded, Input};
 
 /// One record of a document.
-pub struct Record {
+pub struct Record<'s> {
     /// From 1.
     pub number: u64,
     pub outcome: Outcome,
     pub fields: Vec<Option<String>>,
-    /// The start tags around it, which [`rewrap`](super::rewrap) puts it back into.
-    pub envelope: Arc<str>,
-    start: u64,
-    name_end: u64,
+    pub context: Rc<Context>,
+    /// The DOCTYPE that its fragment starts with, if it needs one.
+    pub doctype: &'s str,
+    position: Option<Position>,
+    start: Start,
     end: u64,
     edits: Vec<Edit>,
 }
 
-/// Goes through a document's records, and through its text as far as that is asked for.
-pub struct Cutter<'s, 'i> {
+impl Record<'_> {
+    /// Whether `message` is about the record's place in its file, which the record alone does not show.
+    pub fn depends_on_file(&self, message: &Message) -> bool {
+        let is_of_record = |path: &String| path.matches('/').count() == self.start.depth;
+        [Id::DuplicateKey, Id::KeyRef, Id::DuplicateId, Id::IdRef].into_iter().any(|id| message.is(id))
+            || (message.is(Id::UnexpectedElement) && message.path.as_ref().is_some_and(is_of_record))
+    }
+
+    /// The record's [fragment](Cutter::fragment), with the schema's default values written in.
+    pub fn with_defaults(&self, mut fragment: String) -> String {
+        if self.edits.is_empty() {
+            return fragment;
+        }
+        let added = (self.doctype.len() + self.context.declarations.len()) as u64;
+        let (plain, mut copied) = (std::mem::take(&mut fragment), 0);
+        for Edit { offset, length, text } in &self.edits {
+            let at = (offset - self.start.offset + added) as usize;
+            fragment.extend([&plain[copied..at], text]);
+            copied = at + *length as usize;
+        }
+        fragment + &plain[copied..]
+    }
+
+    /// Turns places in the record's `fragment` into places in its file.
+    pub fn place_in_file(&self, fragment: &str, messages: &mut [Message]) {
+        let Some(in_file) = self.position else { return };
+        let name_end = self.doctype.len() + (self.start.name_end - self.start.offset) as usize;
+        Insertion::new(&fragment[..name_end], &self.context.declarations).undo(messages);
+        let start = Insertion::new(self.doctype, "").at;
+        for at in messages.iter_mut().filter(|it| it.file.is_none()).filter_map(|it| it.position.as_mut()) {
+            let within = start.max(*at);
+            at.line = within.line - start.line + in_file.line;
+            if within.line == start.line {
+                at.column = within.column - start.column + in_file.column;
+            }
+        }
+    }
+}
+
+/// The records of a surveyed document, in order.
+pub struct Records<'s> {
     surveyed: &'s Surveyed,
-    notes: NoteReader<'s>,
+    notes: SpillReader<'s>,
     late: Peekable<std::slice::Iter<'s, (u64, Message)>>,
-    text: Text<'i>,
+    /// For each list of [later values](Found::Later): its reader, how many it has read, and the last of them.
+    later: HashMap<usize, (SpillReader<'s>, u64, Found)>,
     number: u64,
-    envelope: Arc<str>,
-    declarations: String,
+    context: Rc<Context>,
 }
 
 impl Surveyed {
-    /// `input` must be the document that was surveyed.
-    pub fn cut<'i>(&self, input: Input<'i>) -> io::Result<Cutter<'_, 'i>> {
-        Ok(Cutter {
+    /// There must be one reader at a time.
+    pub fn records(&self) -> io::Result<Records<'_>> {
+        let (notes, late) = (self.notes.read()?, self.late.iter().peekable());
+        Ok(Records {
             surveyed: self,
-            notes: self.notes.read()?,
-            late: self.late.iter().peekable(),
-            text: Text { decoded: Decoded::new(input), offset: 0 },
+            notes,
+            late,
+            later: HashMap::default(),
             number: 0,
-            envelope: Arc::default(),
-            declarations: String::new(),
+            context: Rc::default(),
         })
     }
-}
 
-impl Cutter<'_, '_> {
-    pub fn next_record(&mut self) -> io::Result<Option<Record>> {
-        self.advance(&mut |_, _| Ok(()))
-    }
-
-    /// Whether the last record has namespaces in scope that it does not declare itself.
-    pub fn inherits_namespaces(&self) -> bool {
-        !self.declarations.is_empty()
-    }
-
-    /// The record as a document of its own in UTF-8, which declares the namespaces that it inherited.
-    /// Records must be asked for in their order.
-    pub fn fragment(&mut self, record: &Record, with_defaults: bool) -> io::Result<Vec<u8>> {
-        let mut out = Vec::with_capacity((record.end - record.start) as usize + self.declarations.len());
-        out.extend(self.surveyed.doctype.as_bytes());
-        self.text.copy_to(record.start, &mut io::sink())?;
-        self.text.copy_to(record.name_end, &mut out)?;
-        out.extend(self.declarations.as_bytes());
-        for edit in record.edits.iter().filter(|_| with_defaults) {
-            self.text.apply(edit, &mut out)?;
-        }
-        self.text.copy_to(record.end, &mut out)?;
-        Ok(out)
-    }
-
-    /// Writes the document with its defaults, and with only the records that `keep` holds for. One
-    /// with records comes out in UTF-8, and any other in its own encoding.
+    /// Writes `input`, which must be the document that was surveyed, with its default values. A document with
+    /// records comes out in UTF-8, and any other in its own encoding.
     ///
-    /// Returns the [fragments](Self::fragment) of the first records that were left out, as far as they
-    /// take little memory. A few bad records then need no further reading of a huge file.
+    /// `decide` says what becomes of each record, and `left_out` gets the fragments of those that are dropped.
     pub fn rewrite(
-        mut self,
+        &self,
+        input: Input,
         out: &mut dyn Write,
-        keep: &mut dyn FnMut(&Record) -> bool,
-    ) -> io::Result<Vec<Vec<u8>>> {
-        const MOST_RETURNED: u64 = 4 << 20;
-        let (mut fragments, mut weight) = (Vec::new(), 0);
-        let mut out = if self.surveyed.records > 0 {
-            self.text.offset = self.text.decoded.copy_declaration_as_utf8(out)?;
+        decide: &mut dyn FnMut() -> io::Result<Fate>,
+        left_out: &mut dyn FnMut(&Record, &str) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let (mut records, mut text) = (self.records()?, Cutter::new(input));
+        let mut out = if self.record_count > 0 {
+            text.offset = text.decoded.copy_declaration_as_utf8(out)?;
             Box::new(out)
         } else {
-            self.text.decoded.encoder(out)?
+            text.decoded.encoder(out)?
         };
-        while let Some(record) = self.advance(&mut |text, edit| text.apply(edit, &mut out))? {
-            if keep(&record) {
-                record.edits.iter().try_for_each(|edit| self.text.apply(edit, &mut out))?;
-            } else {
-                self.text.copy_to(record.start, &mut out)?;
-                let added = self.surveyed.doctype.len() + self.declarations.len() + size_of::<Vec<u8>>();
-                weight += record.end - record.start + added as u64;
-                if weight <= MOST_RETURNED {
-                    fragments.push(self.fragment(&record, false)?);
-                } else {
-                    self.text.copy_to(record.end, &mut io::sink())?;
+        while let Some(record) = records.advance(&mut |edit| text.apply(edit, &mut out))? {
+            match decide()? {
+                Fate::Kept => record.edits.iter().try_for_each(|edit| text.apply(edit, &mut out))?,
+                Fate::Replaced(fragment) => {
+                    let (offset, text_alone) = (record.start.offset, fragment[record.doctype.len()..].into());
+                    text.apply(&Edit { offset, length: record.end - offset, text: text_alone }, &mut out)?;
+                }
+                Fate::Dropped => {
+                    text.copy_to(record.start.offset, &mut out)?;
+                    left_out(&record, &text.fragment(&record)?)?;
                 }
             }
         }
-        self.text.decoded.copy_rest(&mut out)?;
-        out.flush().map(|()| fragments)
+        text.decoded.copy_rest(&mut out)?;
+        out.flush()
+    }
+}
+
+/// What becomes of a record when its file is rewritten.
+pub enum Fate {
+    Kept,
+    /// This fragment takes its place.
+    Replaced(String),
+    Dropped,
+}
+
+impl<'s> Records<'s> {
+    pub fn next(&mut self) -> io::Result<Option<Record<'s>>> {
+        self.advance(&mut |_| Ok(()))
     }
 
-    /// Reads the notes up to the end of the next record. The edits before it go to `on_edit`.
+    /// Reads the notes up to the end of the next record. The edits before that record go to `on_edit`.
     fn advance(
         &mut self,
-        on_edit: &mut dyn FnMut(&mut Text<'_>, &Edit) -> io::Result<()>,
-    ) -> io::Result<Option<Record>> {
-        let (mut start, mut edits) = (None, Vec::new());
-        while let Some(note) = self.notes.next()? {
+        on_edit: &mut dyn FnMut(&Edit) -> io::Result<()>,
+    ) -> io::Result<Option<Record<'s>>> {
+        let (mut start, mut position, mut edits) = (None, None, Vec::new());
+        while let Some(note) = Note::read(&mut self.notes)? {
             match note {
-                Note::Context(context) => {
-                    (self.envelope, self.declarations) = (context.tags.into(), context.declarations)
-                }
-                Note::Start { offset, name_end, .. } => start = Some((offset, name_end)),
+                Note::Context(context) => self.context = Rc::new(context),
+                Note::Position(at) => position = Some(at),
+                Note::Start(tag) => start = Some(tag),
                 Note::Edit(edit) if start.is_some() => edits.push(edit),
-                Note::Edit(edit) => on_edit(&mut self.text, &edit)?,
-                Note::End { offset: end, fields, messages, omitted } => {
+                Note::Edit(edit) => on_edit(&edit)?,
+                Note::End { offset: end, fields, messages, omitted, needs_doctype } => {
                     self.number += 1;
-                    let (start, name_end) = start.unwrap_or_default();
-                    let fields =
-                        fields.into_iter().map(|found| found.value(&self.surveyed.later_fields)).collect();
-                    let (number, outcome, envelope) =
-                        (self.number, self.outcome(messages, omitted), self.envelope.clone());
+                    let mut outcome = self.outcome(messages, omitted);
+                    let value = |found| Ok(self.resolved(found)?.into_value(&mut outcome));
+                    let fields = fields.into_iter().map(value).collect::<io::Result<_>>()?;
+                    let doctype = if needs_doctype { &self.surveyed.doctype[..] } else { "" };
+                    let (number, context, start) =
+                        (self.number, self.context.clone(), start.unwrap_or_default());
                     return Ok(Some(Record {
                         number,
                         outcome,
                         fields,
-                        envelope,
+                        context,
+                        doctype,
+                        position,
                         start,
-                        name_end,
                         end,
                         edits,
                     }));
@@ -149,6 +182,18 @@ impl Cutter<'_, '_> {
         Ok(None)
     }
 
+    fn resolved(&mut self, found: Found) -> io::Result<Found> {
+        let Found::Later { list, index } = found else { return Ok(found) };
+        if !self.later.contains_key(&list) {
+            self.later.insert(list, (self.surveyed.later_values[list].values.read()?, 0, Found::Null));
+        }
+        let (reader, count, last) = self.later.get_mut(&list).expect("it was just inserted");
+        while *count <= index {
+            (*last, *count) = (Found::read(reader)?, *count + 1);
+        }
+        Ok(last.clone())
+    }
+
     fn outcome(&mut self, mut messages: Vec<Message>, omitted: u64) -> Outcome {
         while let Some((_, message)) = self.late.next_if(|(number, _)| *number == self.number) {
             messages.push(message.clone());
@@ -156,7 +201,7 @@ impl Cutter<'_, '_> {
         messages.sort_by_key(|message| message.position);
         let whole = &self.surveyed.outcome;
         let verdict = match whole.verdict {
-            _ if messages.iter().any(|message| message.condition > Condition::Warning) => Verdict::Invalid,
+            _ if messages.iter().any(|message| message.condition >= Condition::Error) => Verdict::Invalid,
             Verdict::WellFormed => Verdict::WellFormed,
             _ => Verdict::Valid,
         };
@@ -164,13 +209,29 @@ impl Cutter<'_, '_> {
     }
 }
 
-/// The decoded document, and how far it has been read.
-struct Text<'i> {
+/// Copies text out of a document, from its start towards its end.
+pub struct Cutter<'i> {
     decoded: Decoded<'i>,
     offset: u64,
 }
 
-impl Text<'_> {
+impl<'i> Cutter<'i> {
+    /// `input` must be the document that was surveyed.
+    pub fn new(input: Input<'i>) -> Self {
+        Cutter { decoded: Decoded::new(input), offset: 0 }
+    }
+
+    /// The record as a document of its own, which declares the namespaces that it inherited.
+    pub fn fragment(&mut self, Record { context, doctype, start, end, .. }: &Record) -> io::Result<String> {
+        let mut out = Vec::with_capacity((end - start.offset) as usize + context.declarations.len());
+        out.extend(doctype.as_bytes());
+        self.copy_to(start.offset, &mut io::sink())?;
+        self.copy_to(start.name_end, &mut out)?;
+        out.extend(context.declarations.as_bytes());
+        self.copy_to(*end, &mut out)?;
+        String::from_utf8(out).map_err(io::Error::other)
+    }
+
     fn copy_to(&mut self, end: u64, out: &mut dyn Write) -> io::Result<()> {
         while self.offset < end {
             let available = self.decoded.fill_buf()?;

@@ -1,14 +1,15 @@
 //! What a record needs from the elements around it, to be read and judged without them.
 
 use std::io::Read;
+use std::sync::Arc;
 
 use foldhash::HashSet;
 
 use super::defaults::{push_attribute, push_declaration};
 use super::path::RecordPath;
-use crate::engine::Outcome;
+use crate::engine::{Outcome, Verdict};
 use crate::limits::Limits;
-use crate::message::{Message, Position};
+use crate::message::{Condition, Id, Message, Position};
 use crate::xml::{Decoded, Event, Fatal, Input, Reader};
 
 /// The open elements outside any record.
@@ -25,7 +26,8 @@ pub struct Envelope<'p> {
 /// What the records that follow have around them.
 #[derive(Default)]
 pub struct Context {
-    pub tags: String,
+    /// The start tags of the open elements, which [`rewrap`] puts a record back into.
+    pub tags: Arc<str>,
     /// The namespace declarations that a record inherits, as attributes.
     pub declarations: String,
 }
@@ -83,7 +85,31 @@ impl<'p> Envelope<'p> {
                 push_declaration(&mut declarations, prefix, namespace);
             }
         }
-        Some(Context { tags: self.tags.clone(), declarations })
+        Some(Context { tags: self.tags.as_str().into(), declarations })
+    }
+}
+
+/// Text without line ends that was put into a document, and that the places in messages must not count.
+pub struct Insertion {
+    pub(super) at: Position,
+    width: u64,
+}
+
+impl Insertion {
+    /// `inserted` stands after `before`, with which the document starts.
+    pub(super) fn new(before: &str, inserted: &str) -> Insertion {
+        let line_ends = before.matches(['\n', '\r']).count() - before.matches("\r\n").count();
+        let last_line = before.rsplit(['\n', '\r']).next().unwrap_or_default();
+        let at = Position { line: line_ends as u64 + 1, column: last_line.chars().count() as u64 + 1 };
+        Insertion { at, width: inserted.chars().count() as u64 }
+    }
+
+    pub fn undo(&self, messages: &mut [Message]) {
+        for at in messages.iter_mut().filter(|it| it.file.is_none()).filter_map(|it| it.position.as_mut()) {
+            if at.line == self.at.line && *at > self.at {
+                at.column = at.column.saturating_sub(self.width).max(self.at.column);
+            }
+        }
     }
 }
 
@@ -92,67 +118,51 @@ pub struct Rewrapped {
     pub text: String,
     /// How many elements are around it.
     pub depth: usize,
-    /// Where the tags were put in, and how many columns they take.
-    shift: (Position, u64),
-    /// Where the start tags are in `text`, and where the end tags start.
-    #[cfg(feature = "script")]
-    tags: (std::ops::Range<usize>, usize),
-}
-
-impl Rewrapped {
+    pub start_tags: Insertion,
     /// The record without the tags.
-    #[cfg(feature = "script")]
-    pub(super) fn bare(&self) -> String {
-        let (start_tags, end_tags) = &self.tags;
-        [&self.text[..start_tags.start], &self.text[start_tags.end..*end_tags]].concat()
-    }
-
-    /// Makes the messages' places those in the record alone.
-    pub fn restore_columns(&self, messages: &mut [Message]) {
-        let (start, width) = self.shift;
-        for at in messages.iter_mut().filter(|it| it.file.is_none()).filter_map(|it| it.position.as_mut()) {
-            if at.line == start.line && *at > start {
-                at.column = at.column.saturating_sub(width).max(start.column);
-            }
-        }
-    }
+    pub bare: String,
 }
 
 /// Puts a well-formed record inside `tags`, leaving its lines as they are.
 pub fn rewrap(record: Input<'_>, tags: &str, limits: &Limits) -> Result<Rewrapped, Fatal> {
-    let mut text = String::new();
-    Decoded::new(record).read_to_string(&mut text).map_err(Message::from_io)?;
-    let (start, position) = {
-        let mut bytes = text.as_bytes();
+    let mut bare = String::new();
+    Decoded::new(record).read_to_string(&mut bare).map_err(Message::from_io)?;
+    let (before, after) = {
+        let mut bytes = bare.as_bytes();
         let mut reader = Reader::new(Input::Text(&mut bytes), limits);
         reader.next_tag()?;
-        let root = (reader.span().start as usize, reader.position());
+        let start = reader.span().start as usize;
         reader.finish()?;
-        root
+        bare.split_at(start)
     };
     let names = open_names(tags, limits).ok_or_else(|| {
         Message::fatal(
             "record.envelope",
-            "the column document_envelope has been changed; it must hold only start tags",
+            "the record's envelope has been edited; it must hold only start tags",
         )
     })?;
-    text.insert_str(start, tags);
-    let mut wrapped = Rewrapped {
-        #[cfg(feature = "script")]
-        tags: (start..start + tags.len(), text.len()),
-        text,
-        depth: names.len(),
-        shift: (position, tags.chars().count() as u64),
-    };
-    names.iter().rev().for_each(|name| wrapped.text.extend(["</", name, ">"]));
-    Ok(wrapped)
+    let mut text = [before, tags, after].concat();
+    names.iter().rev().for_each(|name| text.extend(["</", name, ">"]));
+    Ok(Rewrapped { text, depth: names.len(), start_tags: Insertion::new(before, tags), bare })
 }
 
-/// Whether `outcome` is that of a schema for single records, which knows nothing of their envelope.
+/// The namespace and the local name of a document's root element.
+pub fn root_name(document: Input<'_>) -> Option<(String, String)> {
+    let mut reader = Reader::new(document, &Limits::default());
+    reader.next_tag().ok().map(|_| (reader.namespace().to_owned(), reader.local().to_owned()))
+}
+
+/// Whether `outcome` says that no schema knows the root element. One for single records may know those.
 pub fn has_unknown_root(outcome: &Outcome) -> bool {
-    const UNKNOWN_ROOT: [&str; 3] = ["xsd.undeclared-element", "xsd.namespace", "xsd.wrong-root"];
-    let is_of_root = |it: &Message| it.path.as_ref().is_some_and(|path| path.rfind('/') == Some(0));
-    outcome.messages.iter().any(|it| UNKNOWN_ROOT.contains(&&*it.id) && is_of_root(it))
+    let is_about_root = |it: &Message| {
+        let is_of_root = it.path.as_ref().is_some_and(|path| path.rfind('/') == Some(0));
+        let is_unknown =
+            [Id::UndeclaredElement, Id::Namespace, Id::WrongRoot].into_iter().any(|id| it.is(id));
+        it.is(Id::NoSchema) || (is_unknown && is_of_root)
+    };
+    matches!(outcome.verdict, Verdict::Invalid | Verdict::Refused)
+        && outcome.messages.iter().any(is_about_root)
+        && outcome.messages.iter().all(|it| it.condition < Condition::Fatal)
 }
 
 /// The names of the elements that `tags` start, if that is all that they do.

@@ -1,8 +1,8 @@
 //! What is cut from or added to a document: records, fields and default values.
 //!
-//! It takes two passes. The first validates the whole document while a `survey` notes where its
-//! records lie, what is wrong with each, its fields, and where defaults belong. The second, `cut`,
-//! only copies text by those notes. Notes go to a temporary file, so memory stays constant.
+//! It takes two passes. The first validates the whole document, while a `survey` notes where its records
+//! lie, what is wrong with each, its fields, and where defaults belong. The second, `cut`, only copies text
+//! by those notes. The notes `spill` into a temporary file, so memory stays constant.
 
 mod cut;
 mod defaults;
@@ -13,12 +13,14 @@ mod options;
 mod path;
 #[cfg(feature = "script")]
 mod select;
+mod spill;
 mod survey;
 
-pub(crate) use cut::{Cutter, Record};
-pub(crate) use envelope::{Rewrapped, has_unknown_root, rewrap};
+pub(crate) use cut::{Cutter, Fate, Record};
+pub(crate) use envelope::{has_unknown_root, rewrap, root_name};
 pub use options::RecordOptions;
-pub(crate) use path::Field;
-pub(crate) use survey::{Surveyed, survey};
+pub(crate) use path::{Field, RecordPath};
+pub(crate) use spill::{Spill, SpillReader};
+pub(crate) use survey::{Request, Surveyed, survey};
 #[cfg(feature = "script")]
 pub(crate) use {path::FieldPath, select::Query};

@@ -1,140 +1,90 @@
-//! What the first pass tells the second, in the document's order: in memory while it is little,
-//! and then in a temporary file.
+//! What the first pass over a document tells the second, in the document's order.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, Write};
+use std::io;
 
 use super::defaults::Edit;
 use super::envelope::Context;
 use super::fields::Found;
-use crate::message::Message;
-
-const MOST_IN_MEMORY: usize = 1 << 20;
-const BUFFER: usize = 64 << 10;
+use super::spill::{Spill, SpillReader};
+use crate::message::{Message, Position};
 
 pub enum Note {
     Context(Context),
-    /// A record that lies `depth` deep starts at `offset`, with a `<` and a name that end at `name_end`.
-    Start {
-        offset: u64,
-        name_end: u64,
-        depth: usize,
-    },
+    /// Where the next record starts. It is noted only on request, since counting lines takes time.
+    Position(Position),
+    Start(Start),
     Edit(Edit),
     End {
         offset: u64,
         fields: Vec<Found>,
         messages: Vec<Message>,
         omitted: u64,
+        needs_doctype: bool,
     },
 }
 
-#[derive(Default)]
-pub struct Notes {
-    /// The older ones.
-    file: Option<File>,
-    recent: Vec<u8>,
+/// A record's start tag.
+#[derive(Clone, Copy, Default)]
+pub struct Start {
+    pub offset: u64,
+    /// The offset after the `<` and the name.
+    pub name_end: u64,
+    /// The root is at 1.
+    pub depth: usize,
 }
 
-impl Notes {
-    pub fn push(&mut self, note: &Note) -> io::Result<()> {
-        match note {
-            Note::Context(Context { tags, declarations }) => self.put(0, &[], &[tags, declarations]),
-            &Note::Start { offset, name_end, depth } => self.put(1, &[offset, name_end, depth as u64], &[]),
-            Note::Edit(Edit { offset, length, text }) => self.put(2, &[*offset, *length], &[text]),
-            Note::End { offset, fields, messages, omitted } => {
-                let messages =
-                    if messages.is_empty() { String::new() } else { serde_json::to_string(messages)? };
-                self.put(3, &[*offset, *omitted, fields.len() as u64], &[&messages]);
-                for field in fields {
-                    match field {
-                        Found::Now(None) => self.put(0, &[], &[]),
-                        Found::Now(Some(value)) => self.put(1, &[], &[value]),
-                        Found::Later(index) => self.put(2, &[*index as u64], &[]),
-                    }
-                }
+impl Note {
+    pub fn write(&self, out: &mut Spill) -> io::Result<()> {
+        match self {
+            Note::Context(Context { tags, declarations }) => out.put(0, &[], &[tags, declarations]),
+            &Note::Position(Position { line, column }) => out.put(1, &[line, column], &[]),
+            Note::Start(start) => out.put(2, &[start.offset, start.name_end, start.depth as u64], &[]),
+            Note::Edit(Edit { offset, length, text }) => out.put(3, &[*offset, *length], &[text]),
+            Note::End { offset, fields, messages, omitted, needs_doctype } => {
+                let json = if messages.is_empty() { String::new() } else { serde_json::to_string(messages)? };
+                out.put(4 + u8::from(*needs_doctype), &[*offset, *omitted, fields.len() as u64], &[&json])?;
+                fields.iter().try_for_each(|field| field.write(out))
             }
         }
-        if self.recent.len() > MOST_IN_MEMORY {
-            let file = self.file.take().map_or_else(tempfile::tempfile, Ok)?;
-            self.file.insert(file).write_all(&self.recent)?;
-            self.recent.clear();
-        }
-        Ok(())
     }
 
-    #[inline]
-    fn put(&mut self, kind: u8, numbers: &[u64], texts: &[&str]) {
-        self.recent.push(kind);
-        numbers.iter().for_each(|number| self.recent.extend(number.to_le_bytes()));
-        for text in texts {
-            self.recent.extend((text.len() as u64).to_le_bytes());
-            self.recent.extend(text.as_bytes());
-        }
-    }
-
-    /// Reads them from the start. There must be one reader at a time.
-    pub fn read(&self) -> io::Result<NoteReader<'_>> {
-        let (capacity, notes): (_, Box<dyn Read>) = match self.file.as_ref() {
-            Some(mut file) => {
-                file.rewind()?;
-                (BUFFER, Box::new(file.chain(&self.recent[..])))
+    pub fn read(from: &mut SpillReader) -> io::Result<Option<Note>> {
+        let Some(kind) = from.kind()? else { return Ok(None) };
+        Ok(Some(match kind {
+            0 => Note::Context(Context { tags: from.text()?.into(), declarations: from.text()? }),
+            1 => Note::Position(Position { line: from.number()?, column: from.number()? }),
+            2 => {
+                let (offset, name_end) = (from.number()?, from.number()?);
+                Note::Start(Start { offset, name_end, depth: from.number()? as usize })
             }
-            None => (self.recent.len().min(BUFFER), Box::new(&self.recent[..])),
-        };
-        Ok(NoteReader(BufReader::with_capacity(capacity, notes)))
-    }
-}
-
-pub struct NoteReader<'n>(BufReader<Box<dyn Read + 'n>>);
-
-impl NoteReader<'_> {
-    pub fn next(&mut self) -> io::Result<Option<Note>> {
-        if self.0.fill_buf()?.is_empty() {
-            return Ok(None);
-        }
-        Ok(Some(match self.bytes()? {
-            [0] => Note::Context(Context { tags: self.text()?, declarations: self.text()? }),
-            [1] => Note::Start {
-                offset: self.number()?,
-                name_end: self.number()?,
-                depth: self.number()? as usize,
-            },
-            [2] => Note::Edit(Edit { offset: self.number()?, length: self.number()?, text: self.text()? }),
+            3 => Note::Edit(Edit { offset: from.number()?, length: from.number()?, text: from.text()? }),
             _ => {
-                let (offset, omitted, count, messages) =
-                    (self.number()?, self.number()?, self.number()?, self.text()?);
-                let messages =
-                    if messages.is_empty() { Vec::new() } else { serde_json::from_str(&messages)? };
-                let fields = (0..count).map(|_| self.field()).collect::<io::Result<_>>()?;
-                Note::End { offset, fields, messages, omitted }
+                let (offset, omitted, count) = (from.number()?, from.number()?, from.number()?);
+                let json = from.text()?;
+                let messages = if json.is_empty() { Vec::new() } else { serde_json::from_str(&json)? };
+                let fields = (0..count).map(|_| Found::read(from)).collect::<io::Result<_>>()?;
+                Note::End { offset, fields, messages, omitted, needs_doctype: kind == 5 }
             }
         }))
     }
+}
 
-    fn field(&mut self) -> io::Result<Found> {
-        Ok(match self.bytes()? {
-            [0] => Found::Now(None),
-            [1] => Found::Now(Some(self.text()?)),
-            _ => Found::Later(self.number()? as usize),
+impl Found {
+    pub fn write(&self, out: &mut Spill) -> io::Result<()> {
+        match self {
+            Found::Null => out.put(0, &[], &[]),
+            Found::Text(text) => out.put(1, &[], &[text]),
+            Found::Incomplete(why) => out.put(2, &[], &[&serde_json::to_string(why)?]),
+            &Found::Later { list, index } => out.put(3, &[list as u64, index], &[]),
+        }
+    }
+
+    pub fn read(from: &mut SpillReader) -> io::Result<Found> {
+        Ok(match from.kind()?.ok_or(io::ErrorKind::UnexpectedEof)? {
+            0 => Found::Null,
+            1 => Found::Text(from.text()?),
+            2 => Found::Incomplete(serde_json::from_str(&from.text()?)?),
+            _ => Found::Later { list: from.number()? as usize, index: from.number()? },
         })
-    }
-
-    fn bytes<const N: usize>(&mut self) -> io::Result<[u8; N]> {
-        let mut bytes = [0; N];
-        self.0.read_exact(&mut bytes).map(|()| bytes)
-    }
-
-    fn number(&mut self) -> io::Result<u64> {
-        self.bytes().map(u64::from_le_bytes)
-    }
-
-    fn text(&mut self) -> io::Result<String> {
-        let mut bytes = match self.number()? {
-            0 => return Ok(String::new()),
-            length => vec![0; length as usize],
-        };
-        self.0.read_exact(&mut bytes)?;
-        String::from_utf8(bytes).map_err(io::Error::other)
     }
 }

@@ -135,14 +135,11 @@ impl FromStr for RecordPath {
 }
 
 impl RecordPath {
-    /// Every element that lies `depth` deep.
-    pub fn at_depth(depth: usize) -> Self {
-        RecordPath(FieldPath {
-            text: "/*".repeat(depth),
-            is_absolute: true,
-            steps: vec![Step::Any; depth],
-            attribute: None,
-        })
+    /// The elements that have `wrappers` others around them, and the name `element` if that is given.
+    pub fn within(wrappers: usize, element: Option<&str>) -> Self {
+        let mut steps = vec![Step::Any; wrappers];
+        steps.push(element.and_then(|name| Step::parse(name).ok()).unwrap_or(Step::Any));
+        RecordPath(FieldPath { text: String::new(), is_absolute: true, steps, attribute: None })
     }
 }
 

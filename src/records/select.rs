@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::envelope::{has_unknown_root, rewrap};
-use super::fields::Matcher;
+use super::fields::{Found, Matcher};
 use super::path::{FieldPath, Step};
 use crate::engine::{Document, Outcome, Validator, Verdict};
 use crate::limits::Limits;
@@ -48,7 +48,7 @@ impl Query<'_> {
                 )
             };
             let outcome = validate(&wrapped.text, wrapped.depth);
-            read_through(if has_unknown_root(&outcome) { validate(&wrapped.bare(), 0) } else { outcome })
+            read_through(if has_unknown_root(&outcome) { validate(&wrapped.bare, 0) } else { outcome })
         })
     }
 
@@ -83,7 +83,12 @@ impl Query<'_> {
         if length > 0 && selection.is_root == Some(false) {
             return Err(self.out_of_reach());
         }
-        Ok(selection.values)
+        let text = |found| match found {
+            Found::Text(text) => Some(Ok(text)),
+            Found::Incomplete(why) => Some(Err(why.text)),
+            Found::Null | Found::Later { .. } => None,
+        };
+        selection.values.into_iter().filter_map(text).collect()
     }
 
     fn out_of_reach(&self) -> String {
@@ -110,7 +115,7 @@ struct Selection<'p> {
     matcher: Matcher<'p>,
     /// Whether the root element passed, once it has come.
     is_root: Option<bool>,
-    values: Vec<String>,
+    values: Vec<Found>,
 }
 
 impl<'p> Selection<'p> {
@@ -134,9 +139,9 @@ impl<'p> Selection<'p> {
         validator.validate_observed(document, self)
     }
 
-    fn attribute(&mut self, depth: usize, attribute: Attribute<'_>) {
-        if self.matcher.wants(depth, attribute) {
-            self.values.push(attribute.value.to_owned());
+    fn attribute(&mut self, reader: &Reader<'_>, attribute: Attribute<'_>) {
+        if self.matcher.wants(reader.depth(), attribute) {
+            self.values.push(Found::of_attribute(attribute, reader));
         }
     }
 }
@@ -154,7 +159,7 @@ impl Observer for Selection<'_> {
         let is_origin = reader.depth() == self.wrappers + 1
             && *self.is_root.insert(self.root.is_none_or(|step| step.takes_element(reader)));
         if self.matcher.start(reader, is_origin) {
-            reader.attributes().for_each(|attribute| self.attribute(reader.depth(), attribute));
+            reader.attributes().for_each(|attribute| self.attribute(reader, attribute));
         }
         true
     }
@@ -166,7 +171,7 @@ impl Observer for Selection<'_> {
         local: &str,
         value: &ValueConstraint,
     ) {
-        self.attribute(reader.depth(), Attribute { namespace, local, name: local, value: &value.lexical });
+        self.attribute(reader, Attribute { namespace, local, name: local, value: &value.lexical });
     }
 
     fn text(&mut self, piece: &str) {
@@ -178,7 +183,7 @@ impl Observer for Selection<'_> {
     }
 
     fn end(&mut self, reader: &Reader<'_>) {
-        self.values.extend(self.matcher.end(reader.depth()));
+        self.values.extend(self.matcher.end(reader));
     }
 
     fn message(&mut self, _: &Message, _: u64, _: usize) {}

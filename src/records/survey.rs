@@ -1,77 +1,78 @@
 //! The first pass: validating a document, and noting its records, fields and defaults.
 
+use std::borrow::Cow;
 use std::io;
 
-use super::RecordOptions;
+use foldhash::HashSet;
+
 use super::defaults::{Edit, Filler};
 use super::envelope::Envelope;
-use super::fields::{Fields, Found};
-use super::notes::{Note, Notes};
-use super::path::RecordPath;
+use super::fields::{Fields, Found, LaterValues};
+use super::notes::{Note, Start};
+use super::path::{Field, RecordPath};
+use super::spill::Spill;
 use crate::engine::{Document, Outcome, Validator, Verdict};
 use crate::limits;
-use crate::message::{Condition, Message, shown};
+use crate::message::{Condition, Id, Message, shown};
 use crate::xml::{Attribute, Reader};
 use crate::xsd::schema::ValueConstraint;
 use crate::xsd::validate::Observer;
 
+/// What to note about a document while it is validated.
+#[derive(Clone, Copy, Default)]
+pub struct Request<'r> {
+    pub record: Option<&'r RecordPath>,
+    pub fields: &'r [Field],
+    pub fills_defaults: bool,
+    /// Whether to note the line and column of each record, for [`Record::place_in_file`](super::Record).
+    pub notes_positions: bool,
+    /// For a [rewrapped](super::rewrap) record, the number of elements around it. Those are not checked.
+    pub wrappers: usize,
+}
+
 /// A document that has been validated, and can be cut.
+#[derive(Debug)]
 pub struct Surveyed {
     /// Of the whole document or, if it has records, of what is not in one.
     pub outcome: Outcome,
     /// The fields of the same.
     pub fields: Vec<Option<String>>,
-    pub records: u64,
-    /// Whether any record has a message.
-    pub has_faulty_records: bool,
+    /// For each field, whether its path leads into the last record, and not past it.
+    pub own_fields: Vec<bool>,
+    pub record_count: u64,
     /// Whether any default is to be written in.
     pub has_edits: bool,
-    /// Whether a lone record may have been judged by another declaration than it had in its file.
+    /// Whether a rewrapped record may have been judged by another declaration than it had in its file.
     pub is_ambiguous: bool,
-    pub(super) notes: Notes,
-    pub(super) later_fields: Vec<Option<String>>,
+    pub(super) notes: Spill,
+    pub(super) later_values: Vec<LaterValues>,
     /// The messages that came after their record had ended, by the record's number.
     pub(super) late: Vec<(u64, Message)>,
-    /// A record may use what the internal subset declares, so each gets a copy.
     pub(super) doctype: String,
 }
 
-/// Validates a document. With `lone_depth` it is one record, [rewrapped](super::rewrap) in that many
-/// elements. An error is one of the temporary file.
-pub fn survey(
-    validator: &Validator,
-    document: Document<'_>,
-    options: &RecordOptions,
-    lone_depth: Option<usize>,
-) -> io::Result<Surveyed> {
-    let (lone, unchecked) =
-        (lone_depth.map(|depth| RecordPath::at_depth(depth + 1)), lone_depth.unwrap_or(0));
-    let path = lone.as_ref().or(options.record.as_ref());
-    let settings =
-        Settings { options, path, unchecked, most_messages: validator.options().max_messages.max(1) };
-    let mut survey = Survey::new(settings);
+/// Validates a document. An error is one of a temporary file.
+pub fn survey(validator: &Validator, document: Document<'_>, request: Request) -> io::Result<Surveyed> {
+    let options = validator.options();
+    let mut survey = Survey::new(request, options.max_messages.max(1), options.limits.max_record_size);
     let outcome = validator.validate_observed(document, &mut survey);
-    survey.finish(outcome, validator.options().limits.max_record_size)
+    survey.finish(outcome)
 }
 
-#[derive(Clone, Copy)]
-struct Settings<'o> {
-    options: &'o RecordOptions,
-    path: Option<&'o RecordPath>,
-    unchecked: usize,
-    most_messages: usize,
-}
-
-/// The messages of one row.
+/// The messages of one row, up to `--max-messages`.
 #[derive(Default)]
-struct Told {
+struct KeptMessages {
     messages: Vec<Message>,
     omitted: u64,
 }
 
-impl Told {
+impl KeptMessages {
+    fn has_fault(&self) -> bool {
+        self.messages.iter().any(|message| message.condition >= Condition::Error)
+    }
+
     fn push(&mut self, message: &Message, most: usize) {
-        // Whether a record can be replayed hangs on the kinds of its faults, so each kind is kept.
+        // Whether a record can be replayed depends on the kinds of its faults, so each kind is kept.
         if self.messages.len() < most || self.messages.iter().all(|kept| kept.id != message.id) {
             self.messages.push(message.clone());
         } else {
@@ -81,27 +82,29 @@ impl Told {
 }
 
 /// The record being read.
-struct Open {
+struct OpenRecord {
     offset: u64,
     depth: usize,
-    told: Told,
+    kept: KeptMessages,
 }
 
 struct Survey<'o> {
-    settings: Settings<'o>,
+    request: Request<'o>,
+    most_messages: usize,
     envelope: Option<Envelope<'o>>,
     fields: Fields<'o>,
     filler: Filler,
-    record: Option<Open>,
+    record: Option<OpenRecord>,
     records: u64,
-    has_faulty_records: bool,
+    /// The IDs of the messages that were given a place. Those of the others are about the whole document.
+    placed_ids: HashSet<Cow<'static, str>>,
     has_edits: bool,
     is_ambiguous: bool,
-    notes: Notes,
+    notes: Spill,
     /// The messages outside the open record, with offset and depth. They may belong to an earlier one.
     strays: Vec<(u64, usize, Message)>,
     /// Those that cannot.
-    outside: Told,
+    outside: KeptMessages,
     shallowest_record: usize,
     doctype: String,
     most_size: usize,
@@ -111,23 +114,24 @@ struct Survey<'o> {
 }
 
 impl<'o> Survey<'o> {
-    fn new(settings: Settings<'o>) -> Self {
+    fn new(request: Request<'o>, most_messages: usize, most_size: usize) -> Self {
         Survey {
-            settings,
-            envelope: settings.path.map(Envelope::new),
-            fields: Fields::new(&settings.options.field),
+            request,
+            most_messages,
+            envelope: request.record.map(Envelope::new),
+            fields: Fields::new(request.fields),
             filler: Filler::default(),
             record: None,
             records: 0,
-            has_faulty_records: false,
+            placed_ids: HashSet::default(),
             has_edits: false,
             is_ambiguous: false,
-            notes: Notes::default(),
+            notes: Spill::default(),
             strays: Vec::new(),
-            outside: Told::default(),
+            outside: KeptMessages::default(),
             shallowest_record: usize::MAX,
             doctype: String::new(),
-            most_size: usize::MAX,
+            most_size,
             refusal: None,
             error: None,
         }
@@ -139,7 +143,7 @@ impl<'o> Survey<'o> {
 
     fn note(&mut self, note: &Note) {
         if self.error.is_none() && self.refusal.is_none() {
-            self.error = self.notes.push(note).err();
+            self.error = note.write(&mut self.notes).err();
         }
     }
 
@@ -169,22 +173,25 @@ impl<'o> Survey<'o> {
             self.note(&Note::Context(context));
         }
         let (offset, depth) = (reader.span().start, reader.depth());
-        self.note(&Note::Start { offset, name_end: offset + 1 + reader.name().len() as u64, depth });
-        self.record = Some(Open { offset, depth, told: Told::default() });
+        if self.request.notes_positions {
+            self.note(&Note::Position(reader.position()));
+        }
+        self.note(&Note::Start(Start { offset, name_end: offset + 1 + reader.name().len() as u64, depth }));
+        self.record = Some(OpenRecord { offset, depth, kept: KeptMessages::default() });
         self.shallowest_record = self.shallowest_record.min(depth);
         true
     }
 
-    fn end_record(&mut self, reader: &Reader<'_>, Open { offset, depth, told }: Open) {
+    fn end_record(&mut self, reader: &Reader<'_>, OpenRecord { offset, depth, kept }: OpenRecord) {
         let end = reader.span().end;
         if end - offset > self.most_size as u64 {
             self.refusal
                 .get_or_insert(too_large("a record", self.most_size).at(reader.position_at(depth - 1)));
         }
         self.records += 1;
-        self.has_faulty_records |= !told.messages.is_empty();
         let fields = self.fields.end_record().collect();
-        self.note(&Note::End { offset: end, fields, messages: told.messages, omitted: told.omitted });
+        let (KeptMessages { messages, omitted }, needs_doctype) = (kept, reader.needs_doctype_since(offset));
+        self.note(&Note::End { offset: end, fields, messages, omitted, needs_doctype });
     }
 
     /// Gives each stray message to the record that it lies in, or else to the envelope.
@@ -193,8 +200,8 @@ impl<'o> Survey<'o> {
         let (mut strays, mut late) = (self.strays.drain(..).peekable(), Vec::new());
         let (mut notes, mut number, mut record) = (self.notes.read()?, 0, (0, 0));
         while strays.peek().is_some() {
-            let end = match notes.next()? {
-                Some(Note::Start { offset, depth, .. }) => {
+            let end = match Note::read(&mut notes)? {
+                Some(Note::Start(Start { offset, depth, .. })) => {
                     (number, record) = (number + 1, (offset, depth));
                     continue;
                 }
@@ -209,84 +216,81 @@ impl<'o> Survey<'o> {
                 if offset >= record.0 && depth >= record.1 {
                     late.push((number, message));
                 } else {
-                    self.outside.push(&message, self.settings.most_messages);
+                    self.outside.push(&message, self.most_messages);
                 }
             }
         }
         Ok(late)
     }
 
-    fn finish(mut self, mut outcome: Outcome, most_size: usize) -> io::Result<Surveyed> {
+    fn finish(mut self, mut outcome: Outcome) -> io::Result<Surveyed> {
         self.error.take().map_or(Ok(()), Err)?;
-        if self.fields.longest > most_size {
-            self.refusal.get_or_insert(too_large("a field", most_size));
+        if self.fields.longest > self.most_size {
+            self.refusal.get_or_insert(too_large("a field", self.most_size));
         }
-        let is_judged = matches!(outcome.verdict, Verdict::Valid | Verdict::WellFormed | Verdict::Invalid);
-        if let Some(refusal) = self.refusal.take().filter(|_| is_judged) {
+        let is_read_whole = outcome.messages.iter().all(|message| message.condition < Condition::Fatal);
+        if let Some(refusal) = self.refusal.take().filter(|_| is_read_whole) {
             outcome.verdict = Verdict::Refused;
             outcome.messages.push(refusal);
         }
-        let mut late = Vec::new();
-        if let Some(path) = self.settings.path {
-            late = self.place_strays()?;
-            let is_envelope_sound =
-                self.outside.messages.is_empty() && (self.has_faulty_records || !late.is_empty());
-            if outcome.verdict == Verdict::Invalid && is_envelope_sound {
-                outcome.messages.retain(|message| message.condition == Condition::Warning);
-                (outcome.verdict, outcome.omitted) = (Verdict::Valid, 0);
-            } else if outcome.verdict == Verdict::Invalid {
-                // The envelope's faults are why the file is rejected, so no number of others may crowd them out.
-                let crowded_out: Vec<_> =
-                    self.outside.messages.drain(..).filter(|m| !outcome.messages.contains(m)).collect();
-                outcome.omitted = outcome.omitted.saturating_sub(crowded_out.len() as u64);
-                outcome.messages.extend(crowded_out);
-            }
-            if self.records == 0 && (outcome.is_ok() || outcome.verdict == Verdict::Invalid) {
-                let text = format!("no element matches the record path {}", shown(&path.to_string()));
-                outcome.messages.push(Message::warning("record.none", text));
-            }
+        let late = if self.request.record.is_some() { self.place_strays()? } else { Vec::new() };
+        if self.request.record.is_some() && (outcome.is_ok() || outcome.verdict == Verdict::Invalid) {
+            self.separate_envelope(&mut outcome);
         }
-        let own: Option<Vec<_>> = self.settings.path.is_none().then(|| self.fields.end_record().collect());
-        let (in_envelope, later_fields) = self.fields.finish();
-        let fields =
-            own.map_or(in_envelope, |own| own.into_iter().map(|found| found.value(&later_fields)).collect());
-        let Survey { records, has_edits, is_ambiguous, notes, doctype, .. } = self;
-        let has_faulty_records = self.has_faulty_records || !late.is_empty();
+        let own_fields = self.fields.are_own();
+        let own: Option<Vec<_>> = self.request.record.is_none().then(|| self.fields.end_record().collect());
+        let (in_envelope, later_values) = self.fields.finish()?;
+        let text = |found| if let Found::Text(text) = found { Some(text) } else { None };
+        let fields = match own {
+            Some(own) => own.into_iter().map(|found| found.into_value(&mut outcome)).collect(),
+            None => in_envelope.into_iter().map(text).collect(),
+        };
+        let Survey { records: record_count, has_edits, is_ambiguous, notes, doctype, .. } = self;
         Ok(Surveyed {
             outcome,
             fields,
-            records,
-            has_faulty_records,
+            own_fields,
+            record_count,
             has_edits,
             is_ambiguous,
             notes,
-            later_fields,
+            later_values,
             late,
             doctype,
         })
     }
-}
 
-impl Found {
-    pub(super) fn value(self, later: &[Option<String>]) -> Option<String> {
-        match self {
-            Found::Now(value) => value,
-            Found::Later(index) => later[index].clone(),
+    /// Turns the `outcome` of a file into that of its envelope.
+    fn separate_envelope(&mut self, outcome: &mut Outcome) {
+        let is_unplaced = |message: &Message| !self.placed_ids.contains(&message.id);
+        let has_unplaced_fault =
+            outcome.messages.iter().any(|it| it.condition >= Condition::Error && is_unplaced(it));
+        if !self.outside.has_fault() && !has_unplaced_fault {
+            outcome.messages.retain(is_unplaced);
+            outcome.omitted = self.outside.omitted + self.outside.messages.len() as u64;
+            if outcome.verdict == Verdict::Invalid {
+                outcome.verdict = Verdict::Valid;
+            }
         }
+        // No number of the records' messages may crowd out the envelope's own.
+        let crowded_out: Vec<_> =
+            self.outside.messages.drain(..).filter(|it| !outcome.messages.contains(it)).collect();
+        outcome.omitted = outcome.omitted.saturating_sub(crowded_out.len() as u64);
+        outcome.messages.extend(crowded_out);
     }
 }
 
 fn too_large(what: &str, limit: usize) -> Message {
-    limits::exceeded("limit.record-size", what, limit, "max-record-size")
+    limits::exceeded(Id::RecordSize.as_str(), what, limit, "max-record-size")
 }
 
 impl Observer for Survey<'_> {
     fn restart(&mut self) {
-        *self = Survey::new(self.settings);
+        *self = Survey::new(self.request, self.most_messages, self.most_size);
     }
 
     fn unchecked_depth(&self) -> usize {
-        self.settings.unchecked
+        self.request.wrappers
     }
 
     fn ambiguous_declaration(&mut self) {
@@ -295,15 +299,14 @@ impl Observer for Survey<'_> {
 
     fn start(&mut self, reader: &Reader<'_>) -> bool {
         if reader.depth() == 1 {
-            self.most_size = reader.limits().max_record_size;
-            self.doctype = self.settings.path.and(reader.doctype()).unwrap_or_default().to_owned();
+            self.doctype = self.request.record.and(reader.doctype()).unwrap_or_default().to_owned();
         }
-        let is_record = match self.settings.path {
+        let is_record = match self.request.record {
             Some(_) => self.record.is_none() && self.start_outside(reader),
             None => reader.depth() == 1,
         };
         self.fields.start(reader, is_record);
-        let wants_all = self.settings.options.fill_defaults || self.is_in_envelope();
+        let wants_all = self.request.fills_defaults || self.is_in_envelope();
         if wants_all {
             self.filler.start(reader);
         }
@@ -321,12 +324,12 @@ impl Observer for Survey<'_> {
             reader.depth(),
             Attribute { namespace, local, name: local, value: &value.lexical },
         );
-        if self.settings.options.fill_defaults || self.is_in_envelope() {
+        if self.request.fills_defaults || self.is_in_envelope() {
             let edit = self.filler.attribute(reader, namespace, local, value);
             if let (None, Some(envelope)) = (&self.record, &mut self.envelope) {
                 envelope.add(&edit.text);
             }
-            if self.settings.options.fill_defaults {
+            if self.request.fills_defaults {
                 self.edit(reader, edit);
             }
         }
@@ -340,13 +343,15 @@ impl Observer for Survey<'_> {
 
     fn default_text(&mut self, reader: &Reader<'_>, value: &ValueConstraint) {
         self.text(&value.lexical);
-        if self.settings.options.fill_defaults && !value.lexical.is_empty() {
+        if self.request.fills_defaults && !value.lexical.is_empty() {
             self.filler.content(reader, value).into_iter().for_each(|edit| self.edit(reader, edit));
         }
     }
 
     fn end(&mut self, reader: &Reader<'_>) {
-        self.fields.end(reader.depth());
+        if let Err(error) = self.fields.end(reader) {
+            self.error.get_or_insert(error);
+        }
         match (self.record.take_if(|record| record.depth == reader.depth()), &mut self.envelope) {
             (Some(record), _) => self.end_record(reader, record),
             (None, Some(envelope)) if self.record.is_none() => envelope.end(),
@@ -355,14 +360,15 @@ impl Observer for Survey<'_> {
     }
 
     fn message(&mut self, message: &Message, offset: u64, depth: usize) {
+        self.placed_ids.insert(message.id.clone());
         match &mut self.record {
-            _ if self.settings.path.is_none() => {}
+            _ if self.request.record.is_none() => {}
             Some(record) if offset >= record.offset && depth >= record.depth => {
-                record.told.push(message, self.settings.most_messages);
+                record.kept.push(message, self.most_messages);
             }
             // Once the envelope has a fault the whole file is rejected, and it no longer matters where the others lie.
-            _ if depth < self.shallowest_record || !self.outside.messages.is_empty() => {
-                self.outside.push(message, self.settings.most_messages);
+            _ if depth < self.shallowest_record || self.outside.has_fault() => {
+                self.outside.push(message, self.most_messages);
             }
             _ => self.strays.push((offset, depth, message.clone())),
         }

@@ -1,4 +1,4 @@
-//! Where a row's document is, and how it is read and held.
+//! The handle of a row's document. It alone knows where the bytes are, and keeps them for as long as is needed.
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -6,78 +6,114 @@ use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use tempfile::TempPath;
 use zip::read::{OwnedZipFileEntry, ZipReadOptions};
 
+use super::buffer::{Buffer, Reading, SMALL, Spool};
+use super::checksummed::ChecksummedFile;
 use super::guarded::{Expansion, Unshrunk, gunzipped, open_regular, stopped};
 use super::pipe::Pipe;
-use super::sealed::Sealed;
-use super::{Failure, Row, Stop, Value};
+use super::{Failure, Row, Value};
 use crate::engine::{Document, Rewind};
-use crate::limits::Limits;
-use crate::message::Message;
+use crate::message::{Id, Message};
 use crate::xml::Input;
 
-/// A document up to this size is held in memory, and a larger one in a temporary file.
-const SMALL: usize = 1 << 20;
 /// What a file that has not been opened is taken to weigh.
 const TYPICAL: usize = 16 << 10;
 
-/// A row's document. Sources leave it where it is, so that the workers do the reading.
+/// A row's document, or a table that is yet to be read. A source leaves it where it is, so that the workers
+/// do the reading. The default is that of a row which has no document by design.
 #[derive(Debug, Default)]
-pub enum Content {
-    /// The row has no document by design: it is from a table without XML.
+pub struct Content(Store);
+
+#[derive(Debug, Default)]
+enum Store {
     #[default]
     None,
-    /// The row's document could not be read, or was not kept.
     Missing,
-    /// The value of this column.
     Cell(usize),
     Bytes(Vec<u8>),
     Spool(Spool),
-    /// A regular file. A symbolic link in its place is not followed.
     File(PathBuf),
-    /// A file that a stage is reading several times.
-    Sealed(Box<Sealed>),
+    Checksummed(Box<ChecksummedFile>),
     Gzip(PathBuf),
-    /// An entry of the zip archive at this path.
     Entry(Arc<Path>, Box<OwnedZipFileEntry>),
-    /// A named pipe, or else standard input. It can be read once.
     Pipe(Option<PathBuf>),
 }
 
-/// What the reading of documents needs to know about the run.
-#[derive(Clone, Debug, Default)]
-pub struct Reading {
-    pub limits: Limits,
-    pub stop: Stop,
-    /// A folder for spools that is on a target's file system, and is cleared with that.
-    pub scratch: Option<PathBuf>,
-    /// Whether consecutive records that are only counted may travel as one row.
-    pub merges_records: bool,
-}
-
-/// A temporary file that holds a document.
-#[derive(Debug)]
-pub struct Spool {
-    pub file: File,
-    /// Present in a scratch folder, from where it can be published without another copy.
-    pub(super) path: Option<TempPath>,
-}
-
-impl Reading {
-    pub fn spool(&self) -> io::Result<Spool> {
-        let Some(folder) = &self.scratch else {
-            return Ok(Spool { file: tempfile::tempfile()?, path: None });
-        };
-        let spool = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
-        let (file, path) = spool.into_parts();
-        Ok(Spool { file, path: Some(path) })
+impl Content {
+    /// A document that could not be read, or was not kept.
+    pub fn missing() -> Content {
+        Content(Store::Missing)
     }
 
-    /// The failure to write a spool.
-    pub fn not_spooled(&self, cause: io::Error) -> Failure {
-        Failure::not_written(&self.scratch.clone().unwrap_or_else(std::env::temp_dir), cause)
+    /// The value in the row's column `index`.
+    pub fn cell(index: usize) -> Content {
+        Content(Store::Cell(index))
+    }
+
+    pub fn bytes(bytes: Vec<u8>) -> Content {
+        Content(Store::Bytes(bytes))
+    }
+
+    /// A regular file. A symbolic link in its place is not followed.
+    pub fn file(path: PathBuf) -> Content {
+        Content(Store::File(path))
+    }
+
+    pub fn gzip(path: PathBuf) -> Content {
+        Content(Store::Gzip(path))
+    }
+
+    pub fn zip_entry(archive: Arc<Path>, entry: OwnedZipFileEntry) -> Content {
+        Content(Store::Entry(archive, entry.into()))
+    }
+
+    /// A named pipe, or else standard input.
+    pub fn pipe(path: Option<PathBuf>) -> Content {
+        Content(Store::Pipe(path))
+    }
+
+    /// Whether the row is meant to have a document. One from a table without XML is not.
+    pub fn is_expected(&self) -> bool {
+        !matches!(self.0, Store::None)
+    }
+
+    pub fn exists(&self) -> bool {
+        !matches!(self.0, Store::None | Store::Missing)
+    }
+
+    /// Whether it is gone once it has been read, unless it is [held](Row::hold).
+    pub fn is_read_once(&self) -> bool {
+        matches!(self.0, Store::Pipe(_))
+    }
+
+    /// For a document that is held or pinned: whether it is too large for memory.
+    pub fn is_large(&self) -> bool {
+        matches!(self.0, Store::Spool(_) | Store::Checksummed(_))
+    }
+
+    /// The row's column that holds the document, if one does.
+    pub fn column(&self) -> Option<usize> {
+        if let Store::Cell(index) = self.0 { Some(index) } else { None }
+    }
+
+    /// The path, for a plain file that has not been read yet.
+    pub fn path(&self) -> Option<&Path> {
+        if let Store::File(path) = &self.0 { Some(path) } else { None }
+    }
+
+    /// Frees the memory or the temporary file of a document that nobody will look at again.
+    pub fn release(&mut self) {
+        if let Store::Bytes(_) | Store::Spool(_) = self.0 {
+            self.0 = Store::Missing;
+        }
+    }
+}
+
+/// The buffer must have been flushed.
+impl From<Buffer<'_>> for Content {
+    fn from(buffer: Buffer) -> Content {
+        Content(buffer.spool.map_or(Store::Bytes(buffer.bytes), Store::Spool))
     }
 }
 
@@ -118,7 +154,7 @@ impl<'a> Opened<'a> {
     }
 
     /// Writes the document as a file of its own would hold it.
-    pub(super) fn write_to(self, out: &mut impl Write) -> io::Result<()> {
+    fn write_to(self, out: &mut impl Write) -> io::Result<()> {
         match self {
             Opened::Text(text) => out.write_all(declared_utf8(text).as_bytes()),
             Opened::Bytes(bytes) => out.write_all(bytes),
@@ -130,19 +166,28 @@ impl<'a> Opened<'a> {
 }
 
 impl Row {
+    /// Its document, if that is in memory, as it always is for a row from [`Self::bytes`].
+    pub fn document(&self) -> Option<&[u8]> {
+        match &self.document.0 {
+            Store::Bytes(bytes) => Some(bytes),
+            Store::Cell(at) => self.cells.values[*at].raw(),
+            _ => None,
+        }
+    }
+
     /// Lets `read` have the document. The error says why it could not be opened.
     pub(crate) fn open<T>(
         &self,
         reading: &Reading,
         read: impl FnOnce(Opened) -> T,
     ) -> Result<T, Box<Message>> {
-        match self.content {
-            Content::Cell(index) => Ok(read(open_cell(&self.values[index], &self.columns[index].name)?)),
-            Content::None | Content::Missing => {
+        match self.document.0 {
+            Store::Cell(at) => Ok(read(open_cell(&self.cells.values[at], &self.cells.columns[at].name)?)),
+            Store::None | Store::Missing => {
                 let text = "the row has no document; name its column with --column or --path-column";
-                Err(Message::fatal("row.no-document", text).into())
+                Err(Message::fatal(Id::NoDocument.as_str(), text).into())
             }
-            _ => self.content.open(reading, read).map_err(unreadable),
+            _ => self.document.open(reading, read).map_err(unreadable),
         }
     }
 
@@ -154,13 +199,13 @@ impl Row {
     ) -> Result<T, Box<Message>> {
         let should_stop = || reading.stop.is_requested();
         self.open(reading, |opened| {
-            read(opened.into_document(self.origin.base.as_deref()).until(&should_stop))
+            read(opened.into_document(self.origin.file.base.as_deref()).until(&should_stop))
         })
     }
 
     /// Reads a small file into memory, which is the cheapest way to validate it.
     pub(crate) fn load_small(&mut self) {
-        let Content::File(path) = &self.content else { return };
+        let Some(path) = self.document.path() else { return };
         let loaded = open_regular(path).and_then(|(mut file, size)| {
             if size > SMALL as u64 {
                 return Ok(None);
@@ -175,7 +220,7 @@ impl Row {
             Ok((bytes.len() <= SMALL).then_some(bytes))
         });
         match loaded {
-            Ok(Some(bytes)) => self.content = Content::Bytes(bytes),
+            Ok(Some(bytes)) => self.document = Content::bytes(bytes),
             Ok(None) => {}
             Err(error) => self.lose(error),
         }
@@ -185,17 +230,17 @@ impl Row {
     ///
     /// If it cannot be read, that becomes the row's fault. Only a copy that cannot be written is an error.
     pub(crate) fn hold(&mut self, reading: &Reading) -> Result<(), Failure> {
-        use Content::{Entry, File, Gzip, Pipe, Sealed};
-        if let File(_) | Sealed(_) | Gzip(_) | Entry(..) | Pipe(_) = self.content {
-            match self.content.copied(reading)? {
-                Ok(copy) => self.content = copy,
+        use Store::{Checksummed, Entry, File, Gzip, Pipe};
+        if let File(_) | Checksummed(_) | Gzip(_) | Entry(..) | Pipe(_) = self.document.0 {
+            match self.document.copied(reading, SMALL)? {
+                Ok(copy) => self.document = copy,
                 Err(error) => {
-                    let packed = if let Gzip(path) = &self.content { Some(path.clone()) } else { None };
+                    let packed = if let Gzip(path) = &self.document.0 { Some(path.clone()) } else { None };
                     self.lose(error);
                     // What cannot be unpacked is kept as it is, unless the row's own cell leads to it.
-                    if let Some(path) = packed.filter(|_| self.origin.named_in.is_none()) {
-                        Arc::make_mut(&mut self.origin).name.add_extension("gz");
-                        self.content = File(path);
+                    if let Some(path) = packed.filter(|_| self.origin.file.named_in.is_none()) {
+                        Arc::make_mut(&mut self.origin.file).name.add_extension("gz");
+                        self.document = Content::file(path);
                         return self.hold(reading);
                     }
                 }
@@ -204,32 +249,65 @@ impl Row {
         Ok(())
     }
 
-    /// Makes every later reading of a plain file give the same bytes or else fail, without a copy.
-    pub(crate) fn seal(&mut self) {
-        let Content::File(path) = &self.content else { return };
+    /// Makes every later reading give the same bytes, or else fail. Unlike [`Self::hold`], it copies no plain file.
+    pub(crate) fn pin(&mut self, reading: &Reading) -> Result<(), Failure> {
+        let Some(path) = self.document.path() else { return self.hold(reading) };
         match open_regular(path) {
-            Ok((file, _)) => self.content = Content::Sealed(Box::new(Sealed::new(file))),
+            Ok((file, _)) => self.document.0 = Store::Checksummed(ChecksummedFile::new(file).into()),
             Err(error) => self.lose(error),
+        }
+        Ok(())
+    }
+
+    /// A place to write a new version of the document, for [`Self::replace_document`].
+    pub(crate) fn buffer<'a>(&self, reading: &'a Reading) -> Buffer<'a> {
+        Buffer::new(reading, if self.document.column().is_some() { usize::MAX } else { SMALL })
+    }
+
+    /// Puts `new` in the place of the row's document: in its cell, if it is in one.
+    pub(crate) fn replace_document(&mut self, new: Content) {
+        match (self.document.column().map(|at| &mut self.cells.values[at]), new.0) {
+            (Some(cell), Store::Bytes(bytes)) if cell.as_bytes().is_some() => *cell = Value::Bytes(bytes),
+            (Some(cell), Store::Bytes(bytes)) => {
+                *cell = String::from_utf8(bytes).map_or_else(|e| Value::Bytes(e.into_bytes()), Value::Text);
+            }
+            (_, store) => self.document.0 = store,
+        }
+    }
+
+    /// Writes the document to a file that must not exist yet, and returns its size.
+    pub(super) fn save_document(&self, path: &Path) -> io::Result<u64> {
+        if let Store::Spool(Spool { file, path: Some(spool) }) = &self.document.0
+            && std::fs::hard_link(spool, path).is_ok()
+        {
+            return Ok(file.metadata()?.len());
+        }
+        let mut file = File::create_new(path)?;
+        self.open(&Reading::default(), |opened| opened.write_to(&mut file)).map_err(io::Error::other)??;
+        if let Store::Bytes(bytes) = &self.document.0 {
+            Ok(bytes.len() as u64)
+        } else {
+            file.stream_position()
         }
     }
 
     fn lose(&mut self, error: io::Error) {
-        self.content = Content::Missing;
+        self.document = Content::missing();
         self.fault.get_or_insert_with(|| unreadable(error));
     }
 }
 
 impl Content {
-    pub(super) fn open<T>(&self, reading: &Reading, read: impl FnOnce(Opened) -> T) -> io::Result<T> {
-        Ok(match self {
-            Content::None | Content::Missing | Content::Cell(_) => return Err(io::ErrorKind::NotFound.into()),
-            Content::Bytes(bytes) => read(Opened::Bytes(bytes)),
-            Content::Spool(Spool { file, .. }) => read(Opened::File(rewound(file)?)),
-            Content::File(path) => read(Opened::File(&open_regular(path)?.0)),
-            Content::Sealed(sealed) => read(Opened::Rewindable(&mut sealed.read())),
-            Content::Gzip(path) => read(Opened::Stream(&mut gunzipped(path, reading)?)),
-            Content::Pipe(path) => read(Opened::Stream(&mut Pipe::open(path.clone(), &reading.stop)?)),
-            Content::Entry(archive, entry) => {
+    pub fn open<T>(&self, reading: &Reading, read: impl FnOnce(Opened) -> T) -> io::Result<T> {
+        Ok(match &self.0 {
+            Store::None | Store::Missing | Store::Cell(_) => return Err(io::ErrorKind::NotFound.into()),
+            Store::Bytes(bytes) => read(Opened::Bytes(bytes)),
+            Store::Spool(Spool { file, .. }) => read(Opened::File(rewound(file)?)),
+            Store::File(path) => read(Opened::File(&open_regular(path)?.0)),
+            Store::Checksummed(file) => read(Opened::Rewindable(&mut file.read())),
+            Store::Gzip(path) => read(Opened::Stream(&mut gunzipped(path, reading)?)),
+            Store::Pipe(path) => read(Opened::Stream(&mut Pipe::open(path.clone(), &reading.stop)?)),
+            Store::Entry(archive, entry) => {
                 let mut file = BufReader::new(open_regular(archive)?.0);
                 let unpacked =
                     OwnedZipFileEntry::as_ref(entry).with_reader(&mut file, ZipReadOptions::new())?;
@@ -247,64 +325,53 @@ impl Content {
         fn boxed(stream: impl Read + Send + 'static) -> Box<dyn Read + Send> {
             Box::new(stream)
         }
-        Ok(match self {
-            Content::Gzip(path) => gunzipped(&path, reading).map(boxed),
-            Content::Pipe(path) => Pipe::open(path, &reading.stop).map(boxed),
-            Content::File(path) => open_regular(&path).map(|(file, owed)| boxed(Unshrunk { file, owed })),
-            other => other.into_file(reading)?.map(boxed),
+        Ok(match self.0 {
+            Store::Gzip(path) => gunzipped(&path, reading).map(boxed),
+            Store::Pipe(path) => Pipe::open(path, &reading.stop).map(boxed),
+            Store::File(path) => open_regular(&path).map(|(file, owed)| boxed(Unshrunk { file, owed })),
+            _ => self.into_file(reading)?.map(boxed),
         })
     }
 
     /// The bytes as a file: a temporary one, unless they are in a file already.
     pub(super) fn into_file(self, reading: &Reading) -> Result<io::Result<File>, Failure> {
-        match self {
-            Content::File(path) => Ok(open_regular(&path).map(|(file, _)| file)),
-            Content::Spool(Spool { mut file, .. }) => Ok(file.rewind().map(|()| file)),
-            Content::Bytes(bytes) => Content::Spool(spooled(&bytes, reading)?).into_file(reading),
-            other => other.copied(reading)?.map_or_else(|error| Ok(Err(error)), |it| it.into_file(reading)),
+        match self.0 {
+            Store::File(path) => Ok(open_regular(&path).map(|(file, _)| file)),
+            Store::Spool(Spool { mut file, .. }) => Ok(file.rewind().map(|()| file)),
+            _ => self.copied(reading, 0)?.map_or_else(|error| Ok(Err(error)), |it| it.into_file(reading)),
         }
     }
 
-    fn copied(&self, reading: &Reading) -> Result<io::Result<Content>, Failure> {
-        let copied = self.open(reading, |opened| {
-            opened.with_input(|(Input::Bytes(stream) | Input::Text(stream))| copy(stream, reading))
-        });
-        copied.unwrap_or_else(|error| Ok(Err(error)))
+    /// A copy, which is in memory if it has fewer bytes than `small`. The inner error is the original's.
+    fn copied(&self, reading: &Reading, small: usize) -> Result<io::Result<Content>, Failure> {
+        let copy = |(Input::Bytes(stream) | Input::Text(stream)): Input| {
+            let mut buffer = Buffer::new(reading, small);
+            while !reading.stop.is_requested() {
+                let length = match stream.take(SMALL as u64).read_to_end(&mut buffer.bytes) {
+                    Ok(length) => length,
+                    Err(error) => return Ok(Err(error)),
+                };
+                if length >= small || buffer.spool.is_some() {
+                    buffer.spill(&[]).map_err(|e| reading.not_spooled(e))?;
+                }
+                if length < SMALL {
+                    return Ok(Ok(buffer.into()));
+                }
+            }
+            Ok(Err(stopped()))
+        };
+        self.open(reading, |opened| opened.with_input(copy)).unwrap_or_else(|error| Ok(Err(error)))
     }
 
     pub(super) fn weight(&self) -> usize {
-        match self {
-            Content::None | Content::Missing | Content::Cell(_) => 0,
-            Content::Bytes(bytes) => bytes.len(),
+        match &self.0 {
+            Store::None | Store::Missing | Store::Cell(_) => 0,
+            Store::Bytes(bytes) => bytes.len(),
             // It takes no memory, but only so many files can be open.
-            Content::Spool(_) | Content::Sealed(_) => SMALL,
-            Content::File(_) | Content::Gzip(_) | Content::Entry(..) | Content::Pipe(_) => TYPICAL,
+            Store::Spool(_) | Store::Checksummed(_) => SMALL,
+            Store::File(_) | Store::Gzip(_) | Store::Entry(..) | Store::Pipe(_) => TYPICAL,
         }
     }
-}
-
-fn copy(stream: &mut dyn Read, reading: &Reading) -> Result<io::Result<Content>, Failure> {
-    let (mut chunk, mut spool) = (Vec::new(), None::<Spool>);
-    while !reading.stop.is_requested() {
-        chunk.clear();
-        if let Err(error) = stream.take(SMALL as u64).read_to_end(&mut chunk) {
-            return Ok(Err(error));
-        }
-        match &mut spool {
-            None if chunk.len() < SMALL => return Ok(Ok(Content::Bytes(chunk))),
-            None => spool = Some(spooled(&chunk, reading)?),
-            Some(spool) => spool.file.write_all(&chunk).map_err(|e| reading.not_spooled(e))?,
-        }
-        if let Some(whole) = spool.take_if(|_| chunk.len() < SMALL) {
-            return Ok(Ok(Content::Spool(whole)));
-        }
-    }
-    Ok(Err(stopped()))
-}
-
-fn spooled(bytes: &[u8], reading: &Reading) -> Result<Spool, Failure> {
-    let spool = reading.spool().and_then(|mut spool| spool.file.write_all(bytes).map(|()| spool));
-    spool.map_err(|e| reading.not_spooled(e))
 }
 
 fn rewound(mut file: &File) -> io::Result<&File> {

@@ -3,6 +3,9 @@
 // `source` finds the inputs and yields rows whose documents are not read yet. `table` reads and writes one
 // file format each. `target` writes rows under temporary names, and publishes them.
 
+mod buffer;
+mod cells;
+mod checksummed;
 mod content;
 #[cfg(feature = "parquet")]
 #[doc(hidden)]
@@ -14,13 +17,11 @@ mod options;
 mod pipe;
 mod reject;
 mod row;
-mod sealed;
 mod source;
 mod stop;
 mod table;
 mod target;
 mod value;
-mod write_behind;
 
 pub use failure::{Failure, FailureKind};
 pub(crate) use pipe::Pipe;
@@ -32,21 +33,21 @@ pub use stop::Stop;
 pub use target::IfExists;
 #[doc(hidden)]
 pub use {
-    content::Reading,
+    buffer::Reading,
     options::RejectColumns,
     source::{InputOptions, Source},
 };
 pub(crate) use {
-    content::{Content, Opened, Spool},
+    cells::{AddedColumns, Cells, Column, Columns},
+    content::{Content, Opened},
     format::Format,
-    reject::{Earlier, Finding, INDEX, Rejection},
-    row::{AddedColumns, Column, Columns, Origin},
-    source::Inputs,
+    reject::{Details, Finding, INDEX, PriorRejection, Readiness, Recipe, Rejection, StageNote},
+    row::{Envelope, InputFile, RECORD},
+    source::{Inputs, Selection},
     table::is_utf8,
     target::{
         Action, Commit, DatasetOptions, Lock, Staging, Stamp, Target, TargetOptions, beside, create_target,
         is_folder_target, is_saved_as, is_special, is_temporary, lock_targets, own_file, recover, resolved,
     },
     value::Value,
-    write_behind::WriteBehind,
 };

@@ -49,4 +49,24 @@ impl RejectColumns {
     pub fn names(&self) -> [&str; 4] {
         [&self.count_column, &self.message_column, &self.fields_column, &self.codes_column]
     }
+
+    pub(crate) fn are_renamed(&self) -> bool {
+        self.names() != [COUNT, MESSAGE, FIELDS, CODES]
+    }
+
+    /// Whether a reject keeps the input's column of this name.
+    pub(crate) fn keeps(&self, name: &str) -> bool {
+        self.reject_columns.is_empty() || self.reject_columns.iter().any(|kept| kept == name)
+    }
+
+    /// The same columns under these four names.
+    pub(crate) fn named([count_column, message_column, fields_column, codes_column]: [String; 4]) -> Self {
+        RejectColumns {
+            reject_columns: Vec::new(),
+            count_column,
+            message_column,
+            fields_column,
+            codes_column,
+        }
+    }
 }

@@ -4,12 +4,13 @@ use std::borrow::Cow;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use serde::{Deserialize, Serialize};
 
 /// How a text format holds bytes that are not UTF-8. No XML document starts this way.
 const BASE64_PREFIX: &str = "data:;base64,";
 
 /// A cell, in the form that its source had it, so that it comes out as it went in.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Value {
     #[default]
     Null,
@@ -19,6 +20,7 @@ pub enum Value {
     Json(String),
     /// One element of an Arrow array.
     #[cfg(feature = "parquet")]
+    #[serde(skip)]
     Arrow(arrow_array::ArrayRef, usize),
 }
 
@@ -30,6 +32,19 @@ impl Value {
             return Cow::Owned(super::table::arrow::plain(array, *index));
         }
         Cow::Borrowed(self)
+    }
+
+    pub fn is_null(&self) -> bool {
+        match self {
+            #[cfg(feature = "parquet")]
+            Value::Arrow(array, index) => super::table::arrow::element(array, *index).is_none(),
+            value => matches!(value, Value::Null),
+        }
+    }
+
+    /// Whether it is an element of an Arrow array, and so must be made [plain](Self::plain) to be serialized.
+    pub fn is_arrow(&self) -> bool {
+        !matches!(self, Value::Null | Value::Text(_) | Value::Bytes(_) | Value::Json(_))
     }
 
     /// The value, if it is a string.

@@ -2,7 +2,7 @@
 
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
-use super::{Flow, Route, Stage, Summary, Trip, Watcher};
+use super::{Flow, ProcessedRow, Route, Stage, Summary, Watcher};
 use crate::log::JobLog;
 use crate::rows::{Failure, Reading, Row, Source, Stop};
 
@@ -11,7 +11,12 @@ impl Stage {
     ///
     /// A full channel holds the stage up. A closed one, a fatal message or a threshold ends it with a failure.
     /// The summary then counts the rows that were judged, and some more may have been taken from `input`.
-    pub fn connect(self, mut input: Receiver<Row>, passed: Sender<Row>, rejected: Sender<Trip>) -> Summary {
+    pub fn connect(
+        self,
+        mut input: Receiver<Row>,
+        passed: Sender<Row>,
+        rejected: Sender<ProcessedRow>,
+    ) -> Summary {
         Flow::new(&[self]).run(
             &mut input,
             &JobLog::silent(),
@@ -40,7 +45,7 @@ impl Source for Receiver<Row> {
 
 struct Outlets {
     passed: Sender<Row>,
-    rejected: Sender<Trip>,
+    rejected: Sender<ProcessedRow>,
 }
 
 impl Watcher for Outlets {
@@ -48,10 +53,10 @@ impl Watcher for Outlets {
         true
     }
 
-    fn row(&mut self, trip: Trip) -> Result<(), Failure> {
-        let is_sent = match trip.route() {
-            Route::Passed => self.passed.send(trip.row).is_ok(),
-            Route::Rejected => self.rejected.send(trip).is_ok(),
+    fn row(&mut self, processed: ProcessedRow) -> Result<(), Failure> {
+        let is_sent = match processed.route() {
+            Route::Passed => self.passed.send(processed.row).is_ok(),
+            Route::Rejected => self.rejected.send(processed).is_ok(),
             Route::Skipped => true,
         };
         if is_sent { Ok(()) } else { Err(Failure::not_written("a channel".as_ref(), "its receiver is gone")) }

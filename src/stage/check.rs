@@ -1,6 +1,5 @@
 //! What a kind of stage has to provide.
 
-use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use super::{Mapping, Thresholds, Validate};
@@ -49,8 +48,8 @@ pub trait Check: Send + Sync {
         false
     }
 
-    /// The validator whose schemas give the documents their default values.
-    fn defaults(&self) -> Option<&Validator> {
+    /// The check itself, if it is one of documents. Those see a file before it is cut, and all others its records.
+    fn as_validate(&self) -> Option<&Validate> {
         None
     }
 
@@ -59,20 +58,12 @@ pub trait Check: Send + Sync {
     }
 }
 
-/// Takes the rows that a worker cuts from one, each with its judgement. `Break` means that the run is ending.
-pub type Parts<'a> = dyn FnMut(Row, Judgement) -> ControlFlow<()> + 'a;
-
 /// The part of a stage that belongs to one thread.
 pub trait Worker {
     /// Judges a row that has no fault. It may add columns to it, or replace its document.
     ///
-    /// An error ends the run. A panic rejects the row, unless parts of it have gone on: that ends the run too.
-    fn judge(&mut self, row: &mut Row, parts: &mut Parts) -> Result<Judgement, Failure>;
-
-    /// Whether it holds this row's document itself, as far as that is needed, so that nobody need do so before.
-    fn holds(&self, _row: &Row) -> bool {
-        false
-    }
+    /// An error ends the run. A panic rejects the row.
+    fn judge(&mut self, row: &mut Row) -> Result<Judgement, Failure>;
 
     /// For a check that [needs order](Check::needs_order): the rows that it will be asked to judge next.
     fn preview(&mut self, _rows: Vec<&mut Row>) {}
@@ -101,8 +92,6 @@ pub struct Judgement {
     pub action: Action,
     /// No row after this one is to be read. That is no failure.
     pub is_last: bool,
-    /// The row is of no use without the one before it, so `max-rows` does not stop between them.
-    pub continues: bool,
 }
 
 /// What becomes of a row that no message rejects.
@@ -115,10 +104,6 @@ pub enum Action {
     Reject,
     /// It is dropped, and counted as skipped.
     Skip,
-    /// Its parts have taken its place, and it is not counted.
-    Split,
-    /// Its parts are counted in its place, but it goes straight to the output itself.
-    Publish,
 }
 
 impl From<Outcome> for Judgement {

@@ -6,15 +6,15 @@ use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
 use std::time::Instant;
 
-use super::chain::{Chain, Keep};
-use super::ledger::Ledger;
+use super::chain::{Keep, Layout};
+use super::collector::Collector;
 use super::ordered::Ordered;
 use super::targets::Targets;
-use super::{Stage, Summary, Voice, Watcher, workers};
+use super::{PassedRecords, Reporter, Stage, Summary, Watcher, workers};
 use crate::limits::Limits;
 use crate::log::{Counts, JobLog, Level};
 use crate::message::Message;
-use crate::rows::{Failure, Reading, Source, Stop};
+use crate::rows::{Failure, Reading, Recipe, Source, Stop};
 
 const MOST_THREADS: u64 = 256;
 
@@ -26,8 +26,11 @@ pub struct Flow<'a> {
     pub max_rows: Option<u64>,
     /// Makes it a failure if every row is rejected, unless a stage has a threshold.
     pub fail_if_all_rejected: bool,
-    /// An empty table is often a transfer that failed.
+    /// Whether an input without rows gives a warning. It is often a transfer that failed.
     pub warn_if_empty: bool,
+    pub passed: PassedRecords,
+    /// What the rejects say about the run.
+    pub recipe: Recipe,
     pub limits: Limits,
 }
 
@@ -39,6 +42,8 @@ impl<'a> Flow<'a> {
             max_rows: None,
             fail_if_all_rejected: false,
             warn_if_empty: false,
+            passed: PassedRecords::Apart,
+            recipe: Recipe::default(),
             limits: Limits::default(),
         }
     }
@@ -63,25 +68,21 @@ impl<'a> Flow<'a> {
         stop: &Stop,
     ) -> Summary {
         let started = Instant::now();
-        let counts_each_row =
-            self.max_rows.is_some() || self.stages.iter().any(|stage| stage.thresholds.min_rows.is_some());
-        let reading = Reading {
-            limits: self.limits,
-            stop: stop.child(),
-            scratch: targets.scratch(),
-            merges_records: !counts_each_row && !watcher.needs_each_record(),
-        };
-        let mut ledger = Ledger::new(self, targets, Voice { log, watcher }, stop);
-        if self.read(source, &reading, &mut ledger).is_continue() {
-            _ = self.judge_whole(&mut ledger);
+        let reading = Reading { limits: self.limits, stop: stop.child(), scratch: targets.scratch() };
+        let mut collector = Collector::new(self, targets, Reporter { log, watcher }, stop);
+        if self.read(source, &reading, &mut collector).is_continue() {
+            _ = self.judge_whole(&mut collector);
         }
-        let (unchecked, stages) = (ledger.unchecked(), ledger.stages());
-        publish(&mut ledger);
-        let (counts, failure, left_alone) = (ledger.counts, ledger.failure, source.left_alone());
+        let (left_alone, without_records) = (source.left_alone(), collector.without_records);
+        log.left_out(&left_alone, without_records);
+        let (unchecked, stages) = (collector.unchecked(), collector.stages());
+        publish(&mut collector);
+        let (counts, failure) = (collector.counts, collector.failure);
         let mut summary = Summary {
             counts,
             stages,
-            left_alone,
+            left_alone: left_alone.count,
+            without_records,
             unchecked,
             time: started.elapsed(),
             failure,
@@ -92,46 +93,50 @@ impl<'a> Flow<'a> {
     }
 
     /// The stages up to the first that needs order run on the workers, and the rest on this thread.
-    fn read(&self, source: &mut dyn Source, reading: &Reading, ledger: &mut Ledger) -> ControlFlow<()> {
+    fn read(&self, source: &mut dyn Source, reading: &Reading, collector: &mut Collector) -> ControlFlow<()> {
         let stages = self.stages;
-        let parallel = stages.iter().take_while(|stage| !stage.check.needs_order()).count();
         let rereads = stages.len() > 1 || stages.iter().any(|stage| stage.check.rereads());
-        let keep =
-            if rereads || ledger.voice.watcher.needs_documents() { Keep::All } else { ledger.targets.keep() };
+        let keep = if rereads || collector.reporter.watcher.needs_documents() {
+            Keep::All
+        } else {
+            collector.targets.keep()
+        };
         // The workers' stop is also requested when they are done, and these stages have more to do then.
-        let lasting = Reading { stop: ledger.stop.clone(), ..reading.clone() };
-        let chain = ledger.attempt(None, Chain::new(stages, parallel..stages.len(), &lasting, keep))?;
+        let lasting = Reading { stop: collector.stop.clone(), ..reading.clone() };
+        let counts_each_row =
+            self.max_rows.is_some() || stages.iter().any(|it| it.thresholds.min_rows.is_some());
+        let merges_records = !counts_each_row && !collector.reporter.watcher.needs_each_record();
+        let layout = Layout { flow: self, keep, merges_records };
+        let operators = collector.attempt(None, layout.operators(false, &lasting))?;
         let total = source.total();
-        ledger.voice.watcher.start(total);
-        let threads = if parallel == 0 { 1 } else { self.threads_for(total) };
-        let new_chain = || Chain::new(stages, 0..parallel, reading, keep);
-        let shared = RefCell::new((Ordered::new(chain), ledger));
-        let mut emit = |trip| {
-            let (ordered, ledger) = &mut *shared.borrow_mut();
-            ordered.push(trip, ledger)
+        collector.reporter.watcher.start(total);
+        let threads = if layout.parallel_stages() == 0 { 1 } else { self.threads_for(total) };
+        let new_chain = || layout.chain(reading);
+        let shared = RefCell::new((Ordered::new(operators), collector));
+        let mut emit = |processed| {
+            let (ordered, collector) = &mut *shared.borrow_mut();
+            ordered.push(processed, collector)
         };
         let idle = || {
-            let (ordered, ledger) = &mut *shared.borrow_mut();
-            if ordered.flush(ledger).is_break() {
+            let (ordered, collector) = &mut *shared.borrow_mut();
+            if ordered.flush(collector).is_break() {
                 reading.stop.request();
             }
             // A failure to write shows again at the next write, or at the end.
-            _ = (ledger.voice.log.flush(), ledger.voice.watcher.flush());
+            _ = (collector.reporter.log.flush(), collector.reporter.watcher.flush());
         };
         workers::run(source, threads, reading, &new_chain, &mut emit, &idle);
-        let (mut ordered, ledger) = shared.into_inner();
-        _ = ordered.flush(ledger);
-        ledger.check_halt()?;
-        if self.warn_if_empty && ledger.is_empty() {
-            ledger.tell(
-                None,
-                None,
-                Level::Warning,
-                &Message::warning("run.no-rows", "the input has no rows"),
-            );
+        let (mut ordered, collector) = shared.into_inner();
+        _ = ordered.flush(collector);
+        collector.check_halt()?;
+        // With --max-rows, how far the source has read ahead is a matter of chance.
+        let warns = self.warn_if_empty && collector.room() > 0;
+        for input in source.empty_inputs().iter().filter(|_| warns) {
+            let text = format!("the input {} has no rows", input.display());
+            collector.tell(None, None, Level::Warning, &Message::warning("run.no-rows", text));
         }
-        source.blank().map_or(ControlFlow::Continue(()), |row| ledger.expect(&row))?;
-        ordered.finish(ledger)
+        source.blank().map_or(ControlFlow::Continue(()), |row| collector.expect(&row))?;
+        ordered.finish(collector)
     }
 
     fn threads_for(&self, total: Option<u64>) -> usize {
@@ -141,26 +146,26 @@ impl<'a> Flow<'a> {
     }
 
     /// The limits that are judged at the end of the input.
-    fn judge_whole(&self, ledger: &mut Ledger) -> ControlFlow<()> {
-        ledger.check_thresholds(0..self.stages.len(), true)?;
-        let Counts { read, rejected, .. } = ledger.counts;
+    fn judge_whole(&self, collector: &mut Collector) -> ControlFlow<()> {
+        collector.check_thresholds(0..self.stages.len(), true)?;
+        let Counts { read, rejected, .. } = collector.counts;
         let has_limit = self.stages.iter().any(|stage| stage.thresholds.is_set());
         if self.fail_if_all_rejected && !has_limit && read > 0 && rejected == read {
             let text = format!(
                 "every row was rejected ({read}); to let that be, set max-rejects or max-reject-percent"
             );
-            return ledger.attempt(None, Err(Failure::fatal("run.all-rejected", text)));
+            return collector.attempt(None, Err(Failure::fatal("run.all-rejected", text)));
         }
         ControlFlow::Continue(())
     }
 }
 
-fn publish(ledger: &mut Ledger) {
-    ledger.voice.log.flush();
-    let flushed = ledger.voice.watcher.flush();
-    if ledger.failure.is_none() {
-        _ = ledger.attempt(None, flushed);
+fn publish(collector: &mut Collector) {
+    collector.reporter.log.flush();
+    let flushed = collector.reporter.watcher.flush();
+    if collector.failure.is_none() {
+        _ = collector.attempt(None, flushed);
     }
-    _ = ledger.check_halt();
-    take(&mut ledger.targets).publish(&mut ledger.failure, ledger.counts, &mut ledger.voice);
+    _ = collector.check_halt();
+    take(&mut collector.targets).publish(&mut collector.failure, collector.counts, &mut collector.reporter);
 }

@@ -3,25 +3,26 @@
 //! A [`Stage`] judges each row, maps the messages to levels, and so routes the row. [`Stage::connect`] puts
 //! one between channels.
 
-// A `Plan` names a source, stages and targets, and runs them as a `Flow`. There, `workers` judge rows in
-// parallel, and the `ledger` counts, logs and writes them one by one, in the input's order.
+// A `Plan` names a source, stages and targets, and runs them as a `Flow`. There, `workers` take rows through a
+// `chain` of operators in parallel, and the `collector` counts, logs and writes them in the input's order.
 
 mod chain;
 mod channel;
 mod check;
+mod collector;
 mod flow;
-mod ledger;
+mod kind;
 mod mapping;
 mod options;
 mod ordered;
 mod plan;
+mod processed;
 mod replay;
 mod rerun;
 mod script;
 mod summary;
 mod targets;
 mod thresholds;
-mod trip;
 mod unchecked;
 mod validate;
 mod watcher;
@@ -29,23 +30,26 @@ mod workers;
 
 pub use check::Stage;
 pub use mapping::Mapping;
+pub use processed::{ProcessedRow, Route};
 pub use summary::Summary;
 pub use thresholds::{Percent, Thresholds};
-pub use trip::{Route, Trip};
 pub use unchecked::UncheckedNamespace;
 pub use watcher::Watcher;
 pub(crate) use {
     check::Action,
+    kind::{StageTable, Type},
+    replay::{Replay, not_rejects},
     validate::{PassedRecords, Validate, ValidateOptions},
-    watcher::Voice,
+    watcher::Reporter,
 };
 #[doc(hidden)]
 pub use {
-    check::{Check, Judgement, Parts, Worker},
+    check::{Check, Judgement, Worker},
     flow::Flow,
+    kind::Kind,
     options::{RunOptions, StageOptions},
-    plan::{Kind, Plan, StagePlan},
+    plan::{JobNote, Plan, StagePlan},
+    processed::Step,
     rerun::Receipt,
     script::ScriptOptions,
-    trip::Step,
 };

@@ -4,31 +4,40 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
+use super::kind::{Kind, Setting};
 use super::options::{RunOptions, StageOptions};
+use super::replay::Replayed;
 use super::targets::Targets;
-use super::{
-    Check, Flow, PassedRecords, ScriptOptions, Stage, Summary, Validate, ValidateOptions, Voice, Watcher,
-};
+use super::validate::check_cut;
+use super::{Flow, PassedRecords, Reporter, Stage, Summary, Watcher};
 use crate::engine::ValidatorOptions;
 use crate::log::JobLog;
-use crate::records::Field;
 use crate::rows::{
-    Failure, Format, IfExists, Inputs, RejectColumns, Stop, TargetOptions, is_folder_target, resolved,
+    Failure, Format, IfExists, Inputs, Recipe, RejectColumns, Stop, TargetOptions, is_folder_target, resolved,
 };
-
-/// What a stage does, with the options of that.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Validate(Box<ValidateOptions>),
-    /// With the parameters that its `getVariable` gives.
-    Script(ScriptOptions, BTreeMap<String, String>),
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StagePlan {
     pub name: String,
     pub options: StageOptions,
     pub kind: Kind,
+}
+
+impl StagePlan {
+    /// Puts `stages` in the order in which they run. Once a stage names the record, the later stages that check
+    /// documents come before those that check rows, so that they all see the file before it is cut.
+    pub(crate) fn put_in_order(stages: &mut [StagePlan]) {
+        let cut = stages.iter().position(|stage| stage.kind.cuts()).unwrap_or(stages.len());
+        stages[cut..].sort_by_key(|stage| stage.kind.as_validate().is_none());
+    }
+}
+
+/// What the rejects of a job say about it, for a replay.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct JobNote {
+    pub file: PathBuf,
+    /// None of them is a secret.
+    pub params: BTreeMap<String, String>,
 }
 
 /// One source, stages in order, and targets.
@@ -40,8 +49,10 @@ pub struct Plan {
     pub home: PathBuf,
     /// Makes it a failure if every row is rejected, unless a stage has a threshold.
     pub fail_if_all_rejected: bool,
-    /// The reject target that is also the input. It is replaced after the output is published, and only then.
-    pub replayed: Option<PathBuf>,
+    /// Further folders that hints and path cells may reach.
+    pub reach: Vec<PathBuf>,
+    pub job: Option<JobNote>,
+    pub replayed: Option<Replayed>,
 }
 
 impl Plan {
@@ -72,11 +83,11 @@ impl Plan {
     /// Runs it, and ends `log`. Any failure is logged, shown to `watcher`, and returned in the summary.
     pub fn run(&self, log: &JobLog, watcher: &mut dyn Watcher, stop: &Stop) -> Summary {
         let started = Instant::now();
-        let recovered = self.recover(&mut Voice { log, watcher });
+        let recovered = self.recover(&mut Reporter { log, watcher });
         let ready = recovered.and_then(|()| Ok((self.prepare()?, self.create_targets(log)?)));
         let summary = match ready {
             Ok(((mut inputs, stages), mut targets)) => {
-                if let Some(summary) = self.as_repeat(&mut targets, &mut Voice { log, watcher }) {
+                if let Some(summary) = self.as_repeat(&mut targets, &mut Reporter { log, watcher }) {
                     return summary;
                 }
                 let flow = Flow {
@@ -85,6 +96,8 @@ impl Plan {
                     fail_if_all_rejected: self.fail_if_all_rejected,
                     warn_if_empty: self.replayed.is_none(),
                     limits: self.validators().next().map(|options| options.limits).unwrap_or_default(),
+                    passed: self.passed_records(),
+                    recipe: self.recipe(log.job()),
                     ..Flow::new(&stages)
                 };
                 let summary = flow.run_into(&mut inputs, targets, log, watcher, stop);
@@ -92,73 +105,78 @@ impl Plan {
                 _ = std::thread::Builder::new().spawn(move || drop(stages));
                 summary
             }
-            Err(failure) => Voice { log, watcher }.fail(failure),
+            Err(failure) => Reporter { log, watcher }.fail(failure),
         };
         Summary { time: started.elapsed(), ..summary }
     }
 
     fn validators(&self) -> impl Iterator<Item = &ValidatorOptions> {
-        self.stages.iter().filter_map(|stage| stage.kind.validator())
+        self.stages.iter().filter_map(|stage| Some(&stage.kind.as_validate()?.validator))
     }
 
     fn prepare(&self) -> Result<(Inputs, Vec<Stage>), Failure> {
-        let allow: Vec<_> = self.validators().flat_map(|options| options.allow.clone()).collect();
-        let columns = self.stages.first().map(|stage| stage.options.columns.clone()).unwrap_or_default();
+        let allow: Vec<_> =
+            self.validators().flat_map(|options| &options.allow).chain(&self.reach).cloned().collect();
+        let first = self.stages.first().map(|stage| &stage.options.columns);
+        let columns = self.replayed.as_ref().map(|it| &it.columns).or(first).cloned().unwrap_or_default();
         let mut inputs = Inputs::new(&self.options.input, &allow, &columns)?;
-        if self.validators().next().is_some() {
-            inputs.require_documents();
-        }
-        if self.replayed.is_some() {
-            inputs.require_whole_rows();
+        match &self.replayed {
+            Some(replayed) => inputs.replay(replayed.selection.clone()),
+            None if self.validators().next().is_some() => inputs.require_documents(),
+            None => {}
         }
         self.check_targets(&mut inputs)?;
-        let folders: Vec<_> = [&self.home].into_iter().chain(inputs.folders()).cloned().collect();
-        let validate = |(index, StagePlan { options, kind, .. }): (usize, &StagePlan)| match kind {
-            Kind::Validate(own) => {
-                Validate::new(own, &folders, options.mapping, self.passed_records(index)).map(Some)
-            }
-            Kind::Script(..) => Ok(None),
-        };
-        let mut validates = self.stages.iter().enumerate().map(validate).collect::<Result<Vec<_>, _>>()?;
-        Validate::link(&mut validates)?;
-        let mut defaults = None;
-        let stage = |(StagePlan { name, options, kind }, validate): (&StagePlan, Option<Validate>)| {
-            let check: Box<dyn Check> = match kind {
-                Kind::Validate(_) => Box::new(validate.expect("each validate stage was built")),
-                Kind::Script(own, variables) => {
-                    super::script::script(name, own, variables, defaults.clone())?
-                }
-            };
-            defaults = check.defaults().cloned().or(defaults.take());
-            Ok(Stage { name: name.clone(), check, mapping: options.mapping, thresholds: options.thresholds })
-        };
-        let stages = self.stages.iter().zip(validates).map(stage).collect::<Result<_, Failure>>()?;
+        let folders: Vec<_> =
+            [&self.home].into_iter().chain(inputs.folders()).chain(&self.reach).cloned().collect();
+        let cut = self.stages.iter().position(|stage| stage.kind.cuts());
+        let from_cut = &self.stages[cut.unwrap_or(self.stages.len())..];
+        check_cut(&from_cut.iter().filter_map(|stage| stage.kind.as_validate()).collect::<Vec<_>>())?;
+        let mut stages: Vec<Stage> = Vec::new();
+        for (index, StagePlan { name, options, kind }) in self.stages.iter().enumerate() {
+            let StageOptions { mapping, thresholds, .. } = *options;
+            let defaults = stages.iter().rev().find_map(|stage| stage.check.as_validate()?.defaults());
+            let is_before_cut = cut.is_some_and(|cut| index < cut);
+            let check = kind.build(&Setting { name, mapping, folders: &folders, is_before_cut, defaults })?;
+            stages.push(Stage { name: name.clone(), check, mapping, thresholds });
+        }
         Ok((inputs, stages))
     }
 
-    /// A later stage may reject a record too, so only the last one can put records back into their file.
-    fn passed_records(&self, stage: usize) -> PassedRecords {
+    fn passed_records(&self) -> PassedRecords {
         match self.options.output.as_deref() {
-            _ if stage + 1 < self.stages.len() => PassedRecords::Apart,
             None => PassedRecords::Counted,
             Some(output) if is_folder_target(output) => PassedRecords::InTheirFile,
             Some(_) => PassedRecords::Apart,
         }
     }
 
+    fn recipe(&self, job: &str) -> Recipe {
+        let records = || self.stages.iter().filter_map(|stage| Some(&stage.kind.as_validate()?.records));
+        Recipe {
+            job: job.into(),
+            job_file: self.job.as_ref().map(|job| job.file.to_string_lossy().into_owned()),
+            params: self.job.as_ref().map(|job| job.params.clone()).unwrap_or_default(),
+            stages: self.stages.iter().map(|stage| stage.kind.note(&stage.name)).collect(),
+            record_path: records().find_map(|it| it.record.as_ref()).map(ToString::to_string),
+            fields: records().flat_map(|it| &it.field).map(ToString::to_string).collect(),
+        }
+    }
+
     /// The output first, if there is one. Each comes with the stages that send their rejects to it.
     pub(super) fn targets(&self) -> Vec<(TargetOptions<'_>, Vec<usize>)> {
         let (if_exists, dataset) = (self.options.if_exists, &self.options.dataset);
-        let output = self.options.output.as_deref().map(|path| TargetOptions {
-            path,
-            if_exists,
-            rejects: None,
-            fields: &[],
-            replaces: None,
-            dataset,
-        });
-        let mut targets: Vec<_> = output.into_iter().map(|output| (output, Vec::new())).collect();
-        let if_exists = if self.replayed.is_some() { IfExists::Overwrite } else { if_exists };
+        let target = |path, rejects| TargetOptions { path, if_exists, rejects, replaces: None, dataset };
+        let mut targets: Vec<_> =
+            self.options.output.iter().map(|path| (target(&**path, None), Vec::new())).collect();
+        if let Some(Replayed { path, columns, saved, .. }) = &self.replayed {
+            let options = TargetOptions {
+                if_exists: IfExists::Overwrite,
+                replaces: Some(saved),
+                ..target(path, Some(columns))
+            };
+            let senders = (0..self.stages.len()).filter(|&at| self.stages[at].options.rejects.is_none());
+            targets.push((options, senders.collect()));
+        }
         for (index, StageOptions { rejects, columns, .. }) in
             self.stages.iter().map(|it| &it.options).enumerate()
         {
@@ -168,25 +186,10 @@ impl Plan {
             };
             match targets.iter_mut().find(|(known, _)| is_same(known)) {
                 Some((_, stages)) => stages.push(index),
-                None => {
-                    let (rejects, fields) = (Some(columns), self.fields_at(index));
-                    targets.push((
-                        TargetOptions { path, if_exists, rejects, fields, dataset, replaces: None },
-                        vec![index],
-                    ));
-                }
+                None => targets.push((target(path, Some(columns)), vec![index])),
             }
         }
         targets
-    }
-
-    /// The fields that were last taken from the documents that reach this stage.
-    fn fields_at(&self, stage: usize) -> &[Field] {
-        let mut earlier = self.stages[..=stage].iter().rev().filter_map(|stage| match &stage.kind {
-            Kind::Validate(options) => Some(&options.records),
-            Kind::Script(..) => None,
-        });
-        earlier.find(|it| it.record.is_some() || !it.field.is_empty()).map_or(&[], |it| &it.field)
     }
 
     fn check_targets(&self, inputs: &mut Inputs) -> Result<(), Failure> {
@@ -204,7 +207,7 @@ impl Plan {
                 );
                 return Err(Failure::setup("run.options", text));
             }
-            if !(self.replayed.is_some() && target.rejects.is_some()) {
+            if target.replaces.is_none() {
                 inputs.check_apart(target.path)?;
             }
             target.check()?;
@@ -214,9 +217,8 @@ impl Plan {
     }
 
     fn create_targets(&self, log: &JobLog) -> Result<Targets, Failure> {
-        let (mut list, replaced) = (self.targets(), self.replaced_files()?);
-        for (options, stages) in &mut list {
-            options.replaces = self.replayed.as_ref().and(options.rejects).map(|_| &replaced[..]);
+        let list = self.targets();
+        for (options, stages) in &list {
             let columns = options.rejects.map(|columns| columns.names().map(String::from));
             if columns.is_none() {
                 log.target(None, options.path, None);
@@ -232,13 +234,4 @@ impl Plan {
 fn overlap(a: &Path, b: &Path) -> bool {
     let (a, b) = (resolved(a), resolved(b));
     a.starts_with(&b) || b.starts_with(&a)
-}
-
-impl Kind {
-    fn validator(&self) -> Option<&ValidatorOptions> {
-        match self {
-            Kind::Validate(options) => Some(&options.validator),
-            Kind::Script(..) => None,
-        }
-    }
 }

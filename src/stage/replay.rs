@@ -1,195 +1,194 @@
-//! A run whose input is a reject target, and whose rejects take its place.
+//! Runs whose input is a reject target, and whose rejects take its place.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::{Kind, Plan, Route, Trip};
-use crate::engine::Engine;
-use crate::message::shown;
+use super::{Kind, Plan};
+use crate::message::{Id, shown};
 use crate::records::Field;
 use crate::rows::{
-    Content, Failure, INDEX, IfExists, InputOptions, Inputs, Reading, Source, beside, is_folder_target,
-    is_saved_as, is_utf8, recover, resolved,
+    Failure, INDEX, IfExists, InputOptions, Inputs, Readiness, Reading, Recipe, RejectColumns, Selection,
+    Source, beside, is_folder_target, is_saved_as, is_utf8, recover, resolved,
 };
 
-/// How the IDs start that a validate stage rejects for. Any other code is a script's.
-const VALIDATION_IDS: [&str; 7] = ["xml.", "xsd.", "schema.", "limit.", "row.", "record.", "internal."];
-
-/// What the rejects show of the runs that they come from.
-#[derive(Default)]
-struct Past {
-    lacks_documents: bool,
-    /// Whether a validate stage has judged any of them.
-    has_invalid: bool,
-    /// Whether any is a whole file that was to be cut into records.
-    has_uncut: bool,
-    script_code: Option<String>,
-    /// Each run's `--field` options.
-    fields: BTreeSet<String>,
+/// The reject target that a run reads, and writes anew in the same commit as its other targets.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Replayed {
+    pub path: PathBuf,
+    pub columns: RejectColumns,
+    /// The files in which it has saved documents. Those of the rows that leave it are removed.
+    pub saved: Vec<PathBuf>,
+    pub selection: Selection,
 }
 
-impl Plan {
-    /// Makes the one input the reject target of every stage.
-    pub fn into_replay(mut self) -> Result<Plan, Failure> {
-        self.options.input.input.iter().try_for_each(|path| recover(path).map(drop))?;
-        let mut rejects = self.only_input().map_err(|problem| Failure::setup("run.options", problem))?;
-        if rejects.is_dir() {
-            self.options.input.input = vec![rejects.join(INDEX)];
-            if !rejects.join(INDEX).is_file() {
-                return Err(not_rejects(&rejects, &format!("is no reject folder: it has no {INDEX}")));
+/// A reject target that has been read through once, to learn which runs its rows come from.
+pub(crate) struct Replay {
+    input: InputOptions,
+    target: Replayed,
+    pub groups: Vec<Group>,
+}
+
+/// The rejects that have the same recipe.
+#[derive(Default)]
+pub(crate) struct Group {
+    pub recipe: Recipe,
+    /// The names of the stages that rejected them.
+    stages: BTreeSet<String>,
+    lacks_documents: bool,
+    needs_record_path: bool,
+}
+
+impl Replay {
+    /// Reads the one input of `flags`, and refuses it if it could not be written anew without loss.
+    ///
+    /// Rejects of format 1 do not name their error columns, and are taken to have `columns`.
+    pub fn open(flags: &Plan, columns: &RejectColumns) -> Result<Replay, Failure> {
+        flags.options.input.input.iter().try_for_each(|path| recover(path).map(drop))?;
+        let mut path = only_input(flags).map_err(|problem| Failure::setup("run.options", problem))?;
+        let mut input = flags.options.input.clone();
+        if path.is_dir() {
+            input.input = vec![path.join(INDEX)];
+            if !input.input[0].is_file() {
+                return Err(not_rejects(&path, &format!("is no reject folder: it has no {INDEX}")));
             }
         }
         // xmlgate writes UTF-8, whatever the first table was in. Only a spreadsheet makes anything else of it.
-        self.options.input.encoding.take_if(|_| is_utf8(&self.options.input.input[0]));
-        self.follow(&rejects, self.survey_rejects(&rejects)?)?;
-        // The table in a reject folder stands for that folder.
-        let own = beside(&resolved(&rejects));
-        let is_elsewhere = |file: &PathBuf| !file.starts_with(&own);
-        if rejects.ends_with(INDEX) && self.saved_files(&self.options.input)?.keys().any(is_elsewhere) {
-            rejects = resolved(&rejects).with_file_name("");
-        }
-        self.stages.iter_mut().for_each(|stage| stage.options.rejects = Some(rejects.clone()));
-        Ok(Plan { replayed: Some(rejects), ..self })
-    }
-
-    /// The saved documents that go when the rejects are written anew. Any other file is somebody's own copy.
-    pub(super) fn replaced_files(&self) -> Result<Vec<PathBuf>, Failure> {
-        let saved = self.replayed.as_ref().map(|_| self.saved_files(&self.options.input)).transpose()?;
-        Ok(saved
-            .into_iter()
-            .flatten()
-            .filter(|(file, name)| is_saved_as(name, file))
-            .map(|it| it.0)
-            .collect())
-    }
-
-    fn rejects(&self, options: &InputOptions) -> Result<Inputs, Failure> {
-        let columns = self.stages.first().map(|stage| stage.options.columns.clone()).unwrap_or_default();
-        let mut rows = Inputs::new(options, &[], &columns)?;
-        rows.require_whole_rows();
-        Ok(rows)
-    }
-
-    /// The files that the rejects name in place of their documents, each with its document's own name.
-    fn saved_files(&self, options: &InputOptions) -> Result<BTreeMap<PathBuf, PathBuf>, Failure> {
-        let (mut rows, reading, mut files) = (self.rejects(options)?, Reading::default(), BTreeMap::new());
-        while let Some(row) = rows.next(&reading)? {
-            match row.content {
-                Content::File(file) if row.origin.named_in.is_none() => {
-                    files.insert(resolved(&file), row.origin.name.clone());
-                }
-                _ => {}
-            }
-        }
-        Ok(files)
-    }
-
-    /// Reads all the rejects, and refuses those that could not be written anew without loss.
-    fn survey_rejects(&self, path: &Path) -> Result<Past, Failure> {
-        let (mut rows, mut past) = (self.rejects(&self.options.input)?, Past::default());
+        input.encoding.take_if(|_| is_utf8(&input.input[0]));
+        let mut rows = Inputs::new(&input, &[], columns)?;
+        rows.replay(Selection::default());
+        let (mut groups, mut saved, mut names) = (Vec::<Group>::new(), Vec::new(), None);
+        let (sidecar, mut is_index) = (beside(&resolved(&path)), false);
         while let Some(row) = rows.next(&Reading::default())? {
-            let Some(earlier) = &row.earlier else {
+            let Some(details) = row.origin.prior.as_ref().map(|prior| &prior.details) else {
                 let problem =
                     "is no reject target: it lacks the error columns. If they were renamed, give their names";
-                return Err(not_rejects(path, problem));
+                return Err(not_rejects(&path, problem));
             };
-            match &row.content {
-                Content::None => past.lacks_documents |= row.fault.is_none(),
-                Content::File(file) => {
-                    File::open(file).map_err(|e| not_rejects(file, &format!("cannot be read: {e}")))?;
-                }
-                _ => {}
+            if let Some(file) = row.document.path().filter(|_| row.origin.file.saved_as.is_some()) {
+                File::open(file).map_err(|e| not_rejects(file, &format!("cannot be read: {e}")))?;
+                is_index |= !resolved(file).starts_with(&sidecar);
+                // Any other file is somebody's own copy.
+                saved.extend(is_saved_as(&row.origin.file.name, file).then(|| resolved(file)));
             }
-            past.has_uncut |= row.envelope.as_deref() == Some("") && row.fault.is_none();
-            for code in earlier.each_code() {
-                if VALIDATION_IDS.iter().any(|family| code.starts_with(family)) {
-                    past.has_invalid |= !code.starts_with("row.");
-                } else {
-                    past.script_code.get_or_insert_with(|| shown(code));
-                }
-            }
-            if !past.fields.contains(&earlier.extracted) {
-                past.fields.insert(earlier.extracted.clone());
-            }
+            is_index |= details.in_folder;
+            names = names.or_else(|| details.error_columns.clone());
+            let at = groups.iter().rposition(|group| group.recipe == details.recipe).unwrap_or_else(|| {
+                groups.push(Group { recipe: details.recipe.clone(), ..Group::default() });
+                groups.len() - 1
+            });
+            let awaits_document = row.fault.is_some_and(|fault| fault.is(Id::NoDocument));
+            groups[at].lacks_documents |= !row.document.is_expected() && !awaits_document;
+            groups[at].needs_record_path |= details.replay == Readiness::NeedsRecordPath;
+            groups[at].stages.insert(details.stage.clone());
         }
-        Ok(past)
+        // The table in a reject folder stands for that folder.
+        if is_index && path.ends_with(INDEX) {
+            path = resolved(&path).with_file_name("");
+        }
+        if groups.is_empty() {
+            groups.push(Group::default());
+        }
+        let columns = RejectColumns::named(names.unwrap_or(columns.names().map(String::from)));
+        Ok(Replay { input, target: Replayed { path, columns, saved, ..Replayed::default() }, groups })
     }
 
-    /// Makes the stages fit what the rejects have been through.
-    fn follow(&mut self, path: &Path, past: Past) -> Result<(), Failure> {
-        let has_script = self.stages.iter().any(|stage| matches!(stage.kind, Kind::Script(..)));
-        if let Some(code) = past.script_code.as_ref().filter(|_| !has_script) {
-            let problem = format!("has rows that a script rejected ({code}); give that again with --script");
-            return Err(not_rejects(path, &problem));
+    /// The plan for `group` where no job is given: that of `flags`, with the group's record path and fields.
+    pub fn plan_from_flags(&self, flags: &Plan, group: &Group) -> Result<Plan, Failure> {
+        let (mut plan, Recipe { job_file, stages, params, .. }) = (flags.clone(), &group.recipe);
+        if plan.options.output.is_none() {
+            return Err(Failure::setup("run.options", "replay needs --output for the rows that pass"));
         }
-        let is_for_scripts = past.lacks_documents && has_script && !past.has_invalid;
-        if is_for_scripts {
-            self.stages.retain(|stage| stage.kind != Kind::Validate(Box::default()));
+        let kinds: Vec<_> = stages.iter().map(|stage| stage.kind.as_str()).collect();
+        if let (Some(job), Some(last)) = (job_file, stages.last())
+            && !(matches!(kinds[..], [_] | ["validate", "script"])
+                && group.stages.iter().all(|it| *it == last.name))
+        {
+            let (rejects, job) = (quoted(&self.target.path.to_string_lossy()), quoted(job));
+            let problem = format!(
+                "has rows that must pass other stages of their job; run: xmlgate replay {rejects} --job {job}"
+            );
+            return Err(not_rejects(&self.target.path, &problem));
         }
-        let Some(Kind::Validate(options)) = self.stages.first_mut().map(|stage| &mut stage.kind) else {
-            return Ok(());
-        };
-        if past.lacks_documents {
+        if kinds == ["script"] && job_file.is_some() || !kinds.contains(&"validate") && group.lacks_documents
+        {
+            let has_others = plan.stages.len() > 1;
+            plan.stages.retain(|stage| !has_others || stage.kind != Kind::Validate(Box::default()));
+        }
+        for earlier in stages {
+            let same = plan.stages.iter_mut().find(|stage| {
+                let note = stage.kind.note("");
+                note.kind == earlier.kind && (earlier.file.is_none() || note.file == earlier.file)
+            });
+            let Some(same) = same else {
+                let (kind, file) = (shown(&earlier.kind), shown(earlier.file.as_deref().unwrap_or("FILE")));
+                let problem =
+                    format!("has rows that must pass a {kind}; give that again with --{kind} {file}");
+                return Err(not_rejects(&self.target.path, &problem));
+            };
+            same.name.clone_from(&earlier.name);
+            if let Kind::Script(_, variables) = &mut same.kind {
+                variables.clone_from(params);
+            }
+        }
+        if let Some(Kind::Validate(options)) = plan.stages.first_mut().map(|stage| &mut stage.kind) {
+            let records = &mut options.records;
+            records.record =
+                records.record.take().or_else(|| group.recipe.record_path.as_ref()?.parse().ok());
+            // A field that is not taken anew would keep the value that was mended.
+            let recorded = group.recipe.fields.iter().filter_map(|field| field.parse::<Field>().ok());
+            let given = records.field.clone();
+            records.field.extend(recorded.filter(|field| given.iter().all(|it| it.name != field.name)));
+        }
+        self.replaying(plan, group)
+    }
+
+    /// Makes `plan` read the rows of `group`. A stage without a reject target sends its rejects back.
+    pub fn replaying(&self, mut plan: Plan, group: &Group) -> Result<Plan, Failure> {
+        let path = &self.target.path;
+        if group.lacks_documents && plan.stages.iter().any(|stage| stage.kind.as_validate().is_some()) {
             let problem =
                 "holds rejects without their documents; if a column has them, name it with --column";
             return Err(not_rejects(path, problem));
         }
-        let is_to_table = self.options.output.as_deref().is_some_and(|output| !is_folder_target(output));
-        if past.has_uncut && is_to_table && options.records.record.is_none() {
+        let is_to_table = plan.options.output.as_deref().is_some_and(|output| !is_folder_target(output));
+        if group.needs_record_path && is_to_table && !plan.stages.iter().any(|stage| stage.kind.cuts()) {
             let problem = "holds a file that was to be cut into records; give --record again, or a folder as the output";
             return Err(not_rejects(path, problem));
         }
-        // A field that is not taken anew would keep the value that was mended.
-        let (given, fields) = (options.records.field.len(), &mut options.records.field);
-        let saved = past.fields.iter().flat_map(|fields| fields.lines()).filter_map(|it| it.parse().ok());
-        for field in saved.filter(|_: &Field| options.validator.engine == Engine::Native) {
-            match fields.iter().position(|known| known.name == field.name) {
-                None => fields.push(field),
-                Some(at) if at < given || fields[at] == field => {}
-                Some(at) => {
-                    let problem = format!("has the fields {} and {field}; choose with --field", fields[at]);
-                    return Err(not_rejects(path, &problem));
-                }
-            }
-        }
-        Ok(())
-    }
-
-    /// The reject target, unless an option would lose rows of it.
-    fn only_input(&self) -> Result<PathBuf, &'static str> {
-        let options = || self.stages.iter().map(|stage| &stage.options);
-        match &self.options.input.input[..] {
-            _ if self.options.output.is_none() => Err("replay needs --output for the rows that pass"),
-            _ if self.options.if_exists == IfExists::Overwrite => {
-                Err("replay never overwrites an output: name a new one, or pass --if-exists append")
-            }
-            _ if self.options.max_rows.is_some() => {
-                Err("replay reads all rejects, so it cannot go with --max-rows")
-            }
-            _ if options().any(|it| it.rejects.is_some() || !it.columns.reject_columns.is_empty()) => Err(
-                "replay leaves the rest where and as it is, so it cannot go with --rejects or --reject-columns",
-            ),
-            [rejects] if rejects.is_file() || rejects.is_dir() => Ok(rejects.clone()),
-            _ => Err("replay takes one reject target, a folder or a table, which must exist"),
-        }
+        plan.stages
+            .iter_mut()
+            .for_each(|it| _ = it.options.rejects.take_if(|own| resolved(own) == resolved(path)));
+        plan.options.input = self.input.clone();
+        let selection = Selection { recipes: vec![group.recipe.clone()], ..Selection::default() };
+        Ok(Plan { replayed: Some(Replayed { selection, ..self.target.clone() }), ..plan })
     }
 }
 
-/// Fails if rewriting the reject target after this row would leave some of its rows nowhere.
-pub(super) fn check_kept(trip: &Trip) -> Result<(), Failure> {
-    let is_split = trip.route() == Route::Skipped && !trip.is_counted();
-    let cause = if trip.is_last() {
-        "a script stopped the reading, but replay must read all rejects".into()
-    } else if is_split && trip.findings().any(|(_, message)| message.id == "record.none") {
-        let name = shown(&trip.row.origin.name.to_string_lossy());
-        format!("{name} has no record to pass in its place; check --record, or give a folder as the output")
-    } else {
-        return Ok(());
-    };
-    Err(Failure::fatal("run.not-replayed", format!("the rejects are left as they are: {cause}")))
+/// The reject target, unless an option would lose rows of it.
+fn only_input(flags: &Plan) -> Result<PathBuf, &'static str> {
+    let mut stages = flags.stages.iter().map(|stage| &stage.options);
+    match &flags.options.input.input[..] {
+        _ if flags.options.if_exists == IfExists::Overwrite => {
+            Err("replay never overwrites an output: name a new one, or pass --if-exists append")
+        }
+        _ if flags.options.max_rows.is_some() => {
+            Err("replay reads all rejects, so it cannot go with --max-rows")
+        }
+        _ if stages.any(|it| it.rejects.is_some() || !it.columns.reject_columns.is_empty()) => Err(
+            "replay leaves the rest where and as it is, so it cannot go with --rejects or --reject-columns",
+        ),
+        [rejects] if rejects.is_file() || rejects.is_dir() => Ok(rejects.clone()),
+        _ => Err("replay takes one reject target, a folder or a table, which must exist"),
+    }
 }
 
-fn not_rejects(path: &Path, problem: &str) -> Failure {
+/// `word` as a shell takes it. It may come from a table that others have edited.
+fn quoted(word: &str) -> String {
+    let is_plain = word.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+pub(crate) fn not_rejects(path: &Path, problem: &str) -> Failure {
     Failure::setup("run.not-rejects", format!("{} {problem}", path.display()))
 }

@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use walkdir::{DirEntry, WalkDir};
 
 use super::targets::Targets;
-use super::{Plan, Summary, Voice};
+use super::{Plan, Reporter, Summary};
 use crate::log::{Counts, Level};
 use crate::message::Message;
 use crate::rows::{
@@ -20,7 +20,7 @@ use crate::rows::{
 
 impl Plan {
     /// Completes the commits that killed runs have left on the inputs and the targets.
-    pub(super) fn recover(&self, voice: &mut Voice) -> Result<(), Failure> {
+    pub(super) fn recover(&self, reporter: &mut Reporter) -> Result<(), Failure> {
         let mut places: Vec<_> = self.targets().iter().map(|(target, _)| target.path).collect();
         for input in &self.options.input.input {
             // A document is no target, and a shell's wildcard may name very many. Its folder may be one.
@@ -31,14 +31,14 @@ impl Plan {
             if recover(&Path::new(".").join(place))? {
                 let text =
                     format!("a run was killed while it published {}; that is now complete", place.display());
-                voice.tell(None, None, Level::Info, &Message::warning("run.recovered", text));
+                reporter.tell(None, None, Level::Info, &Message::warning("run.recovered", text));
             }
         }
         Ok(())
     }
 
     /// Gives `targets` a receipt. If a killed run has done this very work, ends the run with that one's counts.
-    pub(super) fn as_repeat(&self, targets: &mut Targets, voice: &mut Voice) -> Option<Summary> {
+    pub(super) fn as_repeat(&self, targets: &mut Targets, reporter: &mut Reporter) -> Option<Summary> {
         let mut written: Vec<_> = self.targets().iter().map(|(target, _)| target.path).collect();
         let first = written.iter().position(|path| !is_special(path))?;
         // Other runs are harmless to repeat: they replace their rows, refuse a filled target, or use up their input.
@@ -46,15 +46,15 @@ impl Plan {
             return None;
         }
         let is_there = written[first].exists();
-        written.extend(voice.log.path());
+        written.extend(reporter.log.path());
         targets.receipt = Receipt::new(self, &targets.anchors()[first]);
         let (run, counts) =
             targets.receipt.as_mut()?.claim(&self.options.input.input, &written).filter(|_| is_there)?;
         let text =
             format!("run {run} was killed after it had appended these very inputs, so nothing is added");
-        voice.tell(None, None, Level::Warning, &Message::warning("run.repeated", text));
-        voice.log.end(counts);
-        voice.watcher.keep(targets.receipt.take()?);
+        reporter.tell(None, None, Level::Warning, &Message::warning("run.repeated", text));
+        reporter.log.end(counts);
+        reporter.watcher.keep(targets.receipt.take()?);
         Some(Summary { counts, ..Summary::default() })
     }
 }

@@ -15,6 +15,8 @@ pub struct Summary {
     pub stages: Vec<StageRecord>,
     /// How many files in the input's folders and archives did not match the pattern.
     pub left_alone: u64,
+    /// How many files were to be cut into records, and had none.
+    pub without_records: u64,
     /// The namespaces that lax wildcards let through without a schema, the commonest first.
     pub unchecked: Vec<UncheckedNamespace>,
     pub cache: CacheStats,

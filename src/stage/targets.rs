@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::chain::Keep;
-use super::{Receipt, Voice};
+use super::{Receipt, Reporter};
 use crate::log::{Counts, Halt, Level};
 use crate::message::Message;
 use crate::rows::{
@@ -28,6 +28,16 @@ pub(super) struct RejectTarget {
     pub has_rows: bool,
     /// Its path, if it is appended to. The rerun of a failed run would add the same rejects to it again.
     appended: Option<PathBuf>,
+    is_replayed: bool,
+}
+
+impl RejectTarget {
+    fn write(&mut self, row: &Row, rejection: Option<&Rejection>) -> Result<(), Failure> {
+        self.has_rows = true;
+        let written = self.target.as_mut().map_or(Ok(()), |target| target.write(row, rejection));
+        self.target.take_if(|_| written.as_ref().is_err_and(|failure| failure.kind == FailureKind::Io));
+        written
+    }
 }
 
 impl Targets {
@@ -37,9 +47,16 @@ impl Targets {
         for (options @ TargetOptions { path, if_exists, .. }, stages) in list {
             let target = Some(create_target(options)?);
             let appended = (if_exists == IfExists::Append && !is_special(path)).then(|| path.into());
+            let is_replayed = options.replaces.is_some();
             match options.rejects {
                 None => targets.output = target,
-                Some(_) => targets.rejects.push(RejectTarget { stages, target, has_rows: false, appended }),
+                Some(_) => targets.rejects.push(RejectTarget {
+                    stages,
+                    target,
+                    has_rows: false,
+                    appended,
+                    is_replayed,
+                }),
             }
         }
         targets.replay_locks = is_replay.then(|| lock_targets(&targets.anchors())).transpose()?;
@@ -76,28 +93,31 @@ impl Targets {
     }
 
     pub fn reject(&mut self, stage: usize, row: &Row, rejection: &Rejection) -> Result<(), Failure> {
-        let Some(rejects) = self.rejects.iter_mut().find(|it| it.stages.contains(&stage)) else {
-            return Ok(());
-        };
-        rejects.has_rows = true;
-        let written = rejects.target.as_mut().map_or(Ok(()), |target| target.write(row, Some(rejection)));
-        rejects.target.take_if(|_| written.as_ref().is_err_and(|failure| failure.kind == FailureKind::Io));
-        written
+        let target = self.rejects.iter_mut().find(|it| it.stages.contains(&stage));
+        target.map_or(Ok(()), |target| target.write(row, Some(rejection)))
+    }
+
+    /// Writes a row to the target that is being replayed. Without a `rejection` it keeps the one that it had.
+    pub fn send_back(&mut self, row: &Row, rejection: Option<&Rejection>) -> Result<(), Failure> {
+        self.rejects
+            .iter_mut()
+            .find(|it| it.is_replayed)
+            .map_or(Ok(()), |target| target.write(row, rejection))
     }
 
     /// Publishes all the targets or, after a `failure`, only the rejects so far. Then it ends the log.
-    pub fn publish(mut self, failure: &mut Option<Failure>, counts: Counts, voice: &mut Voice) {
-        let (log, is_replay) = (voice.log, self.is_replay());
+    pub fn publish(mut self, failure: &mut Option<Failure>, counts: Counts, reporter: &mut Reporter) {
+        let (log, is_replay) = (reporter.log, self.is_replay());
         let locks = self.replay_locks.take().map_or_else(|| lock_targets(&self.anchors()), Ok);
-        let locks = locks.map_err(|it| self.fail(failure, it, voice));
+        let locks = locks.map_err(|it| self.fail(failure, it, reporter));
         let output = self.output.take().filter(|_| failure.is_none()).map(|output| output.prepare(None));
-        let output = output.transpose().map_err(|it| self.fail(failure, it, voice)).ok().flatten();
+        let output = output.transpose().map_err(|it| self.fail(failure, it, reporter)).ok().flatten();
         let commit = match failure {
             None => self.commit(output.unwrap_or_default(), log.id(), counts).map(Some),
             Some(_) if is_replay || locks.is_err() => Ok(None),
-            Some(_) => self.commit_rejects(voice).map(|()| None),
+            Some(_) => self.commit_rejects(reporter).map(|()| None),
         };
-        let commit = commit.map_err(|it| self.fail(failure, it, voice)).ok().flatten();
+        let commit = commit.map_err(|it| self.fail(failure, it, reporter)).ok().flatten();
         // The exit code of a fault in the setup promises that no row was read.
         if let Some(late) = failure.as_mut().filter(|it| it.kind == FailureKind::Setup && counts.read > 0) {
             late.kind = FailureKind::Io;
@@ -106,19 +126,19 @@ impl Targets {
         // A run that cannot log its end has failed, and a failed run publishes no output.
         match (commit, log.halt()) {
             (Some(commit), Some(halt @ Halt::NotWritten(_))) => {
-                self.fail(failure, commit.undo(halt.into()), voice);
+                self.fail(failure, commit.undo(halt.into()), reporter);
                 log.end(counts);
             }
             (commit, _) => commit.into_iter().for_each(Commit::finish),
         }
-        self.receipt.into_iter().for_each(|receipt| voice.watcher.keep(receipt));
+        self.receipt.into_iter().for_each(|receipt| reporter.watcher.keep(receipt));
     }
 
-    fn fail(&mut self, failure: &mut Option<Failure>, new: Failure, voice: &mut Voice) {
+    fn fail(&mut self, failure: &mut Option<Failure>, new: Failure, reporter: &mut Reporter) {
         if new.messages[0].id == Commit::PENDING {
             self.receipt.take().into_iter().for_each(Receipt::leave);
         }
-        voice.tell_failure(None, &new);
+        reporter.tell_failure(None, &new);
         failure.get_or_insert(new);
     }
 
@@ -135,8 +155,8 @@ impl Targets {
         Commit::apply(stagings)
     }
 
-    fn commit_rejects(&mut self, voice: &mut Voice) -> Result<(), Failure> {
-        let (run, mut stagings, mut moved) = (voice.log.id(), Vec::new(), Vec::new());
+    fn commit_rejects(&mut self, reporter: &mut Reporter) -> Result<(), Failure> {
+        let (run, mut stagings, mut moved) = (reporter.log.id(), Vec::new(), Vec::new());
         for RejectTarget { target, appended, .. } in self.rejects.drain(..).filter(|it| it.has_rows) {
             let Some(target) = target else { continue };
             // A target that is named after this run is its own already.
@@ -147,10 +167,10 @@ impl Targets {
         }
         Commit::apply(stagings)?.finish();
         for (from, to) in moved {
-            voice.log.target_moved(&from, &to);
+            reporter.log.target_moved(&from, &to);
             let text =
                 format!("the run failed, so its rejects are in {}, not in {}", to.display(), from.display());
-            voice.tell(None, None, Level::Warning, &Message::warning("run.rejects-aside", text));
+            reporter.tell(None, None, Level::Warning, &Message::warning("run.rejects-aside", text));
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! Who hears of what a run does.
 
-use super::{Receipt, Summary, Trip};
+use super::{ProcessedRow, Receipt, Summary};
 use crate::log::{Counts, JobLog, Level};
 use crate::message::{Condition, Message};
 use crate::rows::{Failure, Row};
@@ -25,7 +25,7 @@ pub trait Watcher {
     fn message(&mut self, _row: Option<&Row>, _level: Level, _message: &Message) {}
 
     /// A row that was counted and written. An error ends the run.
-    fn row(&mut self, _trip: Trip) -> Result<(), Failure> {
+    fn row(&mut self, _trip: ProcessedRow) -> Result<(), Failure> {
         Ok(())
     }
 
@@ -46,12 +46,12 @@ impl Watcher for () {
 }
 
 /// Gives each message to both a run's log and its watcher.
-pub struct Voice<'a> {
+pub struct Reporter<'a> {
     pub log: &'a JobLog,
     pub watcher: &'a mut dyn Watcher,
 }
 
-impl Voice<'_> {
+impl Reporter<'_> {
     /// Logs a message and shows it, as far as the handlers let it through. A reject's is always shown.
     pub fn tell(&mut self, stage: Option<&str>, row: Option<&Row>, level: Level, message: &Message) {
         let logged = self.log.message(stage, row.map(Row::place), level, message);

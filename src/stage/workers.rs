@@ -12,7 +12,7 @@ use std::thread;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use super::Trip;
+use super::ProcessedRow;
 use super::chain::{Chain, Emit};
 use crate::message::Message;
 use crate::rows::{Failure, Reading, Row, Source, Stop};
@@ -23,7 +23,7 @@ const BATCHES_AHEAD: usize = 4;
 /// The same as a main thread's: a worker may have to compile a schema.
 const STACK: usize = 8 << 20;
 
-type Results = Vec<Result<Trip, Failure>>;
+type Results = Vec<Result<ProcessedRow, Failure>>;
 pub(super) type NewChain<'a, 'c> = dyn Fn() -> Result<Chain<'c>, Failure> + Sync + 'a;
 
 /// Takes every row of `source` through a chain, until `emit` breaks. `idle` is called before a long wait.
@@ -181,8 +181,8 @@ struct Outbox<'a> {
 }
 
 impl Outbox<'_> {
-    fn push(&mut self, result: Result<Trip, Failure>) -> ControlFlow<()> {
-        self.weight += result.as_ref().map_or(0, Trip::weight);
+    fn push(&mut self, result: Result<ProcessedRow, Failure>) -> ControlFlow<()> {
+        self.weight += result.as_ref().map_or(0, ProcessedRow::weight);
         self.waiting.push(result);
         let is_full = self.weight >= 2 * BATCH_WEIGHT;
         if is_full || self.reading.stop.is_requested() { self.send() } else { ControlFlow::Continue(()) }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::engine::Verdict;
 use crate::log::Level;
 use crate::message::Message;
-use crate::stage::{Route, Trip};
+use crate::stage::{ProcessedRow, Route};
 
 #[derive(Serialize)]
 struct Line<'a> {
@@ -30,14 +30,14 @@ struct Leveled<'a> {
     level: Level,
 }
 
-pub(super) fn write(out: &mut Vec<u8>, trip: &Trip, omitted: u64) -> io::Result<()> {
+pub(super) fn write(out: &mut Vec<u8>, processed: &ProcessedRow, omitted: u64) -> io::Result<()> {
     let line = Line {
-        source: &trip.row.origin.source,
-        row: trip.row.number,
-        record: trip.row.record,
-        verdict: trip.verdict(),
-        route: trip.route(),
-        messages: trip.findings().map(|(level, message)| Leveled { message, level }).collect(),
+        source: processed.row.source(),
+        row: processed.row.origin.row,
+        record: processed.row.origin.record,
+        verdict: processed.verdict(),
+        route: processed.route(),
+        messages: processed.findings().map(|(level, message)| Leveled { message, level }).collect(),
         omitted: (omitted > 0).then_some(omitted),
     };
     crate::json::write(out, &line).map(|()| out.push(b'\n'))

@@ -14,7 +14,7 @@ use serde::Serialize;
 use crate::log::Level;
 use crate::message::{Message, visible};
 use crate::rows::{Failure, Row};
-use crate::stage::{Receipt, Route, Summary, Trip, Watcher};
+use crate::stage::{ProcessedRow, Receipt, Route, Summary, Watcher};
 
 /// Each excerpt reads its document again, so a row's later messages go without.
 const EXCERPTS: usize = 10;
@@ -150,21 +150,21 @@ impl Watcher for Printer {
         }
     }
 
-    fn row(&mut self, trip: Trip) -> Result<(), Failure> {
-        self.rows += trip.row.count();
-        self.rejected += u64::from(trip.route() == Route::Rejected);
-        match (self.format, trip.steps.iter().map(|step| step.omitted).sum()) {
-            (Format::Json, omitted) => _ = json::write(&mut self.held, &trip, omitted),
+    fn row(&mut self, processed: ProcessedRow) -> Result<(), Failure> {
+        self.rows += processed.count;
+        self.rejected += u64::from(processed.route() == Route::Rejected);
+        match (self.format, processed.steps.iter().map(|step| step.omitted).sum()) {
+            (Format::Json, omitted) => _ = json::write(&mut self.held, &processed, omitted),
             (Format::Text, omitted @ 1..) if self.messages > 0 => {
-                self.held.extend(text::omitted(&trip.row, omitted).bytes())
+                self.held.extend(text::omitted(&processed.row, omitted).bytes())
             }
             (Format::Text, _) => {}
         }
         self.messages = 0;
         let is_waiting = !self.held.is_empty() || self.bar.is_some();
         // A record costs little more than a look at the clock.
-        let may_be_due =
-            is_waiting && (trip.row.followers > 0 || trip.row.record.is_none_or(|number| number % 64 == 1));
+        let may_be_due = is_waiting
+            && (processed.count > 1 || processed.row.origin.record.is_none_or(|number| number % 64 == 1));
         if self.held.len() > BUFFER || (may_be_due && self.written_at.elapsed() > TICK) {
             self.flush()
         } else {

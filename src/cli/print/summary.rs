@@ -39,6 +39,9 @@ pub(super) fn write(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
     if let more @ 1.. = summary.unchecked.len().saturating_sub(CAUSES_SHOWN) {
         writeln!(out, "  {} went unchecked too; the log names them", count(more, "more namespace"))?;
     }
+    if summary.without_records > 0 {
+        writeln!(out, "  {} file(s) had no record", summary.without_records)?;
+    }
     if summary.left_alone > 0 {
         writeln!(out, "  {} other file(s) left alone; see --pattern", summary.left_alone)?;
     }

@@ -8,7 +8,7 @@ use anstyle::{AnsiColor, Style};
 
 use crate::log::Level;
 use crate::message::{Message, Position, visible};
-use crate::rows::{Content, Reading, Row};
+use crate::rows::{Reading, Row};
 use crate::xml::{Input, excerpt};
 
 /// How far into a document an excerpt is sought.
@@ -41,8 +41,7 @@ pub(super) fn omitted(row: &Row, count: u64) -> String {
 /// `None` if the message has no place in the row's document, or that cannot be read again.
 pub(super) fn snippet(row: &Row, level: Level, message: &Message, is_styled: bool) -> Option<String> {
     // A record's lines are counted in its file, and a pipe is gone.
-    let is_at_hand =
-        message.file.is_none() && row.record.is_none() && !matches!(row.content, Content::Pipe(_));
+    let is_at_hand = message.file.is_none() && row.origin.record.is_none() && !row.document.is_read_once();
     let position = message.position.filter(|_| is_at_hand)?;
     let found = row.open(&Reading::default(), |opened| {
         opened.with_input(|input| match input {
@@ -74,8 +73,8 @@ pub(super) fn snippet(row: &Row, level: Level, message: &Message, is_styled: boo
 }
 
 fn place(row: &Row) -> String {
-    let mut place = visible(&row.origin.source).into_owned();
-    for (unit, number) in [("row", row.number), ("record", row.record)] {
+    let mut place = visible(row.source()).into_owned();
+    for (unit, number) in [("row", row.origin.row), ("record", row.origin.record)] {
         _ = number.map(|number| write!(place, "[{unit} {number}]"));
     }
     place

@@ -7,6 +7,6 @@ mod secrets;
 mod section;
 
 pub(super) use job_file::{JobFile, faulty, stem};
-pub(super) use params::{Params, escaped, is_reference};
+pub(super) use params::{Params, escaped, is_quoted_in, is_reference};
 pub(super) use secrets::Secrets;
 pub(super) use section::Section;

@@ -49,6 +49,20 @@ impl Params {
         }
     }
 
+    /// The parameters that the values in `table` refer to, directly or through a default.
+    pub fn names_used_by(&self, table: &toml::Table) -> BTreeSet<String> {
+        let (mut names, mut values) = (BTreeSet::new(), Vec::from_iter(table.values()));
+        while let Some(value) = values.pop() {
+            match value {
+                toml::Value::String(text) => self.collect_names(text, &mut names),
+                toml::Value::Array(items) => values.extend(items),
+                toml::Value::Table(inner) => values.extend(inner.values()),
+                _ => {}
+            }
+        }
+        names
+    }
+
     fn missing(&self, name: &str) -> String {
         let known = self.given.keys().chain(self.defaults.keys()).chain(self.built_in.keys());
         let advice = match near_miss(name, known.map(String::as_str)) {
@@ -127,6 +141,11 @@ fn pieces(mut text: &str) -> Result<Vec<Piece<'_>>, String> {
 pub fn names_in(text: &str) -> impl Iterator<Item = &str> {
     let pieces = pieces(text).unwrap_or_default().into_iter();
     pieces.filter_map(|piece| if let Piece::Name(name) = piece { Some(name) } else { None })
+}
+
+/// Whether `script` has `name` in quotes, as the argument of a `getVariable` would be.
+pub fn is_quoted_in(script: &str, name: &str) -> bool {
+    ['"', '\'', '`'].iter().any(|quote| script.contains(&format!("{quote}{name}{quote}")))
 }
 
 /// Whether `text` is one reference and nothing else.

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::log::{History, Level, Role, RunRecord, Target};
 use crate::message::{shown, visible};
-use crate::rows::{Content, Earlier, Failure, InputOptions, Inputs, Reading, RejectColumns, Row, Source};
+use crate::rows::{Details, Failure, InputOptions, Inputs, Reading, RejectColumns, Row, Source};
 
 const MAX_REJECTS: usize = 250_000;
 const MAX_MESSAGES: usize = 20;
@@ -86,18 +86,17 @@ impl Rejects {
         let (mut rows, reading) = (Inputs::new(&input, &[], &columns)?, Reading::default());
         let mut found = 0;
         while let Some(row) = rows.next(&reading)? {
-            let Some(earlier) = &row.earlier else { continue };
+            let Some(prior) = &row.origin.prior else { continue };
             found += 1;
             if self.rejects.len() < MAX_REJECTS {
-                let reject = self.pack(&row, earlier);
+                let reject = self.pack(&row, &prior.details);
                 self.rejects.push(reject);
             }
         }
         Ok(found)
     }
 
-    fn pack(&mut self, row: &Row, earlier: &Earlier) -> Reject {
-        let Some(details) = &earlier.details else { return self.pack_columns(row, earlier) };
+    fn pack(&mut self, row: &Row, details: &Details) -> Reject {
         let numbers = [("row", details.row), ("record", details.record)];
         let numbers = numbers.into_iter().filter_map(|(noun, number)| Some(format!("{noun} {}", number?)));
         let within = numbers.chain(key(row)).collect::<Vec<_>>().join(", ");
@@ -113,24 +112,8 @@ impl Rejects {
                 (self.text(&message.id), line, column, self.text(path), self.text(&message.text))
             })
             .collect();
-        let omitted = earlier.count.saturating_sub(said.len() as u64);
+        let omitted = details.count.saturating_sub(said.len() as u64);
         (self.text(&details.source), self.text(&within), said, omitted)
-    }
-
-    /// A table without details says all in its four error columns, the positions within the text.
-    fn pack_columns(&mut self, row: &Row, earlier: &Earlier) -> Reject {
-        let (source, within) = match row.get("source").and_then(|source| source.as_str()) {
-            Some(source) => (source.into(), key(row).unwrap_or_default()),
-            None => (
-                key(row).unwrap_or_default(),
-                format!("row {} of {}", row.number.unwrap_or_default(), row.origin.source),
-            ),
-        };
-        let lines: Vec<_> = earlier.message.lines().take(MAX_MESSAGES).map(visible).collect();
-        let said =
-            (self.text(&earlier.codes), 0, 0, self.text(&earlier.fields), self.place(&lines.join("\n")));
-        let omitted = earlier.count.saturating_sub(lines.len() as u64);
-        (self.text(&source), self.text(&within), vec![said], omitted)
     }
 
     fn text(&mut self, text: &str) -> Text {
@@ -149,8 +132,9 @@ impl Rejects {
 
 /// The row's first column other than its source and its document: most often its business key.
 fn key(row: &Row) -> Option<String> {
-    let is_document = |at| matches!(row.content, Content::Cell(cell) if cell == at);
-    let at = (0..row.columns.len()).find(|&at| row.columns[at].name != "source" && !is_document(at))?;
-    let value = row.values[at].to_text().filter(|value| !value.trim_start().starts_with('<'))?;
-    Some(format!("{} {}", row.columns[at].name, shown(&value)))
+    let is_document = |at| row.document.column() == Some(at);
+    let at = (0..row.cells.columns.len())
+        .find(|&at| row.cells.columns[at].name != "source" && !is_document(at))?;
+    let value = row.cells.values[at].to_text().filter(|value| !value.trim_start().starts_with('<'))?;
+    Some(format!("{} {}", row.cells.columns[at].name, shown(&value)))
 }

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::rows::reject::DOCUMENT_FILE;
 use crate::rows::target::{Commit, SidecarDir, Staging, lock_targets, recover, resolved};
-use crate::rows::{Content, IfExists, Origin, Row};
+use crate::rows::{Content, IfExists, InputFile, Row};
 
 impl Dataset {
     /// Writes the rows to another data set, laid out by `options`.
@@ -51,14 +51,14 @@ impl Dataset {
         };
         let mut copied = |cell: &str| {
             let Some(name) = self.own_document(Path::new(cell)) else { return Ok(cell.to_owned()) };
-            let (origin, file) = (Origin::new(cell, None, name), self.path.with_file_name(cell));
+            let (origin, file) = (InputFile::new(cell, None, name), self.path.with_file_name(cell));
             if !file.canonicalize().is_ok_and(|real| real == file) {
                 return Err(io::Error::other(format!(
                     "the document {} is missing, or is a link",
                     file.display()
                 )));
             }
-            let copy = documents.add(&Row::file(origin.into(), Content::File(file)))?;
+            let copy = documents.add(&Row::file(origin, Content::file(file)))?;
             Ok(copy.to_string_lossy().into_owned())
         };
         let cells = cells.iter().map(|cell| cell.map(&mut copied).transpose());

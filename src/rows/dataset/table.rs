@@ -14,7 +14,7 @@ use crate::rows::table::{Cell, ReadOptions, TableReader};
 use crate::rows::{Content, Staging};
 
 pub fn reader(content: &Content, options: &ReadOptions) -> Result<Box<dyn TableReader>> {
-    let Content::File(path) = content else {
+    let Some(path) = content.path() else {
         return Err(fault(
             "dataset.descriptor",
             "a data set cannot be read from a pipe or an archive".to_owned(),

@@ -9,17 +9,17 @@ use zip::read::{Config, OwnedZipFileEntry};
 use zip::unstable::read::ZipIterable;
 
 use crate::rows::guarded::open_regular;
-use crate::rows::{Content, Origin};
+use crate::rows::{Content, InputFile};
 
 pub(super) struct Archive {
-    origin: Origin,
+    origin: InputFile,
     path: Arc<Path>,
     entries: std::vec::IntoIter<OwnedZipFileEntry>,
 }
 
 impl Archive {
     /// The entries' names in a folder target start with the name in `origin`.
-    pub fn open(path: &Path, origin: Origin) -> io::Result<Archive> {
+    pub fn open(path: &Path, origin: InputFile) -> io::Result<Archive> {
         let (file, size) = open_regular(path)?;
         let mut listing = ZipIterable::try_new(BufReader::new(file), Config::default())?;
         let mut entries = listing
@@ -35,16 +35,16 @@ impl Archive {
     }
 
     /// The next entry, with its path in the archive.
-    pub fn next(&mut self) -> Option<(PathBuf, Origin, Content)> {
+    pub fn next(&mut self) -> Option<(PathBuf, InputFile, Content)> {
         let entry = self.entries.next()?;
         let name = entry.name().unwrap_or_else(|_| String::from_utf8_lossy(entry.name_raw()));
         let inner = PathBuf::from(name.replace('\\', "/").trim_start_matches('/'));
-        let origin = Origin::new(
+        let origin = InputFile::new(
             format!("{}/{}", self.origin.source, inner.display()),
             self.origin.base.clone(),
             self.origin.name.join(&inner),
         );
-        Some((inner, origin, Content::Entry(self.path.clone(), entry.into())))
+        Some((inner, origin, Content::zip_entry(self.path.clone(), entry)))
     }
 }
 

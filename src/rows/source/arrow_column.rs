@@ -10,12 +10,12 @@ use super::documents::use_cell;
 use super::table_rows::number_row;
 use crate::limits::Limits;
 use crate::rows::table::{Line, TableReader, parquet};
-use crate::rows::{Content, Failure, Origin, Reading, Row};
+use crate::rows::{Cells, Content, Failure, InputFile, Reading, Row};
 
 /// Yields a row for each document in the first column of some batches. No data is copied.
 pub struct ArrowColumn {
     reader: Box<dyn TableReader>,
-    origin: Arc<Origin>,
+    origin: Arc<InputFile>,
     /// The last row's number.
     number: Option<u64>,
 }
@@ -31,7 +31,7 @@ impl ArrowColumn {
         let batches = Box::new(batches.map(|batch| batch.map_err(io::Error::other)));
         Some(ArrowColumn {
             reader: parquet::rows_of(schema, batches, limits.max_record_size),
-            origin: Arc::new(Origin::new(name, None, name)),
+            origin: Arc::new(InputFile::new(name, None, name)),
             number: Some(0),
         })
     }
@@ -46,7 +46,7 @@ impl Source for ArrowColumn {
     fn next(&mut self, _: &Reading) -> Result<Option<Row>, Failure> {
         let line = self.reader.next().map_err(|e| Failure::broke_off(&self.origin.source, e))?;
         let Some(Line { columns, values, fault }) = line else { return Ok(None) };
-        let mut row = Row::new(self.origin.clone(), columns, values, Content::None);
+        let mut row = Row::new(self.origin.clone(), Cells { columns, values }, Content::default());
         row.fault = fault.or(use_cell(&mut row, 0).err());
         if let Some(number) = &mut self.number {
             *number += 1;

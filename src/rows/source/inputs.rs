@@ -2,14 +2,14 @@
 
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use super::archive::{Archive, is_resource_fork};
 use super::folder::{Kind, Walk};
 use super::named::{Named, folder_of, look_at};
 use super::options::{Pattern, bad};
 use super::table_rows::{Settings, TableRows};
-use super::{InputOptions, Source};
+use super::{InputOptions, Selection, Source};
+use crate::log::LeftAlone;
 use crate::message::Message;
 use crate::resolve::Roots;
 use crate::rows::content::unreadable;
@@ -17,7 +17,7 @@ use crate::rows::format::{has_extension, is_archive};
 use crate::rows::guarded::open_regular;
 use crate::rows::reject::{INDEX, INDEX_MARK};
 use crate::rows::target::{beside, resolved};
-use crate::rows::{Content, Failure, Format, Origin, Reading, RejectColumns, Row};
+use crate::rows::{Content, Failure, Format, InputFile, Reading, RejectColumns, Row};
 
 /// The rows of all the inputs, in the order they were given.
 pub struct Inputs {
@@ -31,7 +31,10 @@ pub struct Inputs {
     table: Option<TableRows>,
     blank: Option<TableRows>,
     has_found: bool,
-    left_alone: u64,
+    left_alone: LeftAlone,
+    /// The input that is being read, until it yields a row.
+    without_row: Option<PathBuf>,
+    empty_inputs: Vec<PathBuf>,
     /// While the walk is in a folder of rejects: the files that were read through its index.
     indexed: Option<foldhash::HashSet<PathBuf>>,
     /// Folders that the run writes to.
@@ -70,7 +73,9 @@ impl Inputs {
             table: None,
             blank: None,
             has_found: false,
-            left_alone: 0,
+            left_alone: LeftAlone::default(),
+            without_row: None,
+            empty_inputs: Vec::new(),
             indexed: None,
             own_folders: Vec::new(),
         })
@@ -81,9 +86,9 @@ impl Inputs {
         self.settings.needs_document = true;
     }
 
-    /// Makes a row that cannot be parsed an error: a table that is written anew would lose part of it.
-    pub fn require_whole_rows(&mut self) {
-        self.settings.is_rewritten = true;
+    /// Reads a reject target that is to be written anew. A row that cannot be parsed is then an error.
+    pub fn replay(&mut self, selection: Selection) {
+        self.settings.replayed = Some(selection);
     }
 
     /// The folders that were named, and those of the files that were.
@@ -126,8 +131,10 @@ impl Inputs {
         let source = path.to_string_lossy().into_owned();
         let name = PathBuf::from(path.file_name().unwrap_or_default());
         match kind {
-            Named::Stdin => self.take(Origin::new(source, None, "stdin.xml"), Content::Pipe(None), reading),
-            Named::Pipe => self.take(Origin::new(source, None, name), Content::Pipe(Some(path)), reading),
+            Named::Stdin => {
+                self.take(InputFile::new(source, None, "stdin.xml"), Content::pipe(None), reading)
+            }
+            Named::Pipe => self.take(InputFile::new(source, None, name), Content::pipe(Some(path)), reading),
             Named::Entry(Kind::Folder) => {
                 let index = path.join(INDEX);
                 self.walk = Some(Walk::new(path).map_err(|e| Failure::broke_off(&source, e))?);
@@ -158,7 +165,7 @@ impl Inputs {
         } else if self.pattern.matches(&inner) || has_extension(&inner, "zip") {
             return self.take_file(path, kind, inner, false, reading);
         } else {
-            self.left_alone += 1;
+            self.left_alone.add(|| path.to_string_lossy().into_owned());
         }
         Ok(None)
     }
@@ -172,39 +179,39 @@ impl Inputs {
         reading: &Reading,
     ) -> Result<Option<Row>, Failure> {
         let file = if kind == Kind::File { Ok(path.clone()) } else { admit(&self.settings.roots, &path) };
-        let mut origin = Origin::new(path.to_string_lossy().into_owned(), Some(path), name);
+        let mut origin = InputFile::new(path.to_string_lossy().into_owned(), Some(path), name);
         let file = match file {
             Ok(file) => file,
             Err(fault) => return Ok(Some(self.faulty(origin, fault))),
         };
         if has_extension(&origin.name, "zip") {
             let name = if is_named { PathBuf::new() } else { origin.name.with_extension("") };
-            match Archive::open(&file, Origin { name, ..origin.clone() }) {
+            match Archive::open(&file, InputFile { name, ..origin.clone() }) {
                 Ok(archive) => self.archive = Some(archive),
                 Err(error) => {
-                    let content = Content::File(file);
-                    return Ok(Some(Row { content, ..self.faulty(origin, unreadable(error)) }));
+                    let document = Content::file(file);
+                    return Ok(Some(Row { document, ..self.faulty(origin, unreadable(error)) }));
                 }
             }
             return Ok(None);
         }
         if has_extension(&origin.name, "gz") {
             origin.name.set_extension("");
-            return self.take(origin, Content::Gzip(file), reading);
+            return self.take(origin, Content::gzip(file), reading);
         }
-        self.take(origin, Content::File(file), reading)
+        self.take(origin, Content::file(file), reading)
     }
 
     fn take_entry(
         &mut self,
         inner: &Path,
-        origin: Origin,
+        origin: InputFile,
         entry: Content,
         reading: &Reading,
     ) -> Result<Option<Row>, Failure> {
         let is_input = self.pattern.matches(inner);
         if is_resource_fork(inner) || !(is_input || has_extension(inner, "zip")) {
-            self.left_alone += 1;
+            self.left_alone.add(|| origin.source);
             return Ok(None);
         }
         if is_archive(inner) {
@@ -215,10 +222,15 @@ impl Inputs {
     }
 
     /// A document is one row. A table is opened, for its rows to follow.
-    fn take(&mut self, origin: Origin, content: Content, reading: &Reading) -> Result<Option<Row>, Failure> {
+    fn take(
+        &mut self,
+        origin: InputFile,
+        content: Content,
+        reading: &Reading,
+    ) -> Result<Option<Row>, Failure> {
         self.has_found = true;
         match (self.format.unwrap_or_else(|| Format::of(&origin.name)), self.settings.column.as_ref()) {
-            (Format::Xml, None) => return Ok(Some(Row::file(Arc::new(origin), content))),
+            (Format::Xml, None) => return Ok(Some(Row::file(origin, content))),
             (Format::Xml, Some(_)) => {
                 let source = origin.source;
                 return Err(bad(format!(
@@ -240,13 +252,13 @@ impl Inputs {
         Ok(None)
     }
 
-    fn faulty(&mut self, origin: Origin, fault: Box<Message>) -> Row {
+    fn faulty(&mut self, origin: InputFile, fault: Box<Message>) -> Row {
         self.has_found = true;
-        Row { fault: Some(fault), ..Row::file(Arc::new(origin), Content::Missing) }
+        Row { fault: Some(fault), ..Row::file(origin, Content::missing()) }
     }
 
     fn nothing_found(&self) -> Failure {
-        let advice = match self.left_alone {
+        let advice = match self.left_alone.count {
             0 => String::new(),
             others => format!("; {others} other file(s) were left alone: choose them with --pattern"),
         };
@@ -259,9 +271,9 @@ impl Source for Inputs {
         while !reading.stop.is_requested() {
             let row = if let Some(table) = &mut self.table {
                 let row = table.next(&self.settings)?;
-                match (row.as_ref().map(|row| &row.content), &mut self.indexed) {
+                match (row.as_ref().map(|row| row.document.path()), &mut self.indexed) {
                     (None, _) => self.blank = self.table.take(),
-                    (Some(Content::File(file)), Some(indexed)) => _ = indexed.insert(file.clone()),
+                    (Some(Some(file)), Some(indexed)) => _ = indexed.insert(file.into()),
                     _ => {}
                 }
                 row
@@ -272,13 +284,16 @@ impl Source for Inputs {
             {
                 let path = walk.root.join(&inner);
                 self.step(inner, kind, path, reading)?
-            } else if let Some((path, kind)) = self.named.next() {
-                self.indexed = None;
-                self.start(path, kind, reading)?
             } else {
-                return if self.has_found { Ok(None) } else { Err(self.nothing_found()) };
+                self.empty_inputs.extend(self.without_row.take());
+                let Some((path, kind)) = self.named.next() else {
+                    return if self.has_found { Ok(None) } else { Err(self.nothing_found()) };
+                };
+                (self.indexed, self.without_row) = (None, Some(path.clone()));
+                self.start(path, kind, reading)?
             };
             if row.is_some() {
+                self.without_row = None;
                 return Ok(row);
             }
         }
@@ -294,12 +309,16 @@ impl Source for Inputs {
         self.named.as_slice().iter().all(is_document).then_some(self.named.len() as u64)
     }
 
-    fn blank(&self) -> Option<Row> {
-        self.blank.as_ref()?.blank(&self.settings)
+    fn blank(&mut self) -> Option<Row> {
+        self.blank.as_mut()?.blank(&self.settings)
     }
 
-    fn left_alone(&self) -> u64 {
-        self.left_alone
+    fn left_alone(&self) -> LeftAlone {
+        self.left_alone.clone()
+    }
+
+    fn empty_inputs(&self) -> &[PathBuf] {
+        &self.empty_inputs
     }
 }
 

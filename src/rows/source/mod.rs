@@ -8,15 +8,19 @@ mod folder;
 mod inputs;
 mod named;
 mod options;
+mod rejects;
 mod shape;
 mod table_rows;
+
+use std::path::PathBuf;
 
 #[cfg(feature = "parquet")]
 pub use arrow_column::ArrowColumn;
 pub use inputs::Inputs;
 pub use options::InputOptions;
 
-use super::{Failure, Reading, Row};
+use super::{Details, Failure, Reading, Recipe, Row};
+use crate::log::LeftAlone;
 
 /// Yields rows in order. One thread at a time asks it.
 pub trait Source: Send {
@@ -34,12 +38,31 @@ pub trait Source: Send {
     }
 
     /// A row of nulls, which gives targets their columns if there are no rows.
-    fn blank(&self) -> Option<Row> {
+    fn blank(&mut self) -> Option<Row> {
         None
     }
 
-    /// How many files in folders and archives did not match the pattern, so far.
-    fn left_alone(&self) -> u64 {
-        0
+    /// The files in folders and archives that did not match the pattern, so far.
+    fn left_alone(&self) -> LeftAlone {
+        LeftAlone::default()
+    }
+
+    /// The inputs that the user named, and that have been read to their end without yielding a row.
+    fn empty_inputs(&self) -> &[PathBuf] {
+        &[]
+    }
+}
+
+/// The rejects that one run of a replay judges. It leaves the others as they are.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Selection {
+    pub recipes: Vec<Recipe>,
+    /// The IDs of the replay's earlier runs. What those have rejected again is not judged once more.
+    pub earlier_runs: Vec<String>,
+}
+
+impl Selection {
+    fn includes(&self, details: &Details) -> bool {
+        self.recipes.contains(&details.recipe) && !self.earlier_runs.contains(&details.run)
     }
 }

@@ -1,59 +1,49 @@
 //! What each of a table's columns is for.
 
 use super::table_rows::Settings;
-use crate::rows::reject::{DETAILS, DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME, ENVELOPE, EXTRACTED};
+use crate::rows::reject::{DETAILS, DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME};
+use crate::rows::table::is_alike;
 use crate::rows::{Column, Columns};
 
 /// Worked out once for the rows that have the same columns.
 pub(super) struct Shape {
     /// As they are in the file.
     pub read: Columns,
-    /// Those that are the row's own: without what a target added.
+    /// Those that are the row's own: all but `saved`.
     pub own: Columns,
-    /// The places of `own` in `read`, unless they are all.
-    pub kept: Option<Vec<usize>>,
-    /// The four error columns, in a reject table.
-    pub errors: Option<[usize; 4]>,
-    pub details: Option<usize>,
-    pub envelope: Option<usize>,
-    pub extracted: Option<usize>,
-    /// The document's text, file and name, where a target had to add them.
+    /// The document's text, file and name, where a target had to add them, and the user names no other column.
     pub saved: Option<[usize; 3]>,
     /// The column that the user named, in `own`.
     pub named: Option<usize>,
+    /// Whether the table has the four error columns of rejects.
+    pub has_errors: bool,
+    pub details: Option<usize>,
 }
 
 impl Shape {
     pub fn new(read: &Columns, settings: &Settings) -> Shape {
-        let errors = find_all(read, settings.rejects.names());
-        let notes = [DETAILS, ENVELOPE, EXTRACTED].map(|name| errors.and_then(|_| find_exact(read, name)));
-        let [details, envelope, extracted] = notes;
-        // Naming one of these columns makes an ordinary table of it.
-        let is_named = |name: &str| settings.column.as_deref() == Some(name) && errors.is_none();
-        let saved = find_all(read, [DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME])
-            .filter(|_| !is_named(DOCUMENT) && !is_named(DOCUMENT_FILE));
-        let added: Vec<_> =
-            errors.iter().flatten().chain(notes.iter().flatten()).chain(saved.iter().flatten()).collect();
-        let kept = (!added.is_empty())
-            .then(|| (0..read.len()).filter(|at| !added.contains(&at)).collect::<Vec<_>>());
-        let own = kept
-            .as_ref()
-            .map_or_else(|| read.clone(), |kept| kept.iter().map(|&at| read[at].clone()).collect());
+        let is_named = |name| settings.column.as_deref() == Some(name);
+        let may_be_saved = settings.column.is_none() || (settings.holds_paths && !is_named(DOCUMENT_FILE));
+        let saved = find_all(read, [DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME]).filter(|_| may_be_saved);
+        let own = saved.map_or_else(
+            || read.clone(),
+            |saved| (0..read.len()).filter(|at| !saved.contains(at)).map(|at| read[at].clone()).collect(),
+        );
         let named = settings.column.as_deref().and_then(|name| find(&own, name));
-        Shape { read: read.clone(), own, kept, errors, details, envelope, extracted, saved, named }
+        let has_errors = find_all(read, settings.rejects.names()).is_some();
+        Shape { read: read.clone(), own, saved, named, has_errors, details: find_exact(read, DETAILS) }
     }
 }
 
 /// The column of this name, or else the only one that differs from it in case or in spaces around it.
-fn find(columns: &[Column], name: &str) -> Option<usize> {
+pub(super) fn find(columns: &[Column], name: &str) -> Option<usize> {
     find_exact(columns, name).or_else(|| {
-        let mut alike =
-            (0..columns.len()).filter(|&at| crate::rows::table::is_alike(&columns[at].name, name));
+        let mut alike = (0..columns.len()).filter(|&at| is_alike(&columns[at].name, name));
         alike.next().filter(|_| alike.next().is_none())
     })
 }
 
-pub(super) fn find_exact(columns: &[Column], name: &str) -> Option<usize> {
+fn find_exact(columns: &[Column], name: &str) -> Option<usize> {
     columns.iter().position(|column| column.name == name)
 }
 

@@ -7,11 +7,13 @@ use std::sync::Arc;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
 use arrow_array::{
-    Array, ArrayRef, BinaryArray, RecordBatch, StringArray, downcast_dictionary_array, new_null_array,
+    Array, ArrayRef, BinaryArray, FixedSizeListArray, MapArray, RecordBatch, StringArray, StructArray,
+    downcast_dictionary_array, new_null_array,
 };
 use arrow_cast::display::array_value_to_string;
 use arrow_cast::{CastOptions, can_cast_types, cast, cast_with_options};
-use arrow_schema::{ArrowError, DataType, Field, Schema, TimeUnit};
+use arrow_schema::{ArrowError, DataType, Field, FieldRef, Schema, TimeUnit};
+use serde_json::value::RawValue;
 
 use super::json_lines::{write_object, write_value};
 use crate::message::shown;
@@ -31,7 +33,7 @@ pub fn values(batch: &RecordBatch, index: usize) -> Vec<Value> {
 }
 
 /// The array and the index where the element really is, past a dictionary. `None` if it is null.
-fn element(array: &dyn Array, index: usize) -> Option<(&dyn Array, usize)> {
+pub fn element(array: &dyn Array, index: usize) -> Option<(&dyn Array, usize)> {
     downcast_dictionary_array! {
         array => element(array.values(), array.key(index)?),
         DataType::Null => None,
@@ -112,13 +114,6 @@ fn json(write: impl FnOnce(&mut Vec<u8>) -> io::Result<()>) -> Value {
     write(&mut out).map_or(Value::Null, |()| Value::Json(String::from_utf8_lossy(&out).into_owned()))
 }
 
-pub(super) fn is_null(value: &Value) -> bool {
-    match value {
-        Value::Arrow(array, index) => element(array, *index).is_none(),
-        value => matches!(value, Value::Null),
-    }
-}
-
 /// A type that holds the value without loss, and that is `known` if that does.
 pub(super) fn type_for<'a>(value: &'a Value, known: &'a DataType) -> &'a DataType {
     let is_text = matches!(known, DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View);
@@ -179,7 +174,7 @@ pub fn common(a: &DataType, b: &DataType) -> DataType {
 
 /// An array of type `kind`, which must hold all of `values`.
 pub(super) fn array(values: &[Value], kind: &DataType) -> Result<ArrayRef, ArrowError> {
-    if values.iter().all(is_null) {
+    if values.iter().all(Value::is_null) {
         return Ok(new_null_array(kind, values.len()));
     }
     if let Some(array) = gathered(values, kind) {
@@ -222,6 +217,55 @@ pub(super) fn narrowed(values: &[Value], field: &Field) -> io::Result<ArrayRef> 
         }
     }
     Ok(parsed)
+}
+
+/// `value` as the type of `field`, if that holds it exactly. This undoes [`plain`].
+pub fn converted(value: &Value, field: &Field) -> Option<Value> {
+    match value {
+        Value::Arrow(array, _) if array.data_type() == field.data_type() => Some(value.clone()),
+        // Arrow prints these, and cannot read them again.
+        _ if matches!(field.data_type(), DataType::Duration(_) | DataType::Union(..)) => Some(value.clone()),
+        _ => parsed(value, field).map(|array| Value::Arrow(array, 0)),
+    }
+}
+
+/// An array whose one element is `value`. Lists and structs are read from JSON.
+fn parsed(value: &Value, field: &Field) -> Option<ArrayRef> {
+    let (kind, text) = (field.data_type(), value.to_text());
+    let Some(json) = text.filter(|_| kind.is_nested()) else {
+        return narrowed(std::slice::from_ref(value), field).ok();
+    };
+    let member = |raw: &RawValue, field: &Field| match serde_json::from_str::<Option<String>>(raw.get()) {
+        Ok(text) => parsed(&text.into(), field),
+        Err(_) => parsed(&Value::Json(raw.get().into()), field),
+    };
+    let list = |item: &FieldRef| {
+        let raw: Vec<&RawValue> = serde_json::from_str(&json).ok()?;
+        let mut items = raw.iter().map(|raw| member(raw, item)).collect::<Option<Vec<_>>>()?;
+        items.push(new_null_array(item.data_type(), 0));
+        let items =
+            arrow_select::concat::concat(&items.iter().map(AsRef::as_ref).collect::<Vec<_>>()).ok()?;
+        FixedSizeListArray::try_new_with_length(item.clone(), raw.len().try_into().ok()?, items, None, 1).ok()
+    };
+    match kind {
+        DataType::List(item) | DataType::LargeList(item) | DataType::FixedSizeList(item, _) => {
+            cast_with_options(&list(item)?, kind, &CastOptions { safe: false, ..CastOptions::default() }).ok()
+        }
+        DataType::Map(entry, is_sorted) => {
+            let entries = cast(&list(entry)?, &DataType::List(entry.clone())).ok()?;
+            let (entry, offsets, entries, nulls) = entries.as_list::<i32>().clone().into_parts();
+            Some(Arc::new(
+                MapArray::try_new(entry, offsets, entries.as_struct().clone(), nulls, *is_sorted).ok()?,
+            ))
+        }
+        DataType::Struct(fields) => {
+            let raw: foldhash::HashMap<String, &RawValue> = serde_json::from_str(&json).ok()?;
+            let members =
+                fields.iter().map(|field| member(raw.get(field.name())?, field)).collect::<Option<_>>()?;
+            Some(Arc::new(StructArray::try_new(fields.clone(), members, None).ok()?))
+        }
+        _ => None,
+    }
 }
 
 fn in_utc(unit: TimeUnit) -> DataType {

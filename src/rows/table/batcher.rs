@@ -79,7 +79,7 @@ impl Batcher {
             let value = &values[self.rows - 1];
             let kind = arrow::type_for(value, field.data_type()).clone();
             self.has_long_integers[place] |= kind == DataType::Int64 && arrow::is_long_integer(value);
-            let is_first_null = !field.is_nullable() && arrow::is_null(value);
+            let is_first_null = !field.is_nullable() && value.is_null();
             self.widen(place, &kind, is_first_null);
         }
         self.source_batches += usize::from(is_from_new_batch);

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::csv_records::{Ending, Records};
 use super::{BUFFER, Cell, Header, Line, ReadOptions, Spellings, TableReader, TableWriter, Text};
 use super::{csv_header, decoded, formula, is_alike, not_appendable, not_utf8, too_large};
-use crate::message::Message;
+use crate::message::{Id, Message};
 use crate::rows::{Column, Columns, Value};
 
 /// How much of the table is searched for the header.
@@ -27,7 +27,8 @@ pub(super) fn reader(mut text: Text, usual: u8, options: &ReadOptions) -> io::Re
     records.usual_width = names.len();
     records.may_start_with_markup = names.first().zip(options.column).is_some_and(|(a, b)| is_alike(a, b));
     options.spellings.inspect(|earlier| earlier.respell(&mut names));
-    let is_escaped = options.error_columns.iter().all(|column| names.iter().any(|name| name == column));
+    let has = |column: &str| names.iter().any(|name| name == column);
+    let is_escaped = options.holds_rejects || options.error_columns.into_iter().all(has);
     names.iter_mut().filter(|_| is_escaped).for_each(formula::unescape);
     Ok(Box::new(Reader {
         records,
@@ -87,7 +88,7 @@ impl Reader {
             let rest: Vec<_> = self.records.cells().take(filled).skip(wanted - 1).collect();
             *last = Value::from_bytes(&rest.join(&self.records.delimiter));
         }
-        let malformed = |text: String| Some(Message::fatal("row.malformed", text).into());
+        let malformed = |text: String| Some(Message::fatal(Id::RowMalformed.as_str(), text).into());
         let fault = match ending {
             Ending::TooLarge => {
                 let mut fault = too_large(self.records.limit);

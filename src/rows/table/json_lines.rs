@@ -15,7 +15,7 @@ use super::{
     BUFFER, Cell, Line, ReadOptions, TableReader, TableWriter, Text, is_utf8, not_appendable, not_utf8,
     too_large,
 };
-use crate::message::{Message, shown};
+use crate::message::{Id, Message, shown};
 use crate::rows::reject::DOCUMENT;
 use crate::rows::{Column, Columns, Value};
 
@@ -73,7 +73,7 @@ impl TableReader for Reader {
 }
 
 fn parse(line: &[u8], columns: &mut Columns) -> Result<Line, Box<Message>> {
-    let malformed = |text: String| Box::new(Message::fatal("row.malformed", text));
+    let malformed = |text: String| Box::new(Message::fatal(Id::RowMalformed.as_str(), text));
     let not_json = |e: serde_json::Error| {
         let cause = match line {
             [b'[', ..] => "it starts an array; write each object on a line of its own".into(),

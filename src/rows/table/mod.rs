@@ -23,7 +23,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::{Column, Columns, Content, Failure, Format, Reading, Value};
 use crate::limits::exceeded;
-use crate::message::Message;
+use crate::message::{Id, Message};
 pub use spellings::{Spellings, is_alike};
 
 const BUFFER: usize = 128 << 10;
@@ -49,6 +49,8 @@ pub struct ReadOptions<'a> {
     pub column: Option<&'a str>,
     /// The columns that mark a reject table.
     pub error_columns: [&'a str; 4],
+    /// Whether it is known to be one, whatever its columns.
+    pub holds_rejects: bool,
     /// The names in the headers of the run's earlier tables.
     pub spellings: Option<&'a Spellings>,
     pub delimiter: Option<u8>,
@@ -139,12 +141,12 @@ fn not_appendable() -> io::Error {
 }
 
 fn too_large(limit: usize) -> Box<Message> {
-    exceeded("limit.record-size", "its size", limit, "max-record-size").into()
+    exceeded(Id::RecordSize.as_str(), "its size", limit, "max-record-size").into()
 }
 
 fn not_utf8() -> Box<Message> {
     Message::fatal(
-        "row.encoding",
+        Id::RowEncoding.as_str(),
         "it is not UTF-8; name the table's encoding with --encoding, such as windows-1252",
     )
     .into()

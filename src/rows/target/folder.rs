@@ -13,7 +13,7 @@ use super::step::{Action, STALE};
 use super::{IfExists, Stamp, Target, TargetOptions, disk};
 use crate::rows::reject::INDEX;
 use crate::rows::table::{self, TableWriter};
-use crate::rows::{Content, Failure, Format, Reading, Rejection, Row, Spool};
+use crate::rows::{Failure, Format, Rejection, Row};
 
 /// File systems allow 255 bytes, and a number may have to be added.
 const LONGEST_NAME: usize = 240;
@@ -76,7 +76,7 @@ impl Folder {
     pub fn add_listed(&mut self, row: &Row) -> io::Result<PathBuf> {
         let mut name = row.file_name();
         // A reject that stays keeps its number: someone may still have open the file whose name is now free.
-        if let Some(file) = row.origin.saved_as.as_deref().filter(|file| is_saved_as(&name, file)) {
+        if let Some(file) = row.origin.file.saved_as.as_deref().filter(|file| is_saved_as(&name, file)) {
             name.set_file_name(file.file_name().unwrap_or_default());
         }
         self.add_as(row, Path::new(&*name.to_string_lossy()))
@@ -120,10 +120,10 @@ impl Folder {
             }
         }
         let path = self.tree.join(name);
-        match write_document(&path, row) {
+        match row.save_document(&path) {
             Err(error) if error.kind() == ErrorKind::NotFound => {
                 fs::create_dir_all(path.parent().unwrap_or(&self.tree))?;
-                write_document(&path, row)
+                row.save_document(&path)
             }
             written => written,
         }
@@ -275,18 +275,6 @@ pub(in crate::rows) fn remove_written(folder: &Path) -> io::Result<()> {
     if listed.exists() { fs::remove_file(listed) } else { Ok(()) }
 }
 
-/// Writes a file that must not exist yet, and returns its size.
-fn write_document(path: &Path, row: &Row) -> io::Result<u64> {
-    if let Content::Spool(Spool { file, path: Some(spool) }) = &row.content
-        && fs::hard_link(spool, path).is_ok()
-    {
-        return Ok(file.metadata()?.len());
-    }
-    let mut file = File::create_new(path)?;
-    row.open(&Reading::default(), |opened| opened.write_to(&mut file)).map_err(io::Error::other)??;
-    if let Content::Bytes(bytes) = &row.content { Ok(bytes.len() as u64) } else { file.stream_position() }
-}
-
 /// A relative path that stays in the folder and is none of our own, whatever an archive or a table says.
 fn harmless(name: &Path) -> PathBuf {
     let steps = name
@@ -343,9 +331,7 @@ impl Target for FolderTarget {
     fn expect(&mut self, row: &Row) -> Result<(), Failure> {
         match &mut self.index {
             Some((layout, _)) => layout.expect(row),
-            None if matches!(row.content, Content::None) && row.fault.is_none() => {
-                Err(no_documents(&self.path))
-            }
+            None if !row.document.is_expected() && row.fault.is_none() => Err(no_documents(&self.path)),
             None => Ok(()),
         }
     }
@@ -353,12 +339,10 @@ impl Target for FolderTarget {
     fn write(&mut self, row: &Row, rejection: Option<&Rejection>) -> Result<(), Failure> {
         let not_written = |e| Failure::not_written(&self.path, e);
         let Some((layout, index)) = &mut self.index else {
-            return match row.content {
-                // The file that these records are from is written in their stead.
-                Content::Missing if row.record.is_some() => Ok(()),
-                Content::None => Err(no_documents(&self.path)),
-                _ => self.folder.add(row).map(drop).map_err(not_written),
-            };
+            if !row.document.is_expected() {
+                return Err(no_documents(&self.path));
+            }
+            return self.folder.add(row).map(drop).map_err(not_written);
         };
         layout.check(row)?;
         let file = layout.saves(row).then(|| self.folder.add_listed(row)).transpose().map_err(not_written)?;

@@ -2,17 +2,21 @@
 
 use std::borrow::Cow;
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::TargetOptions;
 use crate::message::shown;
-use crate::rows::reject::{DETAILS, DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME, ENVELOPE, EXTRACTED};
+use crate::rows::reject::{CHECKED, DETAILS, DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME, portable};
 use crate::rows::table::Cell;
-use crate::rows::{Column, Columns, Content, Failure, Format, Rejection, Row, Value};
+use crate::rows::{
+    Column, Columns, Details, Failure, Format, Readiness, RejectColumns, Rejection, Row, Value,
+};
 
 /// How many columns a row may get.
-const MOST_ADDED: usize = 10;
+const MOST_ADDED: usize = 9;
+/// A spreadsheet cuts a longer cell short.
+pub(super) const SPREADSHEET_CELL: usize = 32_000;
 
 /// How a document that is in none of the row's cells was saved.
 pub(super) enum Saved {
@@ -22,32 +26,33 @@ pub(super) enum Saved {
 }
 
 pub(super) struct Layout {
-    /// The input's columns to keep, or none for all.
-    picked: Vec<String>,
-    errors: Option<[Column; 4]>,
-    details: Option<Column>,
+    options: RejectColumns,
+    /// In a reject target: the four error columns, and the details.
+    errors: Option<[Column; 5]>,
+    longest_details: usize,
     /// Whether this is the table in a folder of rejects.
     is_index: bool,
     document: [Column; 3],
-    envelope: Column,
-    extracted: Option<(Column, Value)>,
+    confirmation: Column,
     checked: Option<Columns>,
     /// The columns of the input's first row, and whether its document is apart from them.
     expected: Option<(Columns, bool)>,
 }
 
 impl Layout {
-    pub fn new(format: Format, TargetOptions { rejects, fields, .. }: TargetOptions) -> Layout {
-        let fields: Vec<_> = fields.iter().map(ToString::to_string).collect();
+    pub fn new(format: Format, TargetOptions { rejects, .. }: TargetOptions) -> Layout {
+        let with_details = |[a, b, c, d]: [&str; 4]| [a, b, c, d, DETAILS].map(Column::new);
         Layout {
-            picked: rejects.map(|it| it.reject_columns.clone()).unwrap_or_default(),
-            errors: rejects.map(|it| it.names().map(Column::new)),
-            details: (rejects.is_some() && matches!(format, Format::Jsonl | Format::Xml))
-                .then(|| Column::new(DETAILS)),
+            options: rejects.cloned().unwrap_or_default(),
+            errors: rejects.map(|columns| with_details(columns.names())),
+            longest_details: if let Format::Csv | Format::Tsv = format {
+                SPREADSHEET_CELL
+            } else {
+                usize::MAX
+            },
             is_index: false,
             document: [DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME].map(Column::new),
-            envelope: Column::new(ENVELOPE),
-            extracted: (!fields.is_empty()).then(|| (Column::new(EXTRACTED), Value::Text(fields.join("\n")))),
+            confirmation: Column::new(CHECKED),
             checked: None,
             expected: None,
         }
@@ -58,11 +63,12 @@ impl Layout {
     }
 
     pub fn expect(&mut self, row: &Row) -> Result<(), Failure> {
-        self.expected = Some((row.columns.clone(), self.adds_document(row)));
-        let exists = |name: &str| row.get(name).is_some() || (name == DOCUMENT && self.adds_document(row));
-        match self.picked.iter().find(|name| !exists(name)).filter(|_| row.fault.is_none()) {
+        self.expected = Some((row.cells.columns.clone(), self.adds_document(row)));
+        let exists =
+            |name: &str| row.cells.get(name).is_some() || (name == DOCUMENT && self.adds_document(row));
+        match self.options.reject_columns.iter().find(|name| !exists(name)).filter(|_| row.fault.is_none()) {
             Some(name) => {
-                let names: Vec<_> = row.columns.iter().map(|column| shown(&column.name)).collect();
+                let names: Vec<_> = row.cells.columns.iter().map(|column| shown(&column.name)).collect();
                 let text = format!(
                     "--reject-columns: the input has no column `{name}` (case counts), only {}",
                     names.join(", ")
@@ -75,17 +81,14 @@ impl Layout {
 
     /// Refuses a row that has a column with the name of one that is added.
     pub fn check(&mut self, row: &Row) -> Result<(), Failure> {
-        if self.checked.as_ref().is_some_and(|checked| Arc::ptr_eq(checked, &row.columns)) {
+        if self.checked.as_ref().is_some_and(|checked| Arc::ptr_eq(checked, &row.cells.columns)) {
             return Ok(());
         }
         const FLAGS: [&str; 4] = ["count", "message", "fields", "codes"];
         let mut taken: Vec<_> =
-            row.columns.iter().map(|it| &it.name).filter(|name| self.is_picked(name)).collect();
+            row.cells.columns.iter().map(|it| &it.name).filter(|name| self.is_picked(name)).collect();
         let document = self.document.iter().filter(|_| self.adds_document(row));
-        let envelope = self.errors.as_ref().and(row.envelope.as_ref()).map(|_| &self.envelope);
-        let notes =
-            self.details.iter().chain(envelope).chain(self.extracted.iter().map(|(column, _)| column));
-        let added = self.errors.iter().flatten().chain(notes).chain(document);
+        let added = self.errors.iter().flatten().chain(document);
         for (index, Column { name, .. }) in added.enumerate() {
             if taken.contains(&name) {
                 let advice = match FLAGS.get(index).filter(|_| self.errors.is_some()) {
@@ -99,46 +102,48 @@ impl Layout {
             }
             taken.push(name);
         }
-        self.checked = Some(row.columns.clone());
+        self.checked = Some(row.cells.columns.clone());
         Ok(())
     }
 
     /// Whether the row has a document that must be saved apart from its cells.
     pub fn saves(&self, row: &Row) -> bool {
-        self.adds_document(row) && !matches!(row.content, Content::Missing)
+        self.adds_document(row) && row.document.exists()
     }
 
+    /// In a reject target, a row without a `rejection` keeps the one that it was read with.
     pub fn cells<'a>(
         &'a self,
         row: &'a Row,
         rejection: Option<&Rejection>,
         saved: Option<Saved>,
     ) -> io::Result<Vec<Cell<'a>>> {
-        let own = row.columns.iter().zip(&row.values).filter(|(column, _)| self.is_picked(&column.name));
-        let mut cells = Vec::with_capacity(row.values.len() + MOST_ADDED);
+        let own = row.cells.iter().filter(|(column, _)| self.is_picked(&column.name));
+        let mut cells = Vec::with_capacity(row.cells.values.len() + MOST_ADDED);
         cells.extend(own.map(|(column, value)| Cell { column, value: Cow::Borrowed(value) }));
-        if let Some((columns, rejection)) = self.errors.as_ref().zip(rejection) {
-            cells.extend(owned(columns, rejection.values()));
-        }
-        if let Some((column, rejection)) = self.details.as_ref().zip(rejection) {
-            cells.push(Cell { column, value: Cow::Owned(rejection.details(row, self.is_index)?) });
+        let prior = row.origin.prior.as_deref();
+        let why = self.errors.as_ref().and_then(|_| match rejection {
+            Some(why) => Some((why.values(), Details::new(row, why, &self.options))),
+            None => prior.map(|prior| (prior.errors.clone(), prior.details.clone())),
+        });
+        let needs_check = why.as_ref().is_some_and(|(_, details)| details.replay == Readiness::NeedsCheck);
+        if let Some((columns, ([a, b, c, d], details))) = self.errors.as_ref().zip(why) {
+            let error_columns = self.options.are_renamed().then(|| self.options.names().map(String::from));
+            let details = Details { in_folder: self.is_index, error_columns, ..details };
+            cells.extend(owned(columns, [a, b, c, d, Value::Json(details.into_json(self.longest_details)?)]));
         }
         if self.adds_document(row) {
             let (text, file) = match saved {
                 Some(Saved::Text(text)) => (Value::Text(text), Value::Null),
-                Some(Saved::File(file)) => (Value::Null, portable(&file)),
+                Some(Saved::File(file)) => (Value::Null, Value::Text(portable(&file))),
                 None => (Value::Null, Value::Null),
             };
-            // A replay has to know where the path of a missing file starts from.
-            let table = row.origin.named_in.clone().filter(|_| matches!(row.content, Content::Missing));
-            let name = table.unwrap_or_else(|| row.file_name());
-            cells.extend(owned(&self.document, [text, file, portable(&name)]));
+            cells.extend(owned(&self.document, [text, file, Value::Text(portable(&row.file_name()))]));
         }
-        if let Some(tags) = row.envelope.as_deref().filter(|_| self.errors.is_some()) {
-            cells.push(Cell { column: &self.envelope, value: Cow::Owned(tags.into()) });
+        if needs_check {
+            let value = prior.map(|prior| prior.checked.clone()).unwrap_or_default();
+            cells.push(Cell { column: &self.confirmation, value: Cow::Owned(value) });
         }
-        let extracted = self.extracted.iter().filter(|_| self.keeps_document(row));
-        cells.extend(extracted.map(|(column, value)| Cell { column, value: Cow::Borrowed(value) }));
         Ok(cells)
     }
 
@@ -150,33 +155,25 @@ impl Layout {
         cells.extend(
             self.errors
                 .iter()
-                .flat_map(|columns| owned(columns, [0.into(), "".into(), "".into(), "".into()])),
+                .flat_map(|columns| owned(columns, [0.into(), "".into(), "".into(), "".into(), "".into()])),
         );
         cells.extend(owned(&self.document, Default::default()).filter(|_| *adds_document));
         Some(cells)
     }
 
     fn is_picked(&self, name: &str) -> bool {
-        self.picked.is_empty() || self.picked.iter().any(|picked| picked == name)
-    }
-
-    fn keeps_document(&self, row: &Row) -> bool {
-        self.is_picked(if let Content::Cell(at) = row.content { &row.columns[at].name } else { DOCUMENT })
+        self.options.keeps(name)
     }
 
     /// A passed row that names its document's file needs no copy of it. A reject does, to be mended.
     fn adds_document(&self, row: &Row) -> bool {
-        let is_apart = !matches!(row.content, Content::None | Content::Cell(_));
+        let is_apart = row.document.is_expected() && row.document.column().is_none();
         is_apart
             && self.is_picked(DOCUMENT)
-            && (self.errors.is_some() || row.origin.named_in.is_none() || row.record.is_some())
+            && (self.errors.is_some() || row.origin.file.named_in.is_none() || row.origin.record.is_some())
     }
 }
 
 fn owned<const N: usize>(columns: &[Column; N], values: [Value; N]) -> impl Iterator<Item = Cell<'_>> {
     columns.iter().zip(values).map(|(column, value)| Cell { column, value: Cow::Owned(value) })
-}
-
-fn portable(path: &Path) -> Value {
-    Value::Text(path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"))
 }

@@ -29,7 +29,6 @@ pub use step::Action;
 #[cfg(feature = "parquet")]
 use super::dataset::Destination;
 use super::{Failure, Format, RejectColumns, Rejection, Row};
-use crate::records::Field;
 
 /// Takes rows in order. Dropped without being published, it leaves nothing behind.
 pub trait Target {
@@ -56,8 +55,6 @@ pub struct TargetOptions<'a> {
     pub if_exists: IfExists,
     /// Makes it a reject target.
     pub rejects: Option<&'a RejectColumns>,
-    /// For a reject target, the fields that its rows have been given.
-    pub fields: &'a [Field],
     #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     pub dataset: &'a DatasetOptions,
     /// For the reject target that a replay reads: the saved documents that its old rows name. They go with the

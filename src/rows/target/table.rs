@@ -5,7 +5,7 @@ use std::fs;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::layout::{Layout, Saved};
+use super::layout::{Layout, SPREADSHEET_CELL, Saved};
 use super::staging::Staging;
 use super::{Action, IfExists, SidecarDir, Target, TargetOptions, disk};
 use crate::rows::content::declared_utf8;
@@ -18,8 +18,6 @@ use crate::xml::{Decoded, Input};
 /// The largest passed document in a cell.
 const PASSED_CELL: usize = 64 << 20;
 const REJECT_CELL: usize = 1 << 20;
-/// A spreadsheet cuts a longer cell short.
-const SPREADSHEET_CELL: usize = 32_000;
 
 enum Writer {
     File(Box<dyn TableWriter>),

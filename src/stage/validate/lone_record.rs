@@ -1,87 +1,90 @@
-//! Judging a record that was cut from its file before: by an earlier stage, or an earlier run.
+//! Judging a record without the rest of its file: in a replay, or by a schema for single records.
 
-use super::extract::Extractor;
-use super::foresight::recall;
+use std::path::Path;
+
+use super::stage::{Validate, not_noted};
 use crate::engine::{Outcome, Verdict};
-use crate::message::Message;
-use crate::records::{Field, Rewrapped, Surveyed, has_unknown_root, rewrap};
-use crate::rows::{Content, Earlier, Failure, Opened, Row, Value};
-use crate::stage::Judgement;
+use crate::message::{Message, shown};
+use crate::records::{Cutter, RecordPath, Request, has_unknown_root, rewrap};
+use crate::rows::{Failure, Opened};
 use crate::xml::Input;
 
-const NEEDS_FILE: &str = "record.needs-file";
-/// The faults that only the other records can settle.
-pub(super) const ACROSS_RECORDS: [&str; 5] =
-    ["xsd.duplicate-key", "xsd.keyref", "xsd.key-field", "xsd.duplicate-id", "xsd.idref"];
+/// What a stage makes of a record alone.
+pub(super) struct Alone {
+    pub outcome: Outcome,
+    /// Empty if the record could not be read.
+    pub fields: Vec<Option<String>>,
+    /// For each field, whether its path leads into the record.
+    pub own_fields: Vec<bool>,
+    /// The record's new text, if it passes and gets defaults or namespace declarations.
+    pub edited: Option<String>,
+    /// Whether only its place among the other records could tell which declaration it has.
+    pub is_ambiguous: bool,
+}
 
-impl Extractor<'_> {
-    /// Judges the row by the declaration that it has within the start tags `envelope`.
-    pub(super) fn judge_lone(&mut self, row: &mut Row, envelope: &str) -> Result<Judgement, Failure> {
-        let limits = &self.stage.validator.options().limits;
-        let wrapped = match row
-            .open(self.reading, |opened| opened.with_input(|input| rewrap(input, envelope, limits)))
-        {
-            Ok(Ok(wrapped)) => wrapped,
-            Ok(Err(fatal)) | Err(fatal) => return Ok(Outcome::stopped(*fatal).into()),
-        };
-        if let Some(reason) = row.earlier.as_deref().and_then(|it| needs_file(it, wrapped.depth)) {
-            return Ok(Outcome::refused(reason).into());
-        }
-        let document = Opened::Text(&wrapped.text).into_document(row.origin.base.as_deref());
-        let surveyed = self.survey(document, Some(wrapped.depth))?;
-        // A schema for single records knows nothing of their envelope.
-        if wrapped.depth > 0 && has_unknown_root(&surveyed.outcome) {
-            return self.judge_lone(row, "");
-        }
-        if let Some(earlier) = row.earlier.as_deref().filter(|_| surveyed.is_ambiguous) {
-            let why = "the schema declares the record differently by its place among the others";
-            return Ok(Outcome::refused(stays(earlier, why)).into());
-        }
-        let mut outcome = self.unwrap(row, &wrapped, surveyed)?;
-        wrapped.restore_columns(&mut outcome.messages);
-        recall(self.stage.place, row, &mut outcome);
-        Ok(outcome.into())
-    }
-
-    fn unwrap(&mut self, row: &mut Row, wrapped: &Rewrapped, surveyed: Surveyed) -> Result<Outcome, Failure> {
-        if !matches!(surveyed.outcome.verdict, Verdict::Valid | Verdict::WellFormed) {
-            return Ok(surveyed.outcome);
-        }
-        let (mut text, not_spooled) = (wrapped.text.as_bytes(), |e| self.reading.not_spooled(e));
-        let mut cutter = surveyed.cut(Input::Text(&mut text)).map_err(not_spooled)?;
-        let Some(record) = cutter.next_record().map_err(not_spooled)? else {
-            return Ok(surveyed.outcome.clone());
-        };
-        // Whoever retyped the record may have left out a namespace, which it then had only from the envelope.
-        if (surveyed.has_edits || cutter.inherits_namespaces()) && self.passes(&record.outcome) {
-            row.replace_content(Content::Bytes(cutter.fragment(&record, true).map_err(not_spooled)?));
-        }
-        // What stood in the envelope is gone, so such a field keeps the value that it had.
-        let value = |(field, found): (&Field, Option<String>)| match row.get(&field.name) {
-            Some(old) if found.is_none() && field.path.is_absolute() => old.clone(),
-            _ => Value::from(found),
-        };
-        let values: Vec<_> = self.stage.records.field.iter().zip(record.fields).map(value).collect();
-        self.fields.add(row, values)?;
-        Ok(record.outcome)
+impl From<Outcome> for Alone {
+    fn from(outcome: Outcome) -> Alone {
+        Alone { outcome, fields: Vec::new(), own_fields: Vec::new(), edited: None, is_ambiguous: false }
     }
 }
 
-/// `depth` is that of the record's envelope.
-fn needs_file(earlier: &Earlier, depth: usize) -> Option<Message> {
-    const WHY: &str =
-        "a fault of a key, a keyref, an ID or the record's own place cannot be judged in one record";
-    let is_of_record = earlier.fields.split(',').any(|path| path.matches('/').count() == depth + 1);
-    let is_misplaced = |code: &str| code == "xsd.unexpected-element" && is_of_record && depth > 0;
-    earlier
-        .each_code()
-        .find(|code| *code == NEEDS_FILE || ACROSS_RECORDS.contains(code) || is_misplaced(code))?;
-    Some(stays(earlier, WHY))
-}
+impl Validate {
+    /// Judges `record` by the declaration that it has within the start tags `tags`. It must be an `element`.
+    pub(super) fn judge_alone(
+        &self,
+        record: Input,
+        tags: &str,
+        element: Option<&str>,
+        base: Option<&Path>,
+    ) -> Result<Alone, Failure> {
+        let wrapped = match rewrap(record, tags, &self.validator.options().limits) {
+            Ok(wrapped) => wrapped,
+            Err(fatal) => return Ok(Outcome::stopped(*fatal).into()),
+        };
+        let path = RecordPath::within(wrapped.depth, element);
+        let request = Request { record: Some(&path), wrappers: wrapped.depth, ..self.request() };
+        let surveyed = self.survey(Opened::Text(&wrapped.text).into_document(base), request)?;
+        let (mut outcome, own_fields) = (surveyed.outcome.clone(), surveyed.own_fields.clone());
+        let is_for_records = wrapped.depth > 0 && has_unknown_root(&outcome);
+        let Some(mut record) = surveyed.records().and_then(|mut all| all.next()).map_err(not_noted)? else {
+            if let Some(name) = element.filter(|_| is_for_records || outcome.verdict != Verdict::Refused) {
+                let text = format!(
+                    "the record was the element {0}, and is no longer: make it {0} again",
+                    shown(name)
+                );
+                outcome = Outcome::refused(Message::error("record.other-element", text));
+            }
+            return Ok(outcome.into());
+        };
+        if is_for_records {
+            let bare = self.judge_alone(Input::Text(&mut wrapped.bare.as_bytes()), "", None, base)?;
+            return Ok(Alone { fields: self.combined(record.fields, bare.fields), own_fields, ..bare });
+        }
+        if outcome.is_ok() {
+            outcome.messages.append(&mut record.outcome.messages);
+            (outcome.verdict, outcome.omitted) = (record.outcome.verdict, record.outcome.omitted);
+        }
+        wrapped.start_tags.undo(&mut outcome.messages);
+        // Whoever retyped the record may have left out a namespace, which it then has only from the envelope.
+        let is_edited =
+            (surveyed.has_edits || !record.context.declarations.is_empty()) && self.passes(&outcome);
+        let cut = is_edited.then(|| Cutter::new(Input::Text(&mut wrapped.text.as_bytes())).fragment(&record));
+        let edited = cut.transpose().map_err(not_noted)?.map(|fragment| record.with_defaults(fragment));
+        Ok(Alone { outcome, fields: record.fields, own_fields, edited, is_ambiguous: surveyed.is_ambiguous })
+    }
 
-fn stays(earlier: &Earlier, why: &str) -> Message {
-    Message {
-        path: Some(earlier.fields.clone()).filter(|it| !it.is_empty()),
-        ..Message::error(NEEDS_FILE, earlier.still(&format!("{why}: mend the whole file and run that again")))
+    /// The fields of a record that has a schema of its own. Only `bare` has seen that schema's defaults, and
+    /// only `in_envelope` the root that an absolute path starts from.
+    pub(super) fn combined(
+        &self,
+        mut in_envelope: Vec<Option<String>>,
+        bare: Vec<Option<String>>,
+    ) -> Vec<Option<String>> {
+        for ((value, own), field) in in_envelope.iter_mut().zip(bare).zip(&self.records.field) {
+            if !field.path.is_absolute() || value.is_none() {
+                *value = own;
+            }
+        }
+        in_envelope
     }
 }

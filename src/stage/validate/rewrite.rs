@@ -1,112 +1,102 @@
-//! A document with its defaults and without its rejected records. What is left must be valid too.
+//! Writing a document anew, with its defaults and without some of its records. What is left must be valid too.
 
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::panic::resume_unwind;
 use std::thread;
 
-use super::extract::{Extractor, with_cutter};
-use crate::engine::{Outcome, Verdict};
-use crate::message::{Condition, Message};
-use crate::records::{Record, Surveyed};
-use crate::rows::{Content, Failure, Opened, Pipe, Row, WriteBehind};
+use super::stage::Validate;
+use crate::engine::Outcome;
+use crate::message::Message;
+use crate::records::{Fate, Record, Surveyed};
+use crate::rows::{Content, Failure, Opened, Pipe, Reading, Row};
 
-pub(super) struct Rewritten {
-    pub content: Content,
-    /// The first of the records that it lacks.
-    pub left_out: Vec<Vec<u8>>,
+pub(super) struct Rewriting<'a> {
+    pub row: &'a Row,
+    pub surveyed: &'a Surveyed,
+    /// The stages that the new document has to pass.
+    pub checks: &'a [&'a Validate],
+    pub reading: &'a Reading,
 }
 
-impl Extractor<'_> {
-    /// The new document, or else why the whole file has to be rejected.
-    pub(super) fn rewrite(
+/// Why a document could not be written anew.
+pub(super) enum Fault {
+    Unreadable(Message),
+    /// The new one does not pass the check at this index, with this outcome.
+    Invalid(usize, Outcome),
+}
+
+impl Fault {
+    pub fn into_outcome(self) -> Outcome {
+        match self {
+            Fault::Unreadable(why) => Outcome::refused(why),
+            Fault::Invalid(_, outcome) => outcome,
+        }
+    }
+}
+
+impl Rewriting<'_> {
+    /// See [`Surveyed::rewrite`] for the arguments. The outer error is one of a temporary file.
+    pub fn run(
         &self,
-        row: &Row,
-        surveyed: &Surveyed,
-    ) -> Result<Result<Rewritten, Outcome>, Failure> {
-        let (mut dropped, options) = (Dropped::default(), self.stage.validator.options());
-        let mut keep = |record: &Record| {
-            let passes = self.passes(&record.outcome);
-            if !passes {
-                dropped.add(&record.outcome, options.max_messages);
-            }
-            passes
-        };
-        let mut write = |out: &mut dyn Write| {
-            with_cutter(row, surveyed, self.reading, |cutter| cutter.rewrite(out, &mut keep))
-        };
+        decide: &mut dyn FnMut() -> io::Result<Fate>,
+        left_out: &mut dyn FnMut(&Record, &str) -> io::Result<()>,
+    ) -> Result<Result<Content, Fault>, Failure> {
+        let Rewriting { row, surveyed, checks, reading } = *self;
+        let base = row.origin.file.base.as_deref();
         let validate =
-            |opened: Opened| self.stage.validator.validate(opened.into_document(row.origin.base.as_deref()));
-        let mut has_passed = false;
-        let (written, content) = if let Content::Spool(_) | Content::Sealed(_) = row.content {
-            let spool = self.reading.spool().map_err(|e| self.reading.not_spooled(e))?;
-            let mut file = &spool.file;
+            |stage: &Validate, opened: Opened| stage.validator.validate(opened.into_document(base));
+        let mut write = |out: &mut dyn Write| {
+            let written =
+                row.open(reading, |it| it.with_input(|input| surveyed.rewrite(input, out, decide, left_out)));
+            written.unwrap_or_else(|fault| Err(io::Error::other(*fault)))
+        };
+        let (mut buffer, mut first_outcome) = (row.buffer(reading), None);
+        let written = match checks.first().filter(|first| row.document.is_large() && takes_streams(first)) {
+            None => write(&mut buffer),
             // A large file is validated while it is written.
-            let written = if surveyed.has_faulty_records && self.stage.takes_streams() {
-                let (tee, mut copy) = Pipe::tee(WriteBehind::new(file), &self.reading.stop);
-                thread::scope(|scope| {
-                    let writing = scope.spawn(|| write(&mut buffered(tee)));
-                    has_passed = self.passes(&validate(Opened::Stream(&mut copy)));
-                    drop(copy);
-                    writing.join().unwrap_or_else(|panic| resume_unwind(panic))
-                })?
-            } else {
-                write(&mut buffered(&mut file))?
-            };
-            (written, Content::Spool(spool))
-        } else {
-            let mut bytes = Vec::new();
-            (write(&mut bytes)?, Content::Bytes(bytes))
+            Some(first) => thread::scope(|scope| {
+                if checks.len() == 1 {
+                    buffer.write_behind();
+                }
+                let (tee, mut copy) = Pipe::tee(&mut buffer, &reading.stop);
+                let validating = scope.spawn(move || validate(first, Opened::Stream(&mut copy)));
+                let written = write(&mut BufWriter::with_capacity(256 << 10, tee));
+                first_outcome = Some(validating.join().unwrap_or_else(|panic| resume_unwind(panic)));
+                written
+            }),
         };
-        let left_out = match written {
-            Ok(left_out) => left_out,
-            Err(fault) => return Ok(Err(Outcome::refused(fault))),
-        };
-        let rest = Row::file(row.origin.clone(), content);
-        if dropped.records > 0 && !has_passed {
-            let outcome = rest.open(self.reading, validate).unwrap_or_else(|fault| Outcome::refused(*fault));
-            let cause = outcome.messages.iter().find(|it| it.condition > Condition::Warning);
-            if let Some(cause) = cause.filter(|_| !self.passes(&outcome)) {
-                return Ok(Err(dropped.blame(cause)));
+        if let Err(error) = written {
+            return cause_of(error, reading).map(|why| Err(Fault::Unreadable(why)));
+        }
+        let new = Content::from(buffer);
+        for (index, stage) in checks.iter().enumerate() {
+            let outcome =
+                first_outcome.take().map_or_else(|| new.open(reading, |it| validate(stage, it)), Ok);
+            let outcome = outcome.map_err(|e| reading.not_spooled(e))?;
+            if !stage.passes(&outcome) {
+                return Ok(Err(Fault::Invalid(index, outcome)));
             }
         }
-        Ok(Ok(Rewritten { content: rest.content, left_out }))
+        Ok(Ok(new))
     }
 }
 
-fn buffered(out: impl Write) -> BufWriter<impl Write> {
-    BufWriter::with_capacity(256 << 10, out)
+/// Whether a stream is as cheap as a file. Where the document may be read a second time, it has to be copied.
+fn takes_streams(stage: &Validate) -> bool {
+    let options = stage.validator.options();
+    !options.schema.is_empty()
+        && !options.follow_hints
+        && options.schema_dir.is_none()
+        && options.catalog.is_empty()
 }
 
-/// The records that are left out of a file.
-#[derive(Default)]
-struct Dropped {
-    records: u64,
-    messages: Vec<Message>,
-    omitted: u64,
+/// Why a document could not be read again. The error is a failure of anything else.
+pub(super) fn cause_of(error: io::Error, reading: &Reading) -> Result<Message, Failure> {
+    error.downcast().map_err(|other| other.downcast().unwrap_or_else(|other| reading.not_spooled(other)))
 }
 
-impl Dropped {
-    fn add(&mut self, outcome: &Outcome, most: usize) {
-        let room = most.saturating_sub(self.messages.len()).min(outcome.messages.len());
-        self.records += 1;
-        self.messages.extend_from_slice(&outcome.messages[..room]);
-        self.omitted += outcome.omitted + (outcome.messages.len() - room) as u64;
-    }
-
-    /// The outcome of a file that has the fault `cause` without these records.
-    fn blame(self, cause: &Message) -> Outcome {
-        let Dropped { records, mut messages, omitted } = self;
-        let text = format!(
-            "without its {records} rejected record(s) the file would not be valid; mend those, and send it again"
-        );
-        // The cause's place is one in the shortened file, which nobody will see.
-        let cause = Message {
-            position: None,
-            path: None,
-            text: format!("without them: {}", cause.text),
-            ..cause.clone()
-        };
-        messages.splice(..0, [Message::error("record.rest-invalid", text), cause]);
-        Outcome { verdict: Verdict::Invalid, messages, omitted, schema: None, unchecked: Vec::new() }
-    }
+/// Copies a pinned file that goes on as it is. Returns the outcome of one that has changed since it was judged.
+pub(super) fn held(row: &mut Row, reading: &Reading) -> Result<Option<Outcome>, Failure> {
+    row.hold(reading)?;
+    Ok(row.fault.as_deref().cloned().map(Outcome::refused))
 }

@@ -36,7 +36,7 @@ pub struct AttributeList {
 pub struct Dtd {
     entities: HashMap<Box<str>, Entity>,
     pub attribute_lists: HashMap<Box<str>, Rc<AttributeList>>,
-    /// The DOCTYPE's text, unless the tables above are empty.
+    /// The DOCTYPE's text.
     pub written: Option<Box<str>>,
     /// Whether an entity may be declared where we do not read.
     is_partial: bool,
@@ -44,6 +44,8 @@ pub struct Dtd {
     added: u64,
     /// Warnings for the entities that XML allows, but whose text we do not have.
     pub not_expanded: Vec<Message>,
+    /// The offset and the name of the last reference to such an entity.
+    last_not_expanded: Option<(u64, Box<str>)>,
 }
 
 /// How much entities may add at a given place in the document.
@@ -56,6 +58,17 @@ pub struct Allowance<'l> {
 impl Dtd {
     pub fn is_unparsed_entity(&self, name: &str) -> bool {
         matches!(self.entities.get(name), Some(Entity::Unparsed))
+    }
+
+    pub fn has_declarations(&self) -> bool {
+        !self.entities.is_empty() || !self.attribute_lists.is_empty()
+    }
+
+    /// The warning for an entity that was not expanded at `offset` or later.
+    #[inline]
+    pub fn not_expanded_since(&self, offset: u64) -> Option<Message> {
+        let (_, name) = self.last_not_expanded.as_ref().filter(|(at, _)| *at >= offset)?;
+        Some(reference::not_expanded(name))
     }
 
     /// Counts `length` more bytes of text that the document does not itself hold.
@@ -90,6 +103,7 @@ impl Dtd {
             Some(Entity::Unparsed) => Err(misused(name, "is unparsed data, not text", "WFC: Parsed Entity")),
             None if !self.is_partial => Err(reference::undeclared(name).into()),
             Some(Entity::External) | None => {
+                self.last_not_expanded = Some((allowance.offset, name.into()));
                 if self.not_expanded.len() < MOST_NOT_EXPANDED {
                     let warning = reference::not_expanded(name);
                     if self.not_expanded.iter().all(|earlier| earlier.found != warning.found) {

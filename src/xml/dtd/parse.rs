@@ -64,8 +64,7 @@ pub fn parse(cursor: &mut Cursor<'_>, standalone: bool, allowance: Allowance<'_>
     }
     cursor.expect(">", "'>'")?;
     let mut dtd = subset.dtd;
-    dtd.written =
-        (dtd.entities.len() + dtd.attribute_lists.len() > 0).then(|| cursor.text[..cursor.at].into());
+    dtd.written = Some(cursor.text[..cursor.at].into());
     Ok(dtd)
 }
 

@@ -209,7 +209,18 @@ impl<'a> Reader<'a> {
         self.due == Due::End
     }
 
-    /// The DOCTYPE as it is written, if it declares anything that a part of the document may need.
+    /// Whether what was read from `offset` on may mean something else, or be malformed, without the DOCTYPE.
+    pub fn needs_doctype_since(&self, offset: u64) -> bool {
+        self.dtd.has_declarations() || self.not_expanded_since(offset).is_some()
+    }
+
+    /// The warning for an entity at `offset` or later whose text we do not have, and have left out.
+    #[inline]
+    pub fn not_expanded_since(&self, offset: u64) -> Option<Message> {
+        self.dtd.not_expanded_since(offset)
+    }
+
+    /// The DOCTYPE as it is written.
     pub fn doctype(&self) -> Option<&str> {
         self.dtd.written.as_deref()
     }

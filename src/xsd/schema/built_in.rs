@@ -5,8 +5,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{
-    Compositor, Content, Derivations, ExcludedNames, Globals, Group, GroupId, Names, NamespaceId, Namespaces, Particle,
-    Place, ProcessContents, Schema, Term, Type, TypeId, Wildcard, WildcardId,
+    Compositor, Content, Derivations, ExcludedNames, Globals, Group, GroupId, Names, NamespaceId, Namespaces,
+    Particle, Place, ProcessContents, Schema, Term, Type, TypeId, Wildcard, WildcardId,
 };
 use crate::datatype::{SimpleType, Version};
 
@@ -25,7 +25,12 @@ pub(super) fn empty_schema(version: Version) -> Schema {
         attributes: Vec::new(),
         types: Vec::new(),
         groups: vec![Group { compositor: Compositor::Sequence, particles: vec![anything], emptiable: true }],
-        wildcards: vec![Wildcard { namespaces: Namespaces::ANY, excluded: ExcludedNames::default(), process: ProcessContents::Lax, place }],
+        wildcards: vec![Wildcard {
+            namespaces: Namespaces::ANY,
+            excluded: ExcludedNames::default(),
+            process: ProcessContents::Lax,
+            place,
+        }],
         constraints: Vec::new(),
         globals: Vec::new(),
         members: HashMap::default(),

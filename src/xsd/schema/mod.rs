@@ -84,7 +84,13 @@ const SHALLOW: usize = 100;
 const STACK_PER_LEVEL: usize = 16 << 10;
 
 /// Loads the schema documents `roots`, given by their canonical paths, with all that they refer to.
-pub fn load(roots: &[PathBuf], resolver: &Resolver, level: Level, version: XsdVersion, limits: &Limits) -> Loaded {
+pub fn load(
+    roots: &[PathBuf],
+    resolver: &Resolver,
+    level: Level,
+    version: XsdVersion,
+    limits: &Limits,
+) -> Loaded {
     let shallow = Limits { max_schema_depth: limits.max_schema_depth.min(SHALLOW), ..*limits };
     let loaded = load_here(roots, resolver, level, version, &shallow);
     if shallow == *limits || loaded.messages.iter().all(|message| message.id != "limit.schema-depth") {
@@ -103,9 +109,16 @@ pub fn load(roots: &[PathBuf], resolver: &Resolver, level: Level, version: XsdVe
     })
 }
 
-fn load_here(roots: &[PathBuf], resolver: &Resolver, level: Level, version: XsdVersion, limits: &Limits) -> Loaded {
+fn load_here(
+    roots: &[PathBuf],
+    resolver: &Resolver,
+    level: Level,
+    version: XsdVersion,
+    limits: &Limits,
+) -> Loaded {
     let mut problems = Problems::default();
-    let mut schema = built_in::empty_schema(if version == XsdVersion::V1_1 { Version::V1_1 } else { Version::V1_0 });
+    let mut schema =
+        built_in::empty_schema(if version == XsdVersion::V1_1 { Version::V1_1 } else { Version::V1_0 });
     // With `Auto`, the schema is read as XSD 1.0 until it shows that it needs 1.1, and then again from the start.
     let is_auto = version == XsdVersion::Auto;
     let again_as_1_1 = || load_here(roots, resolver, level, XsdVersion::V1_1, limits);

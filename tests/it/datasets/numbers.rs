@@ -54,11 +54,11 @@ fn an_append_that_would_round_is_refused_but_loses_no_reject() {
 
             let site = Cluster::new();
             values.iter().for_each(|value| _ = store(&site, &[value], "--rejects", table, 1));
-            assert_eq!(stored(&site, table), values, "{table}");
+            assert_eq!(stored(&site, table), json_lines(&values.join("\n")), "{table}");
         }
         let site = Cluster::new();
         store(&site, &["0.5"], "--rejects", table, 1);
         store(&site, &[vec!["1"; 1500], vec![LONG]].concat(), "--rejects", table, 1);
-        assert_eq!(stored(&site, table)[1501], LONG);
+        assert_eq!(stored(&site, table)[1501].to_string(), LONG);
     }
 }

@@ -9,7 +9,7 @@ use std::time::Duration;
 use xmlgate::engine::Validator;
 use xmlgate::log::JobLog;
 use xmlgate::rows::{Failure, Reading, Row, Source, Stop};
-use xmlgate::stage::{Check, Flow, Judgement, Parts, Stage, Worker};
+use xmlgate::stage::{Check, Flow, Judgement, Stage, Worker};
 
 use super::*;
 
@@ -182,7 +182,7 @@ fn a_slow_reject_consumer_holds_the_source_up_and_misses_nothing() {
     assert_eq!(running.join().unwrap().failure, None);
 }
 
-/// Panics on the row that is called 3, and on that called 100 once it has cut a part from it.
+/// Panics on the row that is called 3.
 struct Brittle;
 
 impl Check for Brittle {
@@ -192,11 +192,8 @@ impl Check for Brittle {
 }
 
 impl Worker for Brittle {
-    fn judge(&mut self, row: &mut Row, parts: &mut Parts) -> Result<Judgement, Failure> {
-        if row.source() == "100" {
-            _ = parts(Row::bytes("part", GOOD), Judgement::default());
-        }
-        assert!(!["3", "100"].contains(&row.source()));
+    fn judge(&mut self, row: &mut Row) -> Result<Judgement, Failure> {
+        assert_ne!(row.source(), "3");
         Ok(Judgement::default())
     }
 }
@@ -219,14 +216,6 @@ fn a_panic_on_one_row_rejects_it_and_one_in_the_source_fails_the_run() {
         assert_eq!((summary.counts.passed, summary.counts.rejected, summary.exit_code()), (49, 1, code));
         assert_eq!(summary.stages[0].causes[0].id, "internal.panic");
     }
-}
-
-#[test]
-fn a_panic_after_a_record_has_passed_fails_the_run_in_place_of_rejecting_the_record_too() {
-    let stages = [Stage::new("check", Brittle)];
-    let summary =
-        Flow::new(&stages).run(&mut Numbered(100..102), &JobLog::silent(), &mut (), &Stop::default());
-    assert_eq!((summary.counts.passed, summary.counts.rejected, summary.exit_code()), (1, 0, 3));
 }
 
 #[test]

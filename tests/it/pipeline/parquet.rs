@@ -77,7 +77,7 @@ fn a_binary_cell_is_decoded_like_a_file_and_keeps_its_bytes_in_a_text_table() {
         ["valid", "xsd.range", "row.empty"]
     );
     site.run("validate r.csv --column xml --well-formed-only --output out", 1);
-    assert_eq!(tree(&site, "out")["r-1.xml"], bad);
+    assert_eq!(tree(&site, "out")["t-2.xml"], bad);
 }
 
 #[test]

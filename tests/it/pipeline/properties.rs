@@ -35,7 +35,13 @@ proptest! {
         let site = site_of(&documents(seed), |text| text.into());
         let run = |flags: &str| {
             let words = format!("validate in --format json --output to/o.csv --rejects to/r.jsonl --if-exists overwrite {flags}");
-            (site.run(&words, 1).out, tree(&site, "to"))
+            let (printed, mut written) = (site.run(&words, 1).out, tree(&site, "to"));
+            let mut rejects = site.lines("to/r.jsonl");
+            for details in rejects.iter_mut().map(|reject| &mut reject["error_details"]) {
+                (details["run"], details["time"]) = (Value::Null, Value::Null);
+            }
+            written.remove("r.jsonl");
+            (printed, written, rejects)
         };
         let alone = run("--threads 1");
         prop_assert!(column(&json_lines(&alone.0), "source").is_sorted());

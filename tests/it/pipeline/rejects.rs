@@ -45,9 +45,12 @@ fn columns_can_be_picked_and_renamed_but_not_made_to_clash() {
     run("--reject-columns ID", 2).says("no column `ID`");
     assert!(!site.path("r.csv").exists());
     run("--count-column n --message-column why --fields-column at --codes-column ids", 1);
-    assert_eq!(keys(&csv_rows(&site, "r.csv")[0]), "id,error_count,xml,n,why,at,ids");
+    assert_eq!(keys(&csv_rows(&site, "r.csv")[0]), "id,error_count,xml,n,why,at,ids,error_details");
     run("--reject-columns id", 1);
-    assert_eq!(keys(&csv_rows(&site, "r.csv")[0]), "id,error_count,error_message,error_fields,error_codes");
+    assert_eq!(
+        keys(&csv_rows(&site, "r.csv")[0]),
+        "id,error_count,error_message,error_fields,error_codes,error_details"
+    );
 }
 
 #[test]

@@ -67,7 +67,10 @@ fn a_table_gets_the_columns_of_all_its_rows_and_a_header_without_any() {
     site.write("t.jsonl", format!("{}\n{}\n", json!({"a": 1, "xml": GOOD}), json!({"xml": GOOD, "b": 2})));
     validate(&site, "t.jsonl --column xml --output o.csv --rejects r.csv", 0);
     assert_eq!(site.read("o.csv"), format!("a,xml,b\n1,{GOOD},\n,{GOOD},2\n"));
-    assert_eq!(site.read("r.csv"), "a,xml,error_count,error_message,error_fields,error_codes\n");
+    assert_eq!(
+        site.read("r.csv"),
+        "a,xml,error_count,error_message,error_fields,error_codes,error_details\n"
+    );
 }
 
 #[test]

@@ -70,8 +70,8 @@ fn a_tables_columns_come_back_as_they_were_before_the_formula_escape() {
     site.write("in.csv", "note,xml\n=1+1,<qty>10</qty>\n'=2,<qty>10</qty>\n-5,<qty>11</qty>\n");
     site.run("validate in.csv --column xml --schema qty.xsd --rejects bad.csv --message-column why", 1);
     edit(&site, "bad.csv", "<qty>10", "<qty>1");
-    site.run("replay bad.csv --column xml --schema qty.xsd --output ok.jsonl", 2).says("renamed");
-    site.run("replay bad.csv --column xml --schema qty.xsd --output ok.jsonl --message-column why", 1);
+    site.run("replay bad.csv --schema qty.xsd --output ok.jsonl", 1);
+    assert!(site.read("bad.csv").contains("note,xml,error_count,why,"));
     assert_eq!(site.read("ok.jsonl").lines().next(), Some(r#"{"note":"=1+1","xml":"<qty>1</qty>"}"#));
     assert_eq!(column(&site, "ok.jsonl", "note"), "=1+1 '=2");
     assert!(site.read("bad.csv").contains("\n-5,<qty>11</qty>,1,"));
@@ -109,8 +109,7 @@ fn a_file_that_was_rejected_whole_is_split_once_its_envelope_is_mended() {
     let site = site(BATCH_XSD, batch(&three()).replace("</Orders>", "<Count>x</Count></Orders>"));
     site.run("validate in.xml --schema s.xsd --record Order --rejects bad.csv", 1);
     edit(&site, "bad.csv", ">x<", ">3<");
-    site.run("replay bad.csv --schema s.xsd --output ok.csv", 2).says("give --record again");
-    site.run("replay bad.csv --schema s.xsd --record Order --output ok", 1).says("3 read, 2 passed");
+    site.run("replay bad.csv --schema s.xsd --output ok", 1).says("3 read, 2 passed");
     assert!(!site.read("ok/in.xml").contains(BAD));
     edit(&site, "bad.csv", ">1,5<", ">1.5<");
     site.run("replay bad.csv --schema s.xsd --output last", 0).says("1 read, 1 passed");
@@ -157,10 +156,10 @@ fn a_replay_that_fails_leaves_the_rejects_as_they_were() {
 fn a_reject_without_any_record_does_not_vanish() {
     let site = Site::new("x");
     site.run("validate in --schema qty.xsd --rejects bad.csv", 1);
-    let before = site.read("bad.csv");
-    site.run("replay bad.csv --well-formed-only --record Typo --output ok.csv", 3)
-        .says("0000.xml has no record");
-    assert!(site.read("bad.csv") == before && !site.path("ok.csv").exists());
+    for _ in 0..2 {
+        site.run("replay bad.csv --well-formed-only --record Typo --output ok.csv --if-exists append", 1)
+            .says("[record.none]");
+    }
     site.run("replay bad.csv --well-formed-only --record Typo --output ok", 0);
     assert!(site.path("ok/0000.xml").exists());
 }
@@ -216,13 +215,14 @@ fn a_row_that_could_not_be_parsed_passes_only_once_someone_has_seen_to_it() {
     site.run(&format!("validate in.csv {options} --rejects bad.csv"), 1);
     let replay =
         |code| site.run(&format!("replay bad.csv {options} --output ok.csv --if-exists append"), code);
-    replay(1).says("0 passed").says("`name` is still not UTF-8").says("delete its code");
-    let once = site.read("bad.csv");
-    replay(1);
-    assert_eq!(site.read("bad.csv"), once);
+    replay(1).says("0 passed").says("`name` is still not UTF-8").says("write yes in `cells_checked`");
+    replay(1).says("2 rejected");
+    assert_eq!(site.read("bad.csv").matches("where the header has 3").count(), 2);
     edit(&site, "bad.csv", "data:;base64,TfxsbGVy", "Müller");
     edit(&site, "bad.csv", "Smith,\" John,2\"", "\"Smith, John\",2");
-    edit(&site, "bad.csv", ",row.malformed\n", ",\n");
+    edit(&site, "bad.csv", ",row.malformed,", ",,");
+    replay(1).says("1 passed");
+    edit(&site, "bad.csv", "}\",\n", "}\",yes\n");
     replay(0);
     assert_eq!(site.read("ok.csv"), "xml,name,sum\n<a/>,Müller,1\n<a/>,\"Smith, John\",2\n");
 }
@@ -252,7 +252,7 @@ fn rejects_can_be_appended_to_after_a_spreadsheet_has_saved_them() {
         utf16("source;error_count;error_message;error_fields;error_codes\r\nø;1;a,b;;c\r\n"),
     );
     site.run(reject, 1);
-    assert!(site.read("bad.csv").contains("error_codes\nø,1,\"a,b\",,c\nin/0000.xml,1,"));
+    assert!(site.read("bad.csv").contains("error_codes,error_details\nø,1,\"a,b\",,c,\nin/0000.xml,1,"));
 }
 
 #[cfg(feature = "parquet")]
@@ -267,9 +267,7 @@ fn mended_rows_join_the_typed_output_of_their_run() {
         let replay = format!("replay bad.csv --schema s.xsd --output {output} --if-exists append");
         edit(&site, "bad.csv", ">1,5<", ">1.5<");
         edit(&site, "bad.csv", "in.xml,2,", "in.xml,2.5x,");
-        site.run(&replay, 4).says("'2.5x' is no Int64");
-        edit(&site, "bad.csv", "2.5x", "2");
-        site.run(&replay, 0);
+        site.run(&replay, 0).says("[row.field-edited]");
         site.run(&format!("validate {output} --well-formed-only --output all.jsonl"), 0);
         let numbers: Vec<_> = site.lines("all.jsonl").iter().map(|row| row["record"].as_u64()).collect();
         assert_eq!(numbers, [1, 3, 2].map(Some));
@@ -285,14 +283,14 @@ fn what_a_script_rejected_needs_a_script_that_reads_to_the_end() {
         "rule.js",
         "if (sum < 0) _step_.putError(getInputRowMeta(), row, 1, 'negative', 'sum', 'R-1');",
     );
-    site.write("stop.js", "trans_Status = ABORT_TRANSFORMATION;");
+    site.write("stop/rule.js", "trans_Status = ABORT_TRANSFORMATION;");
     let stage = "[[stage]]\nname = 'rule'\ntype = 'script'\nscript = 'rule.js'\nrejects = 'bad.csv'";
     site.write("job.toml", format!("name = 'sums'\ninput = ['in.csv']\n{stage}"));
     site.run("run job.toml", 0);
     edit(&site, "bad.csv", "-2,", "2,");
     let before = site.read("bad.csv");
-    site.run("replay bad.csv --output ok.csv", 2).says("(R-1); give that again with --script");
-    site.run("replay bad.csv --output ok.csv --script stop.js", 3).says("run.not-replayed");
+    site.run("replay bad.csv --output ok.csv", 2).says("give that again with --script rule.js");
+    site.run("replay bad.csv --output ok.csv --script stop/rule.js", 3).says("run.not-replayed");
     site.run("replay bad.csv --output ok.csv --script rule.js --schema qty.xsd", 2).says("--column");
     assert_eq!(site.read("bad.csv"), before);
     site.run("replay bad.csv --output ok.csv --script rule.js", 1).says("2 read, 1 passed");

@@ -66,7 +66,7 @@ impl Host {
             host.shared
                 .batch()
                 .current()
-                .and_then(|row| row.values.get(index))
+                .and_then(|row| row.cells.values.get(index))
                 .map_or("None", cells::type_name)
         })?;
         let host = self.clone();
@@ -134,7 +134,8 @@ impl Host {
         let path = path.parse::<records::FieldPath>().map_err(|fault| fault.to_string())?;
         let (batch, reading) = (self.shared.batch(), &self.shared.reading);
         let row = batch.current().ok_or("a start or end script has no row")?;
-        let (envelope, base) = (row.envelope.as_deref().unwrap_or_default(), row.origin.base.as_deref());
+        let (envelope, base) =
+            (row.origin.envelope.as_ref().map_or("", |it| &it.tags), row.origin.file.base.as_deref());
         let query = records::Query { path: &path, envelope, limits: &reading.limits };
         let should_stop = || reading.stop.is_requested();
         let values = row.open(reading, |opened| match &self.shared.program.validator {

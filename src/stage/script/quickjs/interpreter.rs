@@ -118,7 +118,7 @@ impl<'js> Interpreter<'js> {
     /// Runs a start or an end script. There is no row to reject, so an error is the stage's failure.
     pub fn run_once(&mut self, script: &Script) -> Effects {
         let mut effects = self.run(|it| {
-            let first = it.host.shared.batch().rows.first().map(|row| row.columns.clone());
+            let first = it.host.shared.batch().rows.first().map(|row| row.cells.columns.clone());
             first.map_or(Ok(()), |columns| it.describe(&columns))?;
             evaluate(&it.ctx, script, "", "")
         });
@@ -194,13 +194,9 @@ impl<'js> Interpreter<'js> {
 
     fn bind_row(&mut self) -> Result<()> {
         let convert = |row: &Row| {
-            let values: Result<Vec<_>> = row
-                .columns
-                .iter()
-                .zip(&row.values)
-                .map(|(column, cell)| self.converter.to_js(column, cell))
-                .collect();
-            (values, (!Arc::ptr_eq(&self.columns, &row.columns)).then(|| row.columns.clone()))
+            let values: Result<Vec<_>> =
+                row.cells.iter().map(|(column, cell)| self.converter.to_js(column, cell)).collect();
+            (values, (!Arc::ptr_eq(&self.columns, &row.cells.columns)).then(|| row.cells.columns.clone()))
         };
         let Some((values, new_columns)) = self.host.shared.batch().current().map(convert) else {
             return Ok(());

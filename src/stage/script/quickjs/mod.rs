@@ -25,8 +25,8 @@ use shared::{Effects, Status};
 use super::ScriptOptions;
 use crate::engine::Validator;
 use crate::log::Level;
-use crate::rows::{AddedColumns, Content, Failure, FailureKind, Finding, Reading, Row};
-use crate::stage::{Action, Check, Judgement, Parts, Worker};
+use crate::rows::{AddedColumns, Cells, Content, Failure, FailureKind, Finding, Reading, Row};
+use crate::stage::{Action, Check, Judgement, Worker};
 
 pub struct Scripts(Arc<Program>);
 
@@ -49,7 +49,7 @@ impl Check for Scripts {
         Ok(Box::new(Scripting {
             runner: Runner::new(self.0.clone(), reading.clone())?,
             outputs: (!self.0.outputs.is_empty())
-                .then(|| AddedColumns::typed(self.0.outputs.iter().map(Output::column).collect())),
+                .then(|| AddedColumns::new(self.0.outputs.iter().map(Output::column))),
             start: None,
             ahead: VecDeque::new(),
         }))
@@ -79,7 +79,7 @@ impl Worker for Scripting {
         if rows.is_empty() {
             return;
         }
-        let hollow = |row: &Row| Row::new(row.origin.clone(), row.columns.clone(), Vec::new(), Content::None);
+        let hollow = |row: &Row| Row::new(row.origin.file.clone(), Cells::default(), Content::default());
         let (places, mut lent): (Vec<_>, Vec<_>) = rows
             .into_iter()
             .map(|row| {
@@ -93,7 +93,7 @@ impl Worker for Scripting {
         places.into_iter().zip(lent).for_each(|(place, row)| *place = row);
     }
 
-    fn judge(&mut self, row: &mut Row, _: &mut Parts) -> Result<Judgement, Failure> {
+    fn judge(&mut self, row: &mut Row) -> Result<Judgement, Failure> {
         if self.ahead.is_empty() {
             self.preview(vec![row]);
         }

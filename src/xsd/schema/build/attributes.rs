@@ -43,7 +43,13 @@ impl<'d> Builder<'_, 'd> {
         let ty = self.simple(item, ty)?;
         self.check_notation_use(item, ty);
         let is_inheritable = item.flag("inheritable").unwrap_or(false);
-        Ok(Attribute { name, ty, value: self.value_constraint(item, ty)?, is_inheritable, place: item.place() })
+        Ok(Attribute {
+            name,
+            ty,
+            value: self.value_constraint(item, ty)?,
+            is_inheritable,
+            place: item.place(),
+        })
     }
 
     fn refer_to_attribute(&mut self, item: Item<'d>, qname: &str) -> Built<Attribute> {
@@ -100,7 +106,11 @@ impl<'d> Builder<'_, 'd> {
 
     /// The attributes among the children of `parent`, with their complete wildcard.
     /// `defaults` is the `xs:schema` whose `defaultAttributes` count as one more group.
-    pub(super) fn attribute_set(&mut self, parent: Item<'d>, defaults: Option<Item<'d>>) -> Built<AttributeSet> {
+    pub(super) fn attribute_set(
+        &mut self,
+        parent: Item<'d>,
+        defaults: Option<Item<'d>>,
+    ) -> Built<AttributeSet> {
         let mut set = AttributeSet::default();
         // The first says how to process, and the parent's own wildcard goes first.
         let mut wildcards = Vec::new();
@@ -128,7 +138,8 @@ impl<'d> Builder<'_, 'd> {
     ) -> Built<()> {
         let (definitions, space) = (self.definitions, Space::AttributeGroup);
         let reference = (item, space, item.token(attribute).ok_or(Reported)?);
-        let first = definitions.resolve(reference, self.schema, self.problems, |name| definitions.find(item, space, name))??;
+        let first = definitions
+            .resolve(reference, self.schema, self.problems, |name| definitions.find(item, space, name))??;
         let (mut groups, mut next) = (vec![first], 0);
         while let Some(&id) = groups.get(next) {
             next += 1;
@@ -152,9 +163,12 @@ impl<'d> Builder<'_, 'd> {
         if others.is_empty() {
             return Ok(Some(*first));
         }
-        let common = others.iter().fold(self.schema[*first].clone(), |common, &other| common.intersection(&self.schema[other]));
+        let common = others
+            .iter()
+            .fold(self.schema[*first].clone(), |common, &other| common.intersection(&self.schema[other]));
         if !self.schema.is_1_1() && !common.namespaces.exists_in_1_0() {
-            let text = "the attribute wildcards here exclude different namespaces, which only XSD 1.1 can combine";
+            let text =
+                "the attribute wildcards here exclude different namespaces, which only XSD 1.1 can combine";
             return Err(self.problems.error(item.place(), "schema.declaration", "cos-aw-intersect", text));
         }
         Ok(Some(self.add_wildcard(common)))

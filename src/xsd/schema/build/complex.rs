@@ -41,9 +41,10 @@ impl<'d> Builder<'_, 'd> {
         };
         self.restricts_a_base = method == Derivations::RESTRICTION && !matches!(base, Ok(TypeId::ANY_TYPE));
         let particle = self.explicit_particle(body);
-        let default_attributes = (self.schema.is_1_1() && owner.flag("defaultAttributesApply") != Some(false))
-            .then(|| owner.host_schema())
-            .filter(|root| root.token("defaultAttributes").is_some());
+        let default_attributes = (self.schema.is_1_1()
+            && owner.flag("defaultAttributesApply") != Some(false))
+        .then(|| owner.host_schema())
+        .filter(|root| root.token("defaultAttributes").is_some());
         let attributes = self.attribute_set(body, default_attributes);
         self.derive(Derivation { owner, wrapper, body, method }, name, base?, particle?, attributes?)
     }
@@ -104,9 +105,16 @@ impl<'d> Builder<'_, 'd> {
 
     /// src-ct.1 and 5 of XSD 1.1
     fn check_mixed(&mut self, derivation: Derivation) {
-        let (Some(wrapper), Some(outer)) = (derivation.wrapper, derivation.owner.flag("mixed")) else { return };
+        let (Some(wrapper), Some(outer)) = (derivation.wrapper, derivation.owner.flag("mixed")) else {
+            return;
+        };
         if outer && derivation.has_simple_content() {
-            self.tolerate_in_1_1(wrapper, "schema.attribute", "src-ct.1", "a type with simple content cannot be mixed");
+            self.tolerate_in_1_1(
+                wrapper,
+                "schema.attribute",
+                "src-ct.1",
+                "a type with simple content cannot be mixed",
+            );
         } else if wrapper.flag("mixed") == Some(!outer) {
             let text = "xs:complexType and its xs:complexContent disagree on 'mixed'";
             self.tolerate_in_1_1(wrapper, "schema.attribute", "src-ct.5", text);
@@ -152,7 +160,8 @@ impl<'d> Builder<'_, 'd> {
             }
         };
         if start == TypeId::ANY_SIMPLE_TYPE {
-            let text = "a restriction cannot keep xs:anySimpleType as its content; give it an xs:simpleType child";
+            let text =
+                "a restriction cannot keep xs:anySimpleType as its content; give it an xs:simpleType child";
             self.tolerate_in_1_1(body, "schema.derivation", "derivation-ok-restriction.2.2", text);
         }
         self.restrict_text(body, start)
@@ -225,7 +234,10 @@ impl<'d> Builder<'_, 'd> {
             "the xs:all of an extension must have the same minOccurs as that of its base"
         } else {
             let particles = self.flattened(body, &[inherited, own])?;
-            return Ok(Particle { term: Term::Group(self.add_group(body, Compositor::All, particles)?), ..own });
+            return Ok(Particle {
+                term: Term::Group(self.add_group(body, Compositor::All, particles)?),
+                ..own
+            });
         };
         Err(self.misused_all(body, fault))
     }

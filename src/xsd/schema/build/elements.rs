@@ -74,7 +74,9 @@ impl<'d> Builder<'_, 'd> {
             0 | 1 => vec![list],
             _ => return Err(self.problems.needs_1_1(item.place(), "a list of heads in 'substitutionGroup'")),
         };
-        let mut heads = collect_all(qnames.into_iter().map(|qname| self.resolve(item, Space::Element, qname).map(ElementId::new)))?;
+        let mut heads = collect_all(
+            qnames.into_iter().map(|qname| self.resolve(item, Space::Element, qname).map(ElementId::new)),
+        )?;
         let mut seen = HashSet::default();
         heads.retain(|&head| seen.insert(head));
         Ok(heads)
@@ -101,7 +103,8 @@ impl<'d> Builder<'_, 'd> {
         for &member in members {
             for head in self.schema[member].heads.clone() {
                 self.check_member(member, head);
-                let [hides_member, hides_head] = [member, head].map(|it| self.element_items[it.index()].is_shadowed);
+                let [hides_member, hides_head] =
+                    [member, head].map(|it| self.element_items[it.index()].is_shadowed);
                 if hides_head || !hides_member {
                     self.schema.members.entry(head).or_default().push(member);
                 }

@@ -21,8 +21,8 @@ use super::definitions::{Definition, DefinitionId, Definitions, Space};
 use super::documents::Item;
 use super::problems::{Built, Problems, Reported};
 use super::{
-    AttributeId, ConstraintId, ElementId, FileId, Globals, GroupId, NameId, NamespaceId, Particle, Schema, Term, Type, TypeId,
-    too_deep,
+    AttributeId, ConstraintId, ElementId, FileId, Globals, GroupId, NameId, NamespaceId, Particle, Schema,
+    Term, Type, TypeId, too_deep,
 };
 use crate::limits::Limits;
 use attributes::AttributeSet;

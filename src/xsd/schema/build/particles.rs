@@ -5,9 +5,7 @@ use crate::limits::exceeded;
 use crate::xsd::schema::definitions::Space;
 use crate::xsd::schema::documents::{Item, lexical};
 use crate::xsd::schema::problems::{Built, Reported};
-use crate::xsd::schema::{
-    Compositor, ElementId, Group, GroupId, Particle, Term,
-};
+use crate::xsd::schema::{Compositor, ElementId, Group, GroupId, Particle, Term};
 
 /// How large a model group is with its inner groups written out.
 #[derive(Clone, Copy, Default)]
@@ -28,7 +26,8 @@ impl<'d> Builder<'_, 'd> {
         };
         let (min, max) = occurs?;
         let particle = Particle { min, max, term, place: item.place() };
-        if self.is_all(&particle) && (max > 1 || (max == 0 && item.kind() == "all" && !self.schema.is_1_1())) {
+        if self.is_all(&particle) && (max > 1 || (max == 0 && item.kind() == "all" && !self.schema.is_1_1()))
+        {
             return Err(self.misused_all(item, "xs:all must have a maxOccurs of 1"));
         }
         Ok((max > 0).then_some(particle))
@@ -71,12 +70,18 @@ impl<'d> Builder<'_, 'd> {
     fn member(&mut self, item: Item<'d>, of: Compositor) -> Built<Option<Particle>> {
         let Some(particle) = self.particle(item)? else { return Ok(None) };
         let fault = match (of, particle.term) {
-            (Compositor::All, Term::Group(_)) if self.is_all(&particle) && particle.min == 1 => return Ok(Some(particle)),
-            (Compositor::All, Term::Group(_)) => "a group in xs:all must be an xs:all too, and occur exactly once",
+            (Compositor::All, Term::Group(_)) if self.is_all(&particle) && particle.min == 1 => {
+                return Ok(Some(particle));
+            }
+            (Compositor::All, Term::Group(_)) => {
+                "a group in xs:all must be an xs:all too, and occur exactly once"
+            }
             (Compositor::All, _) if particle.max > 1 && !self.schema.is_1_1() => {
                 return Err(self.problems.needs_1_1(item.place(), "a maxOccurs above 1 in xs:all"));
             }
-            _ if self.is_all(&particle) => "this group is an xs:all, which cannot stand in xs:sequence or xs:choice",
+            _ if self.is_all(&particle) => {
+                "this group is an xs:all, which cannot stand in xs:sequence or xs:choice"
+            }
             _ => return Ok(Some(particle)),
         };
         Err(self.misused_all(item, fault))
@@ -138,6 +143,4 @@ impl<'d> Builder<'_, 'd> {
         self.extents.push(extent);
         Ok(GroupId::new(self.extents.len() - 1))
     }
-
-    
 }

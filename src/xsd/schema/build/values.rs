@@ -60,9 +60,10 @@ impl Builder<'_, '_> {
         let (rules, text) = match self.schema[ty].datatype() {
             None if self.is_mixed_and_emptiable(ty) => return Ok(lexical.as_bytes().into()),
             None => (VALID, format!("a {kind} value needs a type that allows text alone")),
-            Some(datatype) if datatype.is_id() && !self.schema.is_1_1() => {
-                (["e-props-correct.5", "a-props-correct.3"], format!("in XSD 1.0 an xs:ID cannot have a {kind} value"))
-            }
+            Some(datatype) if datatype.is_id() && !self.schema.is_1_1() => (
+                ["e-props-correct.5", "a-props-correct.3"],
+                format!("in XSD 1.0 an xs:ID cannot have a {kind} value"),
+            ),
             Some(datatype) if !datatype.accepts(lexical, constraint) => (
                 VALID,
                 format!("the {kind} value is not valid: {}", datatype.explain(lexical, constraint).text),

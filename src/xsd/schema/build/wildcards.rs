@@ -63,7 +63,12 @@ impl Builder<'_, '_> {
         ExcludedNames { names: sorted(excluded.names), ..excluded }
     }
 
-    fn excluded_name(&mut self, item: Item, qname: &str, namespaces: &Namespaces) -> Result<NameId, &'static str> {
+    fn excluded_name(
+        &mut self,
+        item: Item,
+        qname: &str,
+        namespaces: &Namespaces,
+    ) -> Result<NameId, &'static str> {
         let ((prefix, local), names) = (lexical::split_qname(qname), &mut self.schema.names);
         if !is_ncname(local) {
             return Err("is neither a name nor a keyword that this wildcard takes");

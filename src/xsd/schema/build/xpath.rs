@@ -52,7 +52,7 @@ impl<'a> Parser<'a> {
         }
         self.rest = self.rest.trim_ascii_start();
         let first = self.ncname()?;
-        
+
         let Some(after_colon) = self.rest.strip_prefix(':').filter(|after| !after.starts_with(':')) else {
             return Ok(NameTest::Name(self.names.intern(unprefixed, first)));
         };

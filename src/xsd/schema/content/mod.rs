@@ -11,7 +11,8 @@ pub use routes::Route;
 use smallvec::SmallVec;
 
 use crate::xsd::schema::{
-    Compositor, Content, ElementId, NameId, NamespaceId, OpenContent, Particle, Schema, Term, TypeId, WildcardId,
+    Compositor, Content, ElementId, NameId, NamespaceId, OpenContent, Particle, Schema, Term, TypeId,
+    WildcardId,
 };
 
 /// A particle of one [`Model`]. Ids follow the schema's order, a group before what it holds.
@@ -144,7 +145,8 @@ impl Model {
     ) -> Option<(Vec<Route>, Match)> {
         let (mut routes, mut first) = (Vec::new(), None);
         for (leaf, element) in self.leaves_for(schema, name, namespace) {
-            let is_outranked = |(_, winner): Match| self.is_open(leaf) || (winner.is_some() && element.is_none());
+            let is_outranked =
+                |(_, winner): Match| self.is_open(leaf) || (winner.is_some() && element.is_none());
             if schema.is_1_1() && first.is_some_and(is_outranked) {
                 break;
             }

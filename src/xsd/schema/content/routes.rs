@@ -53,7 +53,11 @@ impl Model {
 
     /// The bit of a child of an all group within the first of [`Progress::counts`], or 0 if it has none there.
     pub fn first_word_bit(&self, leaf: NodeId) -> u64 {
-        if self.is_open(leaf) || self.node(leaf).is_counted { 0 } else { 1u64.checked_shl(leaf - 1).unwrap_or(0) }
+        if self.is_open(leaf) || self.node(leaf).is_counted {
+            0
+        } else {
+            1u64.checked_shl(leaf - 1).unwrap_or(0)
+        }
     }
 
     /// What empty content lacks.
@@ -65,8 +69,7 @@ impl Model {
             &[0]
         }
     }
-
-    }
+}
 
 impl Node {
     /// The count after one more occurrence. Past its minimum, an unbounded particle need not be counted.
@@ -103,7 +106,8 @@ impl Walk<'_> {
         for id in model.ancestry(leaf) {
             let node = model.node(id);
             let (low, high) = if node.is_counted { self.from.range(node.counters - 1) } else { (1, 1) };
-            if let Some(goal) = self.goal.filter(|&goal| model.contains(id, goal) && low < node.particle.max) {
+            if let Some(goal) = self.goal.filter(|&goal| model.contains(id, goal) && low < node.particle.max)
+            {
                 self.descend(id, goal, node.counters, node.is_counted);
             }
             if high < node.min && !self.pass(&[id]) {
@@ -176,7 +180,8 @@ impl Walk<'_> {
             _ => u64::from(counts[bit(leaf).0] & bit(leaf).1 != 0),
         };
         let Some(goal) = self.goal else {
-            let missing = root.required.iter().copied().filter(|&leaf| occurrences(leaf) < model.node(leaf).min);
+            let missing =
+                root.required.iter().copied().filter(|&leaf| occurrences(leaf) < model.node(leaf).min);
             return self.finish(&missing.collect::<Vec<_>>());
         };
         let (node, count) = (model.node(goal), occurrences(goal));
@@ -189,7 +194,11 @@ impl Walk<'_> {
             counts[bit(goal).0] |= bit(goal).1;
         }
         let kept = counts.len();
-        self.routes.push(Route { to: Progress { leaf: Some(goal), counts, slack: Vec::new() }, kept, missing: Vec::new() });
+        self.routes.push(Route {
+            to: Progress { leaf: Some(goal), counts, slack: Vec::new() },
+            kept,
+            missing: Vec::new(),
+        });
     }
 
     fn finish(&mut self, required: &[NodeId]) {

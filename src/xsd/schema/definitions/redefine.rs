@@ -9,7 +9,13 @@ use crate::xsd::schema::problems::{Built, Problems};
 use crate::xsd::schema::{FileId, Schema};
 
 impl<'d> Definitions<'d> {
-    pub(super) fn redefine(&mut self, directive: Item<'d>, children: Vec<Item<'d>>, schema: &mut Schema, problems: &mut Problems) {
+    pub(super) fn redefine(
+        &mut self,
+        directive: Item<'d>,
+        children: Vec<Item<'d>>,
+        schema: &mut Schema,
+        problems: &mut Problems,
+    ) {
         let part = directive.source.parts.iter().find(|(node, _)| *node == directive.node.id());
         let files = part.map(|&(_, file)| self.documents.with_parts(file));
         for item in children {
@@ -52,7 +58,9 @@ impl<'d> Definitions<'d> {
         };
         let is_original = |&id: &DefinitionId| {
             let other = self.all[id];
-            (other.space, other.name) == (space, name) && !other.item.is_shadowed && files.contains(&other.item.source.file)
+            (other.space, other.name) == (space, name)
+                && !other.item.is_shadowed
+                && files.contains(&other.item.source.file)
         };
         let own_file = item.source.file;
         if files.contains(&own_file)

@@ -227,7 +227,8 @@ impl SetReader<'_> {
 
     fn add_source(&mut self, name: String, tree: Tree) -> FileId {
         let file = FileId::new(self.documents.sources.len());
-        self.problems.calls_for_1_1 |= self.version == Version::V1_0 && versioning::is_marked_for_1_1(tree.root());
+        self.problems.calls_for_1_1 |=
+            self.version == Version::V1_0 && versioning::is_marked_for_1_1(tree.root());
         self.documents.sources.push(Source::new(file, name, tree, self.version, self.names));
         file
     }
@@ -282,9 +283,16 @@ impl SetReader<'_> {
     fn check_and_link(&mut self, document: Document) -> Vec<Link> {
         let index = document.file.index();
         let source = &mut self.documents.sources[index];
-        source.ignored =
-            syntax::check(source.tree.root(), document.file, self.level, self.version, self.limits, self.problems);
-        let open_content = self.documents.root(document).child(&["defaultOpenContent"]).map(|item| item.node.id());
+        source.ignored = syntax::check(
+            source.tree.root(),
+            document.file,
+            self.level,
+            self.version,
+            self.limits,
+            self.problems,
+        );
+        let open_content =
+            self.documents.root(document).child(&["defaultOpenContent"]).map(|item| item.node.id());
         self.documents.sources[index].default_open_content = open_content;
         let mut links = Vec::new();
         for directive in self.directives(document) {
@@ -308,7 +316,10 @@ impl SetReader<'_> {
     fn directives(&mut self, document: Document) -> Vec<Directive> {
         let root = self.documents.root(document);
         let mut directives = Vec::new();
-        for item in root.children().filter(|item| matches!(item.kind(), "include" | "import" | "redefine" | "override")) {
+        for item in root
+            .children()
+            .filter(|item| matches!(item.kind(), "include" | "import" | "redefine" | "override"))
+        {
             let import = (item.kind() == "import")
                 .then(|| self.names.intern_namespace(item.token("namespace").unwrap_or_default()));
             if import == Some(root.source.target) {
@@ -359,7 +370,9 @@ impl SetReader<'_> {
         // Editors mark every new file with vc:minVersion="1.1", so the mark counts only against an unmarked file.
         if source.is_for_other_version && !referrer.is_for_other_version {
             let name = visible(&source.name);
-            return Err(Cause::Intended(format!("the vc: attributes of {name} exclude it from this version of XSD")));
+            return Err(Cause::Intended(format!(
+                "the vc: attributes of {name} exclude it from this version of XSD"
+            )));
         }
         let (rule, fits) = match directive.import {
             Some(_) => ("src-import.3", source.target == namespace),

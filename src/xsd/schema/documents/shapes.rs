@@ -106,7 +106,10 @@ const TEST: Attribute = ("test", Value::Text);
 const XPATH: Attribute = ("xpath", Value::Text);
 const XPATH_NAMESPACE: Attribute = ("xpathDefaultNamespace", Value::Text);
 const TAKES_DEFAULT_ATTRIBUTES: Attribute = ("defaultAttributesApply", Value::Boolean);
-const SIMPLE_FINAL: Attribute = ("final", Value::ByVersion(&[Value::Methods(SIMPLE_METHODS), Value::Methods(SIMPLE_METHODS.and(TYPE_METHODS))]));
+const SIMPLE_FINAL: Attribute = (
+    "final",
+    Value::ByVersion(&[Value::Methods(SIMPLE_METHODS), Value::Methods(SIMPLE_METHODS.and(TYPE_METHODS))]),
+);
 const PROCESS: Attribute = ("processContents", Value::OneOf(&["strict", "lax", "skip"]));
 const VALUE: Attribute = ("value", Value::Text);
 
@@ -116,7 +119,8 @@ static MODEL: Slot = optional(&[&GROUP_REF, &ALL, &CHOICE, &SEQUENCE]);
 static ATTRIBUTES: Slot = any_number(&[&ATTRIBUTE_REF, &ATTRIBUTE, &ATTRIBUTE_GROUP_REF]);
 static ATTRIBUTE_WILDCARD: Slot = optional(&[&ANY_ATTRIBUTE]);
 static OPENNESS: Slot = optional(&[&OPEN_CONTENT]);
-static ASSERTS: Slot = any_number(&[&shape("assert", &[ID, TEST, XPATH_NAMESPACE], &["test"], &ANNOTATION_ONLY)]);
+static ASSERTS: Slot =
+    any_number(&[&shape("assert", &[ID, TEST, XPATH_NAMESPACE], &["test"], &ANNOTATION_ONLY)]);
 static ALL_FACETS: Slot = any_number(&[
     &shape("enumeration", &[ID, VALUE], &["value"], &ANNOTATION_ONLY),
     &shape("pattern", &[ID, VALUE], &["value"], &ANNOTATION_ONLY),
@@ -213,7 +217,8 @@ static IN_ELEMENT: [Slot; 4] = [
     any_number(&[&UNIQUE_REF, &UNIQUE, &KEY_REF, &KEY, &KEYREF_REF, &KEYREF]),
 ];
 static INNER_TYPE: Slot = optional(&[&SIMPLE_TYPE, &COMPLEX_TYPE]);
-static ALTERNATIVE: Shape = shape("alternative", &[ID, TEST, TYPE, XPATH_NAMESPACE], &[], &[ANNOTATED, INNER_TYPE]);
+static ALTERNATIVE: Shape =
+    shape("alternative", &[ID, TEST, TYPE, XPATH_NAMESPACE], &[], &[ANNOTATED, INNER_TYPE]);
 
 static UNIQUE_REF: Shape = reference("unique", &[ID, REF]);
 static KEY_REF: Shape = reference("key", &[ID, REF]);
@@ -226,8 +231,12 @@ static IN_CONSTRAINT: [Slot; 3] = [ANNOTATED, one(&[&SELECTOR]), Slot { repeats:
 static SELECTOR: Shape = shape("selector", &[ID, XPATH, XPATH_NAMESPACE], &["xpath"], &ANNOTATION_ONLY);
 static FIELD: Shape = shape("field", &[ID, XPATH, XPATH_NAMESPACE], &["xpath"], &ANNOTATION_ONLY);
 
-static GLOBAL_ATTRIBUTE: Shape =
-    shape("attribute", &[NAME, TYPE, ID, DEFAULT, FIXED, INHERITABLE], &["name"], &[ANNOTATED, INNER_SIMPLE_TYPE]);
+static GLOBAL_ATTRIBUTE: Shape = shape(
+    "attribute",
+    &[NAME, TYPE, ID, DEFAULT, FIXED, INHERITABLE],
+    &["name"],
+    &[ANNOTATED, INNER_SIMPLE_TYPE],
+);
 static ATTRIBUTE: Shape = shape(
     "attribute",
     &[NAME, TYPE, USE, ID, DEFAULT, FIXED, FORM, TARGET, INHERITABLE],
@@ -241,8 +250,18 @@ static ATTRIBUTE_GROUP_REF: Shape = shape("attributeGroup", &[ID, REF], &["ref"]
 static ANY_ATTRIBUTE: Shape = shape("anyAttribute", &IN_WILDCARD, &[], &ANNOTATION_ONLY);
 const IN_WILDCARD: [Attribute; 5] = [ID, NAMESPACES, NOT_NAMESPACES, NOT_NAMES, PROCESS];
 
-static OPEN_CONTENT: Shape = shape("openContent", &[ID, ("mode", Value::OneOf(&["interleave", "suffix", "none"]))], &[], &[ANNOTATED, optional(&[&OPEN_ANY])]);
-static DEFAULT_OPEN_CONTENT: Shape = shape("defaultOpenContent", &[ID, ("mode", Value::OneOf(&["interleave", "suffix"])), ("appliesToEmpty", Value::Boolean)], &[], &[ANNOTATED, one(&[&OPEN_ANY])]);
+static OPEN_CONTENT: Shape = shape(
+    "openContent",
+    &[ID, ("mode", Value::OneOf(&["interleave", "suffix", "none"]))],
+    &[],
+    &[ANNOTATED, optional(&[&OPEN_ANY])],
+);
+static DEFAULT_OPEN_CONTENT: Shape = shape(
+    "defaultOpenContent",
+    &[ID, ("mode", Value::OneOf(&["interleave", "suffix"])), ("appliesToEmpty", Value::Boolean)],
+    &[],
+    &[ANNOTATED, one(&[&OPEN_ANY])],
+);
 static OPEN_ANY: Shape = shape("any", &IN_WILDCARD, &[], &ANNOTATION_ONLY);
 
 static GLOBAL_COMPLEX_TYPE: Shape = shape(
@@ -251,7 +270,8 @@ static GLOBAL_COMPLEX_TYPE: Shape = shape(
     &["name"],
     &IN_COMPLEX_TYPE,
 );
-static COMPLEX_TYPE: Shape = shape("complexType", &[ID, MIXED, TAKES_DEFAULT_ATTRIBUTES], &[], &IN_COMPLEX_TYPE);
+static COMPLEX_TYPE: Shape =
+    shape("complexType", &[ID, MIXED, TAKES_DEFAULT_ATTRIBUTES], &[], &IN_COMPLEX_TYPE);
 static IN_COMPLEX_TYPE: [Slot; 7] = [
     ANNOTATED,
     Slot { is_last: true, ..optional(&[&SIMPLE_CONTENT, &COMPLEX_CONTENT]) },
@@ -299,10 +319,10 @@ static SEQUENCE: Shape = shape("sequence", &[MIN, MAX, ID], &[], &IN_GROUP);
 static IN_ALL: [Slot; 2] = [ANNOTATED, any_number(&[&ELEMENT_REF, &ELEMENT, &ANY, &GROUP_REF])];
 static IN_GROUP: [Slot; 2] =
     [ANNOTATED, any_number(&[&ELEMENT_REF, &ELEMENT, &GROUP_REF, &CHOICE, &SEQUENCE, &ANY])];
-static ANY: Shape = shape("any", &[ID, MIN, MAX, NAMESPACES, NOT_NAMESPACES, NOT_NAMES, PROCESS], &[], &ANNOTATION_ONLY);
+static ANY: Shape =
+    shape("any", &[ID, MIN, MAX, NAMESPACES, NOT_NAMESPACES, NOT_NAMES, PROCESS], &[], &ANNOTATION_ONLY);
 
-static GLOBAL_SIMPLE_TYPE: Shape =
-    shape("simpleType", &[NAME, ID, SIMPLE_FINAL], &["name"], &IN_SIMPLE_TYPE);
+static GLOBAL_SIMPLE_TYPE: Shape = shape("simpleType", &[NAME, ID, SIMPLE_FINAL], &["name"], &IN_SIMPLE_TYPE);
 static SIMPLE_TYPE: Shape = shape("simpleType", &[ID], &[], &IN_SIMPLE_TYPE);
 static IN_SIMPLE_TYPE: [Slot; 2] = [ANNOTATED, one(&[&RESTRICTION, &LIST, &UNION])];
 static RESTRICTION: Shape =

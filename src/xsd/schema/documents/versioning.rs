@@ -74,7 +74,9 @@ pub fn is_excluded(node: Node, version: Version) -> bool {
 pub fn invalid_conditions(node: Node<'_>) -> impl Iterator<Item = (Attribute<'_>, &'static str)> {
     let is_qname = move |(prefix, local)| is_ncname(local) && node.resolve_prefix(prefix).is_some();
     conditions(node).filter_map(move |attribute| match attribute.local {
-        "minVersion" | "maxVersion" if number(attribute).is_none() => Some((attribute, "a number such as 1.1")),
+        "minVersion" | "maxVersion" if number(attribute).is_none() => {
+            Some((attribute, "a number such as 1.1"))
+        }
         "typeAvailable" | "typeUnavailable" | "facetAvailable" | "facetUnavailable"
             if !words(attribute.value).map(split_qname).all(is_qname) =>
         {

@@ -21,7 +21,8 @@ impl Schema {
         let members_of = |element| self.members.get(&element).map_or(&[][..], Vec::as_slice);
         let mut found = members_of(head).to_vec();
         // An element with several heads can be reached by several ways.
-        let mut seen: HashSet<_> = if self.is_1_1() { found.iter().copied().collect() } else { HashSet::default() };
+        let mut seen: HashSet<_> =
+            if self.is_1_1() { found.iter().copied().collect() } else { HashSet::default() };
         let mut next = 0;
         while let Some(&member) = found.get(next) {
             found.extend(members_of(member).iter().filter(|&&inner| !self.is_1_1() || seen.insert(inner)));

@@ -64,7 +64,11 @@ impl Wildcard {
     }
 
     /// Why this wildcard is no restriction of `base`, if it is none.
-    pub(in crate::xsd::schema) fn fails_to_restrict(&self, base: &Wildcard, names: &Names) -> Option<&'static str> {
+    pub(in crate::xsd::schema) fn fails_to_restrict(
+        &self,
+        base: &Wildcard,
+        names: &Names,
+    ) -> Option<&'static str> {
         if !self.namespaces.is_subset_of(&base.namespaces) {
             Some("allows namespaces that the base's wildcard does not")
         } else if !self.is_subset_of(base, names) {
@@ -83,7 +87,9 @@ impl Wildcard {
     pub(in crate::xsd::schema) fn union(&self, other: &Wildcard, names: &Names) -> Wildcard {
         let listed = self.excluded.names.iter().chain(&other.excluded.names).copied();
         let excluded = ExcludedNames {
-            names: sorted(listed.filter(|&name| !self.allows_name(names, name) && !other.allows_name(names, name))),
+            names: sorted(
+                listed.filter(|&name| !self.allows_name(names, name) && !other.allows_name(names, name)),
+            ),
             defined: self.excluded.defined && other.excluded.defined,
             siblings: self.excluded.siblings && other.excluded.siblings,
         };
@@ -127,7 +133,8 @@ impl Namespaces {
 
     /// Whether XSD 1.0 can express the set. It can exclude only what `##other` does.
     pub(in crate::xsd::schema) fn exists_in_1_0(&self) -> bool {
-        matches!(self, Namespaces::Only(_)) || matches!(self.listed(), [] | [NamespaceId::NONE] | [NamespaceId::NONE, _])
+        matches!(self, Namespaces::Only(_))
+            || matches!(self.listed(), [] | [NamespaceId::NONE] | [NamespaceId::NONE, _])
     }
 
     fn is_subset_of(&self, other: &Self) -> bool {
@@ -143,9 +150,9 @@ impl Namespaces {
 
     fn intersection(&self, other: &Self) -> Self {
         match (self, other) {
-            (Namespaces::Only(listed), rest) | (rest, Namespaces::Only(listed)) => {
-                Namespaces::Only(listed.iter().copied().filter(|&namespace| rest.contains(namespace)).collect())
-            }
+            (Namespaces::Only(listed), rest) | (rest, Namespaces::Only(listed)) => Namespaces::Only(
+                listed.iter().copied().filter(|&namespace| rest.contains(namespace)).collect(),
+            ),
             _ => Namespaces::Not(sorted(self.listed().iter().chain(other.listed()).copied())),
         }
     }

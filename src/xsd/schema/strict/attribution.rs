@@ -53,13 +53,17 @@ impl Leaves {
         let same_names = next.element_leaves().flat_map(|(name, leaf)| {
             self.elements.get(&name).into_iter().flatten().map(move |&other| (other, leaf, Some(name)))
         });
-        let wildcards_on_names = [(self, next), (next, self)].into_iter().filter(|_| !schema.is_1_1()).flat_map(|(wild, named)| {
-            wild.wildcards.values().flat_map(move |&(wildcard, leaf)| {
-                let matches =
-                    move |&(name, _): &_| schema[wildcard].namespaces.contains(schema.names.namespace(name));
-                named.element_leaves().filter(matches).map(move |(name, other)| (leaf, other, Some(name)))
-            })
-        });
+        let wildcards_on_names = [(self, next), (next, self)]
+            .into_iter()
+            .filter(|_| !schema.is_1_1())
+            .flat_map(|(wild, named)| {
+                wild.wildcards.values().flat_map(move |&(wildcard, leaf)| {
+                    let matches = move |&(name, _): &_| {
+                        schema[wildcard].namespaces.contains(schema.names.namespace(name))
+                    };
+                    named.element_leaves().filter(matches).map(move |(name, other)| (leaf, other, Some(name)))
+                })
+            });
         let wildcard_pairs = next.wildcards.values().flat_map(|&(wildcard, leaf)| {
             let overlaps =
                 move |other: WildcardId| schema[other].namespaces.overlaps(&schema[wildcard].namespaces);

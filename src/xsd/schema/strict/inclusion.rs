@@ -37,14 +37,18 @@ impl Checker<'_> {
         while let Some(((own_set, base_set), last)) = pending.pop_front() {
             if may_end(own, &own_set) && !may_end(base, &base_set) {
                 let children = list(schema, &trail, last).unwrap_or_else(|| "nothing".into());
-                return Inclusion::Fails(format!("it can end after {children}, where the base requires more"), None);
+                return Inclusion::Fails(
+                    format!("it can end after {children}, where the base requires more"),
+                    None,
+                );
             }
             for &symbol in &symbols {
                 let Some(left) = budget.checked_sub(own_set.len()) else { return Inclusion::Undecided };
                 budget = left;
                 let Some((own_next, own_match)) = step(schema, own, &own_set, symbol) else { continue };
                 let fails = |fault: &str| {
-                    let place = list(schema, &trail, last).map_or("at the start".into(), |it| format!("after {it}"));
+                    let place =
+                        list(schema, &trail, last).map_or("at the start".into(), |it| format!("after {it}"));
                     let text = format!("{place}, {} {fault}", describe(schema, symbol));
                     Inclusion::Fails(text, Some(own.particle(own_match.0).place))
                 };
@@ -65,9 +69,16 @@ impl Checker<'_> {
     }
 
     /// Why the base's way of validating a child does not subsume that of the restriction.
-    fn binding_fault(&self, (_, name): Symbol, own: (&Model, Match), base: (&Model, Match)) -> Option<&'static str> {
+    fn binding_fault(
+        &self,
+        (_, name): Symbol,
+        own: (&Model, Match),
+        base: (&Model, Match),
+    ) -> Option<&'static str> {
         let schema = self.schema;
-        let term = |(model, (leaf, element)): (&Model, Match)| element.map_or(model.particle(leaf).term, Term::Element);
+        let term = |(model, (leaf, element)): (&Model, Match)| {
+            element.map_or(model.particle(leaf).term, Term::Element)
+        };
         match (term(own), term(base)) {
             (Term::Element(own), Term::Element(base)) => self.declaration_fault(own, base),
             (Term::Wildcard(own), Term::Wildcard(base)) => schema[own]
@@ -107,7 +118,12 @@ fn may_end(model: &Model, set: &[Progress]) -> bool {
     set.iter().any(|from| !model.routes(from, None).is_empty())
 }
 
-fn step(schema: &Schema, model: &Model, set: &[Progress], (namespace, name): Symbol) -> Option<(Vec<Progress>, Match)> {
+fn step(
+    schema: &Schema,
+    model: &Model,
+    set: &[Progress],
+    (namespace, name): Symbol,
+) -> Option<(Vec<Progress>, Match)> {
     let (routes, taker) = model.follow(schema, set, name, namespace)?;
     let mut next: Vec<_> = routes.into_iter().map(|route| route.to).collect();
     // In an all group it makes no difference which child came last.
@@ -122,7 +138,9 @@ fn describe(schema: &Schema, symbol: Symbol) -> String {
     match symbol {
         (_, Some(name)) => format!("'{}'", schema.names.display(name)),
         (Some(NamespaceId::NONE), None) => "an element in no namespace".into(),
-        (Some(namespace), None) => format!("an element in the namespace '{}'", shown(schema.names.uri(namespace))),
+        (Some(namespace), None) => {
+            format!("an element in the namespace '{}'", shown(schema.names.uri(namespace)))
+        }
         (None, None) => "an element in some other namespace".into(),
     }
 }
@@ -131,7 +149,8 @@ fn describe(schema: &Schema, symbol: Symbol) -> String {
 fn list(schema: &Schema, trail: &Trail, last: Option<usize>) -> Option<String> {
     const MOST_SHOWN: usize = 8;
     let backwards: Vec<_> = std::iter::successors(Some(last?), |&index| trail[index].1).collect();
-    let shown: Vec<_> = backwards.iter().take(MOST_SHOWN).rev().map(|&index| describe(schema, trail[index].0)).collect();
+    let shown: Vec<_> =
+        backwards.iter().take(MOST_SHOWN).rev().map(|&index| describe(schema, trail[index].0)).collect();
     Some(match backwards.len() {
         ..=MOST_SHOWN => shown.join(", "),
         count => format!("{count} children that end with {}", shown.join(", ")),

@@ -16,7 +16,14 @@ use super::{Content, Derivations, ElementId, Schema, TypeId};
 use crate::limits::Limits;
 
 pub fn check(schema: &Schema, outline: &Outline, limits: &Limits, problems: &mut Problems) {
-    let mut checker = Checker { schema, outline, limits, repeats_as_group: false, problems, substitutes: HashMap::default() };
+    let mut checker = Checker {
+        schema,
+        outline,
+        limits,
+        repeats_as_group: false,
+        problems,
+        substitutes: HashMap::default(),
+    };
     for (index, ty) in schema.types.iter().enumerate().filter(|(_, ty)| ty.is_complex) {
         if let Content::Elements { particle, .. } = &ty.content {
             checker.check_consistency(particle);

@@ -1,12 +1,21 @@
-//! What a reject target says about each row. Users keep these files: a column or a key may be added,
-//! but never changed.
+//! What a reject target says about each row, and how that is read back.
+//!
+//! The four error columns are for people. All that the program needs is in the [`Details`].
 
-use std::borrow::Cow;
+mod details;
+mod format_1;
+mod prior;
+mod types;
+
 use std::fmt::Write;
 
+pub use details::{Details, Readiness, Recipe, StageNote};
+pub(super) use details::{FORMAT, portable};
+pub use prior::PriorRejection;
+pub(super) use prior::{Restored, Unread};
 use serde::{Deserialize, Serialize};
 
-use super::{Content, Row, Value};
+use super::Value;
 use crate::engine::Verdict;
 use crate::log::Level;
 use crate::message::{Message, Position};
@@ -17,12 +26,9 @@ pub(super) const DOCUMENT: &str = "document";
 pub(super) const DOCUMENT_FILE: &str = "document_file";
 /// The name that it would get in a folder target.
 pub(super) const DOCUMENT_NAME: &str = "document_name";
-/// For a record, the start tags that it stood in.
-pub(super) const ENVELOPE: &str = "document_envelope";
-/// The `--field` options that made some of the row's columns, one a line, so that a replay can take them anew.
-pub(super) const EXTRACTED: &str = "document_fields";
-/// In JSON Lines, the [`Details`].
 pub(super) const DETAILS: &str = "error_details";
+/// Empty in a row whose cells may be shifted, until somebody has checked them.
+pub(super) const CHECKED: &str = "cells_checked";
 /// The table in a folder of rejects.
 pub(crate) const INDEX: &str = "rejects.jsonl";
 
@@ -40,6 +46,8 @@ pub struct Finding {
 /// Why a stage rejected a row.
 #[derive(Clone, Copy, Debug)]
 pub struct Rejection<'a> {
+    /// The run's ID and its recipe, if the row is to be written.
+    pub run: Option<(&'a str, &'a Recipe)>,
     pub stage: &'a str,
     pub verdict: Option<Verdict>,
     /// All of the row's findings in that stage, the milder ones too.
@@ -94,75 +102,9 @@ impl Rejection<'_> {
             Value::Text(self.codes()),
         ]
     }
-
-    pub(super) fn details(&self, row: &Row, in_folder: bool) -> serde_json::Result<Value> {
-        let details = Details {
-            stage: self.stage.into(),
-            verdict: self.verdict,
-            source: row.origin.source.as_str().into(),
-            row: row.number,
-            record: row.record,
-            column: if let Content::Cell(index) = row.content {
-                Some(&row.columns[index].name)
-            } else {
-                None
-            }
-            .map(Cow::from),
-            in_folder,
-            messages: self.findings.into(),
-        };
-        serde_json::to_string(&details).map(Value::Json)
-    }
 }
 
 fn distinct<'a>(texts: impl Iterator<Item = &'a str>) -> String {
     let mut seen = foldhash::HashSet::default();
     texts.filter(|text| seen.insert(*text)).collect::<Vec<_>>().join(",")
-}
-
-/// All that is known about a reject. Only JSON Lines has room for it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Details<'a> {
-    pub stage: Cow<'a, str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub verdict: Option<Verdict>,
-    pub source: Cow<'a, str>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub row: Option<u64>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub record: Option<u64>,
-    /// The column that holds the document, if one of the input's does.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub column: Option<Cow<'a, str>>,
-    /// Whether the reject target is the folder around the table, and not the table alone.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub in_folder: bool,
-    pub messages: Cow<'a, [Finding]>,
-}
-
-/// The error columns of a row that was read back from a reject target.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Earlier {
-    pub count: u64,
-    pub message: String,
-    pub fields: String,
-    pub codes: String,
-    pub details: Option<Details<'static>>,
-    /// The `--field` options of its run, one a line.
-    pub extracted: String,
-}
-
-impl Earlier {
-    pub fn each_code(&self) -> impl Iterator<Item = &str> {
-        self.codes.split(',').map(str::trim).filter(|code| !code.is_empty())
-    }
-
-    /// Says `why` the row stays rejected, and keeps the first reason, however often it is replayed.
-    pub fn still(&self, why: &str) -> String {
-        const LINK: &str = ". It was rejected for: ";
-        match self.message.split_once(LINK) {
-            Some((_, first)) => format!("{why}{LINK}{first}"),
-            None => format!("{why}{LINK}{} [{}]", self.message.replace('\n', "; "), self.codes),
-        }
-    }
 }

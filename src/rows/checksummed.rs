@@ -17,7 +17,7 @@ const BLOCK: usize = 128 << 10;
 /// It does no harm if the file is renamed, deleted or added to. Any other change fails the next
 /// reading, before that gets a byte of the changed block.
 #[derive(Debug)]
-pub struct Sealed {
+pub struct ChecksummedFile {
     seen: Mutex<Seen>,
     /// Its seed is random, so that no change can be made to fit a checksum.
     hasher: RandomState,
@@ -31,14 +31,14 @@ struct Seen {
     size: Option<u64>,
 }
 
-impl Sealed {
-    pub fn new(file: File) -> Sealed {
+impl ChecksummedFile {
+    pub fn new(file: File) -> ChecksummedFile {
         let seen = Seen { file, checksums: Vec::new(), size: None };
-        Sealed { seen: Mutex::new(seen), hasher: RandomState::default() }
+        ChecksummedFile { seen: Mutex::new(seen), hasher: RandomState::default() }
     }
 
-    pub fn read(&self) -> SealedReader<'_> {
-        SealedReader { sealed: self, block: Vec::with_capacity(BLOCK), taken: 0, next: 0 }
+    pub fn read(&self) -> ChecksummedReader<'_> {
+        ChecksummedReader { checksummed: self, block: Vec::with_capacity(BLOCK), taken: 0, next: 0 }
     }
 
     /// Blocks must first be asked for in their order. One that is not full is the last.
@@ -66,18 +66,18 @@ impl Sealed {
     }
 }
 
-pub struct SealedReader<'a> {
-    sealed: &'a Sealed,
+pub struct ChecksummedReader<'a> {
+    checksummed: &'a ChecksummedFile,
     block: Vec<u8>,
     taken: usize,
     next: usize,
 }
 
-impl Read for SealedReader<'_> {
+impl Read for ChecksummedReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.taken == self.block.len() {
             self.taken = 0;
-            self.sealed.load(self.next, &mut self.block).inspect_err(|_| self.block.clear())?;
+            self.checksummed.load(self.next, &mut self.block).inspect_err(|_| self.block.clear())?;
             self.next += 1;
         }
         let length = (&self.block[self.taken..]).read(buffer)?;
@@ -86,7 +86,7 @@ impl Read for SealedReader<'_> {
     }
 }
 
-impl Rewind for SealedReader<'_> {
+impl Rewind for ChecksummedReader<'_> {
     fn rewind(&mut self) -> io::Result<()> {
         (self.taken, self.next) = (self.block.len(), 0);
         Ok(())

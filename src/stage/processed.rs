@@ -3,17 +3,18 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::{Action, Judgement, Mapping};
 use crate::engine::{SchemaInfo, Verdict};
 use crate::log::Level;
 use crate::message::Message;
+use crate::records::Surveyed;
 use crate::rows::{Finding, Rejection, Row};
 
 /// Where a row went.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Route {
     Passed,
@@ -23,15 +24,41 @@ pub enum Route {
 
 /// A row on its way through the stages.
 #[derive(Debug)]
-pub struct Trip {
+pub struct ProcessedRow {
     pub row: Row,
-    /// One for each stage that it has been through. A part's start where it was cut.
+    /// One for each stage that it has been through. For a record, the list starts at the stage that cut it.
     #[doc(hidden)]
     pub steps: SmallVec<[Step; 1]>,
+    /// How many rows it stands for. Consecutive records that pass and are only counted may travel as one.
+    pub(crate) count: u64,
+    pub(super) role: Role,
+}
+
+/// What a row is to the counts and to the targets.
+#[derive(Debug)]
+pub(super) enum Role {
+    /// It is counted, and goes to the output or to the rejects.
+    Row,
+    /// A record whose file goes to the output in its place. It is counted, and written only if it is rejected.
+    InFile { is_edited: bool },
+    /// A file whose records have taken its place. Only its messages are left.
+    Split,
+    /// A file whose records are counted in its place, and that has yet to lose those that did not pass.
+    Unassembled(Box<Assembly>),
+    /// The same file, ready for the output.
+    Assembled,
+}
+
+/// What it takes to put a file together without some of its records.
+#[derive(Debug)]
+pub(super) struct Assembly {
+    pub surveyed: Surveyed,
+    /// The places of the stages that judged the whole file, which what is left must pass too.
+    pub stages: Vec<usize>,
 }
 
 /// What one stage made of a row.
-#[derive(Debug)]
+#[derive(Debug, Serialize, Deserialize)]
 pub struct Step {
     /// The stage's place in the run.
     pub stage: usize,
@@ -41,18 +68,43 @@ pub struct Step {
     pub own_findings: Vec<Finding>,
     pub omitted: u64,
     pub error_count: Option<u64>,
+    #[serde(skip)]
     pub schema: Option<Arc<SchemaInfo>>,
     pub(super) schema_level: Level,
     pub(super) unchecked: Vec<String>,
-    /// False for a row whose parts count in its place.
+    /// False for a file whose records count in its place.
     pub(super) is_counted: bool,
-    is_last: bool,
-    pub(super) continues: bool,
+    pub(super) is_last: bool,
 }
 
-impl Trip {
-    pub(super) fn new(row: Row) -> Trip {
-        Trip { row, steps: SmallVec::new() }
+impl ProcessedRow {
+    pub(super) fn new(row: Row) -> ProcessedRow {
+        ProcessedRow { row, steps: SmallVec::new(), count: 1, role: Role::Row }
+    }
+
+    /// Adds what the stage at this place in the run makes of `judgement`.
+    pub(super) fn add_step(&mut self, stage: usize, mapping: &Mapping, mut judgement: Judgement) {
+        let is_first = self.steps.is_empty() && self.row.origin.record.is_none();
+        if let Some(prior) = self.row.origin.prior.as_ref().filter(|_| is_first) {
+            let is_news = |it: &&Finding| prior.is_held_up && !judgement.messages.contains(&it.message);
+            judgement.findings.extend(prior.details.messages.iter().filter(is_news).cloned());
+            let warning = |message: &Message| Finding { message: message.clone(), level: Level::Warning };
+            judgement.findings.extend(prior.warnings.iter().map(warning));
+        }
+        self.steps.push(Step::new(stage, mapping, judgement));
+    }
+
+    /// Takes back the steps of a file from `stage` on, since it turns out to be rejected there as a whole.
+    pub(super) fn reject_at(&mut self, stage: usize, mapping: &Mapping, judgement: Judgement) {
+        self.steps.retain(|step| step.stage < stage);
+        self.steps.iter_mut().for_each(|step| step.is_counted = true);
+        self.role = Role::Row;
+        self.add_step(stage, mapping, Judgement { action: Action::Reject, ..judgement });
+    }
+
+    /// Whether it is a reject that this run of a replay leaves as it is.
+    pub(super) fn is_passed_over(&self) -> bool {
+        self.row.origin.prior.as_ref().is_some_and(|prior| prior.is_passed_over)
     }
 
     pub fn route(&self) -> Route {
@@ -76,7 +128,7 @@ impl Trip {
     }
 
     pub(super) fn is_counted(&self) -> bool {
-        self.steps.last().is_none_or(|step| step.is_counted)
+        matches!(self.role, Role::Row | Role::InFile { .. }) && !self.is_passed_over()
     }
 
     /// Whether a stage wants no row to be read after this one.
@@ -103,7 +155,6 @@ impl Step {
             unchecked,
             action,
             is_last,
-            continues,
         } = judgement;
         let is_refused = verdict == Some(Verdict::Refused) || action == Action::Reject;
         let mapped =
@@ -113,11 +164,7 @@ impl Step {
         }
         let mut step = Step {
             stage,
-            route: if matches!(action, Action::Pass | Action::Publish) {
-                Route::Passed
-            } else {
-                Route::Skipped
-            },
+            route: if action == Action::Pass { Route::Passed } else { Route::Skipped },
             verdict,
             own_findings: findings,
             omitted,
@@ -125,13 +172,12 @@ impl Step {
             schema,
             unchecked,
             schema_level: mapping.on_warning,
-            is_counted: matches!(action, Action::Pass | Action::Skip),
+            is_counted: true,
             is_last,
-            continues,
         };
         let is_schema_rejected = mapping.on_warning >= Level::Reject && !step.schema_warnings().is_empty();
         if is_refused || is_schema_rejected || step.own_findings.iter().any(|it| it.level >= Level::Reject) {
-            (step.route, step.is_counted) = (Route::Rejected, true);
+            step.route = Route::Rejected;
         }
         step
     }
@@ -145,7 +191,7 @@ impl Step {
     /// Lets `take` have what a reject target is told about the row.
     pub fn with_rejection<T>(&self, stage: &str, take: impl FnOnce(&Rejection) -> T) -> T {
         let Step { verdict, omitted, error_count, .. } = *self;
-        take(&Rejection { stage, verdict, findings: &self.reasons(), omitted, error_count })
+        take(&Rejection { run: None, stage, verdict, findings: &self.reasons(), omitted, error_count })
     }
 
     /// What a reject carries with it: its own findings, and its schema's warnings if they count against it.

@@ -6,25 +6,28 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::processed::Role;
 use super::targets::Targets;
 use super::unchecked::UncheckedTally;
-use super::{Flow, Route, Step, Trip, UncheckedNamespace, Voice, replay};
+use super::{Flow, ProcessedRow, Reporter, Route, Step, UncheckedNamespace};
 use crate::engine::SchemaInfo;
 use crate::log::{Cause, Counts, Level, StageRecord};
-use crate::message::Message;
-use crate::rows::{Failure, FailureKind, Finding, Row, Stop};
+use crate::message::{Id, Message};
+use crate::rows::{Failure, FailureKind, Finding, Rejection, Row, Stop};
 
 /// A script may make up a new ID for each row.
 const MOST_CAUSES: usize = 1000;
 
-pub(super) struct Ledger<'a> {
+pub(super) struct Collector<'a> {
     flow: &'a Flow<'a>,
-    pub voice: Voice<'a>,
+    pub reporter: Reporter<'a>,
     pub stop: &'a Stop,
     pub targets: Targets,
     pub counts: Counts,
     accounts: Vec<Account>,
     unchecked: UncheckedTally,
+    /// How many files could have had records, and had none.
+    pub without_records: u64,
     has_seen_row: bool,
     /// Logged already.
     pub failure: Option<Failure>,
@@ -40,17 +43,18 @@ struct Account {
     last_schema: Option<Arc<SchemaInfo>>,
 }
 
-impl<'a> Ledger<'a> {
-    pub fn new(flow: &'a Flow, targets: Targets, voice: Voice<'a>, stop: &'a Stop) -> Self {
+impl<'a> Collector<'a> {
+    pub fn new(flow: &'a Flow, targets: Targets, reporter: Reporter<'a>, stop: &'a Stop) -> Self {
         let accounts = flow.stages.iter().map(|_| Account::default()).collect();
-        Ledger {
+        Collector {
             flow,
-            voice,
+            reporter,
             stop,
             targets,
             counts: Counts::default(),
             accounts,
             unchecked: UncheckedTally::default(),
+            without_records: 0,
             has_seen_row: false,
             failure: None,
         }
@@ -73,36 +77,33 @@ impl<'a> Ledger<'a> {
     }
 
     /// Takes a row that has been through all its stages.
-    pub fn enter(&mut self, trip: Result<Trip, Failure>) -> ControlFlow<()> {
-        if trip
-            .as_ref()
-            .map_or(true, |trip| trip.is_counted() && !trip.steps.iter().any(|step| step.continues))
-        {
+    pub fn enter(&mut self, processed: Result<ProcessedRow, Failure>) -> ControlFlow<()> {
+        // `--max-rows` does not stop inside a file that goes to a folder.
+        if processed.as_ref().map_or(true, |it| matches!(it.role, Role::Row | Role::Assembled)) {
             self.admit()?;
         }
-        let trip = self.attempt(None, trip)?;
-        self.expect(&trip.row)?;
-        let written = self.write(&trip);
-        if trip.is_counted() {
-            count(&mut self.counts, trip.route(), trip.row.count());
+        let processed = self.attempt(None, processed)?;
+        self.expect(&processed.row)?;
+        let written = self.write(&processed);
+        if processed.is_counted() {
+            count(&mut self.counts, processed.route(), processed.count);
+        } else {
+            self.without_records += u64::from(processed.findings().any(|(_, it)| it.is(Id::NoRecord)));
         }
-        trip.steps.iter().for_each(|step| self.enter_step(step, &trip.row));
-        self.unchecked.add(trip.steps.iter().flat_map(|step| &step.unchecked));
-        let stages = trip.steps.first().zip(trip.steps.last());
+        processed.steps.iter().for_each(|step| self.enter_step(step, &processed));
+        self.unchecked.add(processed.steps.iter().flat_map(|step| &step.unchecked));
+        let stages = processed.steps.first().zip(processed.steps.last());
         let stages = stages.map_or(0..0, |(first, last)| first.stage..last.stage + 1);
-        let is_last = trip.is_last();
-        let kept = if self.targets.is_replay() { replay::check_kept(&trip) } else { Ok(()) };
-        let watched = if trip.is_counted() { self.voice.watcher.row(trip) } else { Ok(()) };
+        let is_last = processed.is_last();
+        let watched = if processed.is_counted() { self.reporter.watcher.row(processed) } else { Ok(()) };
         self.attempt(None, written.and(watched))?;
         self.check_halt()?;
         self.check_thresholds(stages, false)?;
-        self.attempt(None, kept)?;
+        if is_last && self.targets.is_replay() {
+            let text = "the rejects are left as they are: a script stopped the reading, but replay must read them all";
+            return self.attempt(None, Err(Failure::fatal("run.not-replayed", text)));
+        }
         if is_last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    }
-
-    /// Whether the source has yielded nothing.
-    pub fn is_empty(&self) -> bool {
-        !self.has_seen_row && self.room() > 0
     }
 
     /// Shows the targets the first row.
@@ -115,21 +116,30 @@ impl<'a> Ledger<'a> {
         self.attempt(None, expected)
     }
 
-    fn write(&mut self, trip: &Trip) -> Result<(), Failure> {
-        match (trip.route(), trip.steps.last()) {
-            (Route::Passed, _) => self.targets.pass(&trip.row),
-            (Route::Rejected, Some(step)) => {
+    fn write(&mut self, processed: &ProcessedRow) -> Result<(), Failure> {
+        let row = &processed.row;
+        match (processed.route(), processed.steps.last(), &processed.role) {
+            _ if processed.is_passed_over() => self.targets.send_back(row, None),
+            (Route::Passed, _, Role::Row | Role::Assembled) => self.targets.pass(row),
+            (Route::Rejected, Some(step), _) => {
                 let stage = &self.flow.stages[step.stage].name;
-                step.with_rejection(stage, |why| self.targets.reject(step.stage, &trip.row, why))
+                let run = Some((self.reporter.log.id(), &self.flow.recipe));
+                // A replayed row that the same stage rejects again stays where somebody is mending it.
+                let stays = self.targets.is_replay()
+                    && row.origin.prior.as_ref().is_some_and(|prior| prior.details.stage == *stage);
+                step.with_rejection(stage, |why| match &(Rejection { run, ..*why }) {
+                    why if stays => self.targets.send_back(row, Some(why)),
+                    why => self.targets.reject(step.stage, row, why),
+                })
             }
             _ => Ok(()),
         }
     }
 
-    fn enter_step(&mut self, step: &Step, row: &Row) {
+    fn enter_step(&mut self, step: &Step, ProcessedRow { row, count: rows, .. }: &ProcessedRow) {
         let account = &mut self.accounts[step.stage];
         if step.is_counted {
-            count(&mut account.counts, step.route, row.count());
+            count(&mut account.counts, step.route, *rows);
         }
         if step.route == Route::Rejected {
             step.findings()
@@ -137,7 +147,7 @@ impl<'a> Ledger<'a> {
                 .for_each(|(_, it)| account.blame(it));
         }
         if let Some(schema) = step.schema.as_ref().filter(|schema| account.is_new(schema)) {
-            self.voice.log.schema(&self.flow.stages[step.stage].name, &schema.files);
+            self.reporter.log.schema(&self.flow.stages[step.stage].name, &schema.files);
             schema
                 .warnings
                 .iter()
@@ -151,9 +161,9 @@ impl<'a> Ledger<'a> {
     /// Tells a message. A fatal one fails the run.
     pub fn tell(&mut self, stage: Option<usize>, row: Option<&Row>, level: Level, message: &Message) {
         let name = stage.map(|index| &*self.flow.stages[index].name);
-        self.voice.tell(name, row, level, message);
+        self.reporter.tell(name, row, level, message);
         if level == Level::Fatal && self.failure.is_none() {
-            let file = message.file.clone().or_else(|| Some(row?.origin.source.clone()));
+            let file = message.file.clone().or_else(|| Some(row?.source().into()));
             self.failure = Some(Failure::new(FailureKind::Fatal, Message { file, ..message.clone() }));
         }
     }
@@ -167,7 +177,7 @@ impl<'a> Ledger<'a> {
         if failure.kind == FailureKind::Setup && self.counts.read > 0 {
             failure.kind = FailureKind::Io;
         }
-        self.voice.tell_failure(stage.map(|index| &*self.flow.stages[index].name), &failure);
+        self.reporter.tell_failure(stage.map(|index| &*self.flow.stages[index].name), &failure);
         self.failure.get_or_insert(failure);
         ControlFlow::Break(())
     }
@@ -177,7 +187,7 @@ impl<'a> Ledger<'a> {
         if self.failure.is_some() {
             return ControlFlow::Break(());
         }
-        let failure = match self.voice.log.halt() {
+        let failure = match self.reporter.log.halt() {
             Some(halt) => halt.into(),
             None if self.stop.is_requested() => Failure::interrupted(),
             None => return ControlFlow::Continue(()),
@@ -195,7 +205,7 @@ impl<'a> Ledger<'a> {
     /// The namespaces that went unchecked, which go to the log too.
     pub fn unchecked(&mut self) -> Vec<UncheckedNamespace> {
         let all = self.unchecked.take();
-        all.iter().for_each(|it| _ = self.voice.log.message(None, None, Level::Info, &it.message()));
+        all.iter().for_each(|it| _ = self.reporter.log.message(None, None, Level::Info, &it.message()));
         all
     }
 
@@ -205,7 +215,7 @@ impl<'a> Ledger<'a> {
             let mut causes: Vec<_> = account.causes.into_values().map(|(cause, _)| cause).collect();
             causes.sort_by(|a, b| b.rows.cmp(&a.rows).then_with(|| a.id.cmp(&b.id)));
             let record = StageRecord { name: stage.name.clone(), counts: account.counts, causes };
-            self.voice.log.stage(record.clone());
+            self.reporter.log.stage(record.clone());
             record
         };
         self.accounts.drain(..).zip(self.flow.stages).map(summarize).collect()

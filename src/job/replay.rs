@@ -1,0 +1,147 @@
+//! `xmlgate replay`: from a reject target to the runs that judge its rows again.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use super::file::{JobFile, Secrets, faulty};
+use super::options::JobOptions;
+use super::run::{Job, Work};
+use super::stages;
+use crate::log::{LogOptions, RunName};
+use crate::message::shown;
+use crate::rows::{Failure, IfExists, InputOptions, Recipe, resolved};
+use crate::stage::{Plan, Replay, Thresholds, not_rejects};
+
+/// One run of a replay, with what its log needs.
+struct Run {
+    plan: Plan,
+    name: RunName,
+    folder: PathBuf,
+    log: LogOptions,
+}
+
+/// The runs that replay the one input of `flags`, through the stages of `job` or else of `flags`.
+///
+/// There is one run for each way in which the rows have to be judged, such as each set of parameters.
+pub fn replay(flags: &Plan, job: Option<&Path>, options: &JobOptions) -> Result<Vec<Job>, Failure> {
+    let given = options.params.given().map_err(faulty)?;
+    let mut flags = flags.clone();
+    let mut columns = flags.stages[0].options.columns.clone();
+    // Rejects of format 1 say nothing of their columns, but the job does, if it loads without their parameters.
+    if let Some(Run { plan, .. }) = job.and_then(|job| load(job, given.clone(), options).ok()) {
+        let is_input =
+            |path: &PathBuf| flags.options.input.input.iter().any(|it| resolved(it) == resolved(path));
+        let stage =
+            plan.stages.into_iter().find(|stage| stage.options.rejects.as_ref().is_some_and(is_input));
+        columns = stage.map_or(columns, |stage| stage.options.columns);
+        let InputOptions { column, path_column, .. } = &mut flags.options.input;
+        if column.is_none() && path_column.is_none() {
+            (*column, *path_column) = (plan.options.input.column, plan.options.input.path_column);
+        }
+    }
+    let rejects = Replay::open(&flags, &columns)?;
+    let mut runs: Vec<Run> = Vec::new();
+    for group in &rejects.groups {
+        let run = match job {
+            None => {
+                let (name, folder, log) = (RunName::new("replay"), ".".into(), options.log.clone());
+                Run { plan: rejects.plan_from_flags(&flags, group)?, name, folder, log }
+            }
+            Some(job) => {
+                let params = group.recipe.params.clone().into_iter().chain(given.clone()).collect();
+                if is_of_other_job(&group.recipe, job, &params)? {
+                    continue;
+                }
+                let run = load(job, params, options).map_err(faulty)?;
+                Run { plan: rejects.replaying(for_rejects(run.plan, &flags, &run.name)?, group)?, ..run }
+            }
+        };
+        let is_alike =
+            |it: &&mut Run| it.plan.options == run.plan.options && it.plan.stages == run.plan.stages;
+        match runs.iter_mut().find(is_alike).and_then(|alike| alike.plan.replayed.as_mut()) {
+            Some(alike) => alike.selection.recipes.push(group.recipe.clone()),
+            None => runs.push(run),
+        }
+    }
+    if let (None, Some(job)) = (runs.first(), job) {
+        let (other, job) = (shown(&rejects.groups[0].recipe.job), job.display());
+        let problem = format!("holds the rejects of the job `{other}`, which is not the one in {job}");
+        return Err(not_rejects(&flags.options.input.input[0], &problem));
+    }
+    in_sequence(runs)
+}
+
+/// Checks all the runs before the first begins, and has each of the later ones add to what those before it wrote.
+fn in_sequence(runs: Vec<Run>) -> Result<Vec<Job>, Failure> {
+    let (mut earlier, has_several) = (Vec::new(), runs.len() > 1);
+    let job = |Run { mut plan, name, folder, log }| {
+        log.log.as_deref().map_or(Ok(()), |log| plan.check_log(log))?;
+        has_several.then(|| plan.check()).transpose()?;
+        if let Some(replayed) = plan.replayed.as_mut().filter(|_| !earlier.is_empty()) {
+            replayed.selection.earlier_runs.clone_from(&earlier);
+            // The first run has written the table anew, in xmlgate's own form.
+            let input = &mut plan.options.input;
+            (input.delimiter, input.encoding, plan.options.if_exists) = (None, None, IfExists::Append);
+        }
+        earlier.push(name.id.clone());
+        Ok(Job {
+            name,
+            folder,
+            log,
+            work: Work::Stages(plan.into()),
+            report: None,
+            #[cfg(feature = "mail")]
+            alert: None,
+        })
+    };
+    runs.into_iter().map(job).collect()
+}
+
+/// Jobs may share a reject target.
+fn is_of_other_job(recipe: &Recipe, job: &Path, params: &BTreeMap<String, String>) -> Result<bool, Failure> {
+    let (file, _) = JobFile::open_anyway(job, params.clone()).map_err(faulty)?;
+    Ok(recipe.job_file.is_some() && recipe.job != file.name.job)
+}
+
+/// The job without its report and its alert, whose password a replay would lack.
+fn load(path: &Path, params: BTreeMap<String, String>, options: &JobOptions) -> Result<Run, String> {
+    let file = JobFile::open(path, params)?;
+    let mut top = file.top()?;
+    if top.has("jobs") {
+        return Err(top.fault("a sequence has no stages to replay; name the job that rejected the rows"));
+    }
+    let mut log = options.log.clone().over(top.take(&file.params)?);
+    top.take::<super::load::ReportKey>(&file.params)?;
+    top.table("alert")?;
+    let mut plan =
+        stages::plan(&file, top, options, log.log.get_or_insert_with(|| stages::default_log(&file)))?;
+    let mut secrets = Secrets::default();
+    secrets.add(&file);
+    stages::withhold(&mut plan, &secrets.holders());
+    Ok(Run { plan, name: file.name.clone(), folder: file.source.folder().into(), log })
+}
+
+/// The job's plan as it suits a few mended rows: it appends, and has none of the limits that are meant for a load.
+fn for_rejects(mut plan: Plan, flags: &Plan, run: &RunName) -> Result<Plan, Failure> {
+    let options = &mut plan.options;
+    options.output = flags.options.output.clone().or(options.output.take());
+    if options.output.is_none() {
+        return Err(Failure::setup("run.options", "the job has no output; name one with --output"));
+    }
+    options.dataset.config = flags.options.dataset.config.clone().or(options.dataset.config.take());
+    (options.if_exists, options.max_rows, plan.fail_if_all_rejected) = (IfExists::Append, None, false);
+    // Hints and path cells may reach what they could reach in the job's own runs.
+    let folders =
+        options.input.input.iter().filter_map(|input| input.ancestors().take(2).find(|it| it.is_dir()));
+    plan.reach = folders.map(PathBuf::from).collect();
+    plan.reach.extend(
+        flags.stages.iter().filter_map(|it| it.kind.as_validate()).flat_map(|it| it.validator.allow.clone()),
+    );
+    for stage in plan.stages.iter_mut().map(|stage| &mut stage.options) {
+        stage.thresholds = Thresholds::default();
+        // A mended row must not move to where nobody looks, or to where it loses its document.
+        let loses_columns = !stage.columns.reject_columns.is_empty();
+        stage.rejects.take_if(|path| loses_columns || path.to_string_lossy().contains(&run.id));
+    }
+    Ok(plan)
+}

@@ -1,0 +1,110 @@
+//! The part of a validate stage that all threads share.
+
+use std::io;
+
+use super::options::ValidateOptions;
+use crate::engine::{Document, Engine, Outcome, Validator, Verdict};
+use crate::log::Level;
+use crate::message::Message;
+use crate::records::{RecordOptions, Request, Surveyed, survey};
+use crate::rows::{Column, Failure, Reading, Row};
+use crate::stage::Mapping;
+use crate::stage::kind::Setting;
+
+/// Judges each row's document with a [`Validator`].
+pub struct Validate {
+    pub(super) validator: Validator,
+    pub(super) records: RecordOptions,
+    mapping: Mapping,
+    /// Whether a later stage cuts the documents. This one's fields are then those of a whole file.
+    pub(super) is_before_cut: bool,
+}
+
+impl Validate {
+    pub(in crate::stage) fn new(options: &ValidateOptions, setting: &Setting) -> Result<Validate, Failure> {
+        let records = options.records.clone();
+        if options.validator.engine == Engine::Libxml && !records.is_plain() {
+            let text = "--engine libxml cannot go with --record, --field or --fill-defaults, which need the native engine";
+            return Err(Failure::setup("run.options", text));
+        }
+        let mut names = foldhash::HashSet::default();
+        if let Some(field) = records.field.iter().find(|field| !names.insert(&field.name)) {
+            return Err(Failure::setup(
+                "run.columns",
+                format!("--field names the column `{}` twice", field.name),
+            ));
+        }
+        let validator = Validator::for_run(options.validator.clone(), setting.folders)?;
+        Ok(Validate { validator, records, mapping: setting.mapping, is_before_cut: setting.is_before_cut })
+    }
+
+    pub(in crate::stage) fn cuts(&self) -> bool {
+        self.records.record.is_some()
+    }
+
+    /// Whether it makes new documents, for which it reads a file more than once.
+    pub(in crate::stage) fn rewrites(&self) -> bool {
+        self.cuts() || self.records.fill_defaults
+    }
+
+    /// The validator, if its schemas can give the documents default values.
+    pub(in crate::stage) fn defaults(&self) -> Option<&Validator> {
+        let options = self.validator.options();
+        (options.engine == Engine::Native && !options.well_formed_only).then_some(&self.validator)
+    }
+
+    /// The columns of its fields.
+    pub(super) fn columns(&self) -> impl Iterator<Item = Column> {
+        self.records.field.iter().map(|field| Column::new(&field.name))
+    }
+
+    /// What to note about a document that is not cut.
+    pub(super) fn request(&self) -> Request<'_> {
+        Request {
+            fields: &self.records.field,
+            fills_defaults: self.records.fill_defaults,
+            ..Request::default()
+        }
+    }
+
+    pub(super) fn survey(&self, document: Document, request: Request) -> Result<Surveyed, Failure> {
+        survey(&self.validator, document, request).map_err(not_noted)
+    }
+
+    /// Surveys the row's document. The inner error is the outcome of one that cannot be opened.
+    pub(super) fn survey_row(
+        &self,
+        row: &Row,
+        request: Request,
+        reading: &Reading,
+    ) -> Result<Result<Surveyed, Outcome>, Failure> {
+        match row.open_document(reading, |document| self.survey(document, request)) {
+            Ok(surveyed) => surveyed.map(Ok),
+            Err(fault) => Ok(Err(Outcome::refused(*fault))),
+        }
+    }
+
+    pub(super) fn rejects_for(&self, message: &Message) -> bool {
+        self.mapping.level(message.condition, false) >= Level::Reject
+    }
+
+    pub(super) fn passes(&self, outcome: &Outcome) -> bool {
+        outcome.verdict != Verdict::Refused && !outcome.all_messages().any(|it| self.rejects_for(it))
+    }
+}
+
+impl From<Validator> for Validate {
+    fn from(validator: Validator) -> Validate {
+        Validate {
+            validator,
+            records: RecordOptions::default(),
+            mapping: Mapping::default(),
+            is_before_cut: false,
+        }
+    }
+}
+
+/// The failure of the temporary file that holds a pass's notes.
+pub(super) fn not_noted(cause: io::Error) -> Failure {
+    Failure::not_written(&std::env::temp_dir(), cause)
+}

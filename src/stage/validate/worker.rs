@@ -1,0 +1,97 @@
+//! Judging one row by one validate stage: a whole document, or a record from a reject target.
+
+use super::rewrite::{Rewriting, held};
+use super::stage::Validate;
+use crate::engine::{CacheStats, Outcome, Verdict};
+use crate::message::{Id, Message};
+use crate::records::Fate;
+use crate::rows::{AddedColumns, Content, Failure, Reading, Row, Value};
+use crate::stage::{Check, Judgement, Worker};
+
+impl Check for Validate {
+    fn worker<'a>(&'a self, reading: &'a Reading) -> Result<Box<dyn Worker + 'a>, Failure> {
+        Ok(Box::new(Validating { stage: self, reading, fields: AddedColumns::new(self.columns()) }))
+    }
+
+    fn rereads(&self) -> bool {
+        self.rewrites()
+    }
+
+    fn as_validate(&self) -> Option<&Validate> {
+        Some(self)
+    }
+
+    fn cache_stats(&self) -> CacheStats {
+        self.validator.cache_stats()
+    }
+}
+
+struct Validating<'a> {
+    stage: &'a Validate,
+    reading: &'a Reading,
+    fields: AddedColumns,
+}
+
+impl Worker for Validating<'_> {
+    fn judge(&mut self, row: &mut Row) -> Result<Judgement, Failure> {
+        let outcome = match row.origin.envelope.clone() {
+            Some(envelope) => self.judge_record(row, &envelope.tags)?,
+            None if self.stage.records.is_plain() => row
+                .open_document(self.reading, |document| self.stage.validator.validate(document))
+                .unwrap_or_else(|fault| Outcome::refused(*fault)),
+            None => self.judge_document(row)?,
+        };
+        Ok(outcome.into())
+    }
+}
+
+impl Validating<'_> {
+    fn judge_document(&mut self, row: &mut Row) -> Result<Outcome, Failure> {
+        let Validating { stage, reading, .. } = *self;
+        let mut surveyed = match stage.survey_row(row, stage.request(), reading)? {
+            Ok(surveyed) => surveyed,
+            Err(outcome) => return Ok(outcome),
+        };
+        self.fields.add(row, surveyed.fields.drain(..).map(Value::from))?;
+        let outcome = &surveyed.outcome;
+        if surveyed.has_edits && stage.passes(outcome) && outcome.verdict != Verdict::Malformed {
+            let rewriting = Rewriting { row, surveyed: &surveyed, checks: &[], reading };
+            match rewriting.run(&mut || Ok(Fate::Kept), &mut |_, _| Ok(()))? {
+                Ok(filled) => row.replace_document(filled),
+                Err(fault) => surveyed.outcome = fault.into_outcome(),
+            }
+        }
+        let lost = if stage.rewrites() { held(row, reading)? } else { None };
+        Ok(lost.unwrap_or(surveyed.outcome))
+    }
+
+    fn judge_record(&mut self, row: &mut Row, tags: &str) -> Result<Outcome, Failure> {
+        let (stage, base) = (self.stage, row.origin.file.base.as_deref());
+        let element = row.origin.prior.as_ref().and_then(|prior| prior.details.element.as_deref());
+        let judge = |input: crate::xml::Input| stage.judge_alone(input, tags, element, base);
+        let mut alone = match row.open(self.reading, |opened| opened.with_input(judge)) {
+            Ok(alone) => alone?,
+            Err(fault) => return Ok(Outcome::refused(*fault)),
+        };
+        if alone.is_ambiguous {
+            let text = "the schema declares the record differently by its place among the others: mend the \
+                        whole file and run that again";
+            alone.outcome.verdict = Verdict::Refused;
+            alone.outcome.messages.insert(0, Message::error(Id::NeedsFile.as_str(), text));
+            return Ok(alone.outcome);
+        }
+        if let Some(text) = alone.edited {
+            row.replace_document(Content::bytes(text.into()));
+        }
+        if !stage.is_before_cut && !alone.fields.is_empty() {
+            // The rest of the file is gone, so a field from there keeps the value that the reject recorded.
+            let value = |((field, found), is_own): ((&crate::records::Field, _), bool)| {
+                row.cells.get(&field.name).filter(|_| !is_own).cloned().unwrap_or(Value::from(found))
+            };
+            let values: Vec<_> =
+                stage.records.field.iter().zip(alone.fields).zip(alone.own_fields).map(value).collect();
+            self.fields.add(row, values)?;
+        }
+        Ok(alone.outcome)
+    }
+}
