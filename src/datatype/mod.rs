@@ -23,6 +23,8 @@ use facet::Facets;
 pub use facet::{Assertion, Facet, FacetKind, Fault};
 use primitive::Form;
 use shortcut::Shortcut;
+#[cfg(feature = "script")]
+pub(crate) use pattern::BLOCKS;
 pub use value::IdRole;
 
 /// A version of XML Schema. The two differ in their built-in types and in a few spellings, such as the year 0000.

@@ -19,6 +19,7 @@ use super::quoted;
 use crate::limits::{Limits, exceeded};
 use crate::message::Message;
 use automaton::Automaton;
+pub use blocks::BLOCKS;
 use parse::{Refusal, Slip};
 use runs::Runs;
 

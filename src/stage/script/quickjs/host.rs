@@ -160,11 +160,22 @@ fn add_conversions(object: &Object) -> Result<()> {
     fn dates([pattern, language, zone]: [Option<String>; 3]) -> std::result::Result<DateFormat, String> {
         DateFormat::new(pattern.as_deref(), Locale::of(language.as_deref())?, zone.as_deref())
     }
-    // Java's white space is without the no-break spaces.
-    let is_space = |c: char| c.is_whitespace() && !matches!(c, '\u{85}' | '\u{a0}' | '\u{2007}' | '\u{202f}');
+    // Kettle's `trim` goes by Java's `isWhitespace`, and its `ltrim` and `rtrim` by `\s`, which is ASCII.
+    let is_space = |c: char| match c {
+        '\u{1c}'..='\u{1f}' => true,
+        '\u{85}' | '\u{a0}' | '\u{2007}' | '\u{202f}' => false,
+        _ => c.is_whitespace(),
+    };
+    let is_ascii_space = |c: char| c.is_ascii() && c.is_whitespace();
     add(object, "trim", move |Text(text)| text.trim_matches(is_space).to_owned())?;
-    add(object, "ltrim", move |Text(text)| text.trim_start_matches(is_space).to_owned())?;
-    add(object, "rtrim", move |Text(text)| text.trim_end_matches(is_space).to_owned())?;
+    add(object, "ltrim", move |Text(text)| text.trim_start_matches(is_ascii_space).to_owned())?;
+    add(object, "rtrim", move |Text(text)| text.trim_end_matches(is_ascii_space).to_owned())?;
+    // The ranges of a Unicode block, for a class in a regular expression.
+    add(object, "block", |Text(name)| {
+        let plain = |name: &str| name.replace([' ', '_', '-'], "").to_lowercase();
+        let rows = crate::datatype::BLOCKS.iter().filter(|row| plain(row.0) == plain(&name));
+        rows.map(|(_, first, last)| format!("\\u{{{first:x}}}-\\u{{{last:x}}}")).collect::<String>()
+    })?;
     add(object, "parseNumber", |ctx: Ctx, Text(text), pattern, language| {
         or_throw(&ctx, "str2num", || numbers(pattern, language)?.parse(&text))
     })?;

@@ -85,7 +85,10 @@ fn context(shared: &Arc<Shared>) -> Result<Context> {
 impl<'js> Interpreter<'js> {
     fn new(ctx: &Ctx<'js>, host: &Rc<Host>) -> Result<Self> {
         let program = &host.shared.program;
-        let describe = ctx.eval::<Function, _>(include_str!("kettle.js"))?.call((host.to_object(ctx)?,))?;
+        let (natives, load) = (host.to_object(ctx)?, |source| ctx.eval::<Function, &str>(source));
+        let regexps: Object = load(include_str!("java_regexp.js"))?.call((natives.clone(),))?;
+        let helpers: Object = load(include_str!("helpers.js"))?.call((natives.clone(), regexps))?;
+        let describe = load(include_str!("kettle.js"))?.call((natives, helpers))?;
         // These run later, and in a block their `let`s are not declared twice.
         for script in program.start.iter().chain(&program.end) {
             declare(ctx, host, script, ["{", "}"])?;

@@ -10,7 +10,7 @@ use crate::message::shown;
 const LETTERS: &str = "GyYMLwWDdFEuaHkKhmsSzZX";
 
 /// The zone names that `z` reads, with their hours east of Greenwich.
-const ZONES: [(&str, i8); 17] = [
+const ZONES: [(&str, i8); 19] = [
     ("UTC", 0),
     ("GMT", 0),
     ("WET", 0),
@@ -28,7 +28,17 @@ const ZONES: [(&str, i8); 17] = [
     ("MDT", -6),
     ("PST", -8),
     ("PDT", -7),
+    ("HST", -10),
+    ("JST", 9),
 ];
+
+/// Java's own names for zones, from `ZoneId.SHORT_IDS`. Its `BST` is Bangladesh, and is left out as a trap.
+const SHORT_IDS: &str = "ACT=Australia/Darwin AET=Australia/Sydney AGT=America/Argentina/Buenos_Aires \
+    ART=Africa/Cairo AST=America/Anchorage BET=America/Sao_Paulo CAT=Africa/Harare CNT=America/St_Johns \
+    CST=America/Chicago CTT=Asia/Shanghai EAT=Africa/Addis_Ababa ECT=Europe/Paris \
+    IET=America/Indiana/Indianapolis IST=Asia/Kolkata JST=Asia/Tokyo MIT=Pacific/Apia \
+    NET=Asia/Yerevan NST=Pacific/Auckland PLT=Asia/Karachi PNT=America/Phoenix PRT=America/Puerto_Rico \
+    PST=America/Los_Angeles SST=Pacific/Guadalcanal VST=Asia/Ho_Chi_Minh";
 
 pub struct DateFormat {
     parts: Vec<Part>,
@@ -41,6 +51,16 @@ enum Part {
     Literal(char),
     /// A letter, and how often it is repeated.
     Field(char, u8),
+}
+
+impl Part {
+    fn is_number(&self) -> bool {
+        match *self {
+            Part::Field('M' | 'L', count) => count <= 2,
+            Part::Field(letter, _) => !"GEazZX".contains(letter),
+            Part::Literal(_) => false,
+        }
+    }
 }
 
 /// What has been read of a date. Values past their range roll over, as in Java's lenient calendar.
@@ -148,10 +168,8 @@ impl DateFormat {
             text = match part {
                 Part::Literal(c) => text.strip_prefix(c)?,
                 Part::Field(letter, count) => {
-                    // Fields with nothing between them are told apart by their widths.
-                    let abuts = matches!(self.parts.get(index + 1), Some(Part::Field(..)));
-                    let width = abuts.then_some(count.into());
-                    self.read_field(text.trim_start_matches([' ', '\t']), letter, count, width, &mut fields)?
+                    let next = self.parts.get(index + 1);
+                    self.read_field(text.trim_start_matches([' ', '\t']), letter, count, next, &mut fields)?
                 }
             };
         }
@@ -163,15 +181,21 @@ impl DateFormat {
         text: &'t str,
         letter: char,
         count: u8,
-        width: Option<usize>,
+        next: Option<&Part>,
         fields: &mut Fields,
     ) -> Option<&'t str> {
         let locale = self.locale;
+        // Numbers with nothing between them are told apart by their widths.
+        let width = next.is_some_and(Part::is_number).then_some(count.into());
+        // A name must leave the dot that the pattern has after it.
+        let newer = |names| if matches!(next, Some(Part::Literal('.'))) { "" } else { names };
         let (value, rest) = match letter {
             'G' => read_name(text, &["BC AD"]),
             'a' => read_name(text, &["AM PM"]),
-            'M' | 'L' if count > 2 => read_name(text, &[locale.months, locale.short_months]),
-            'E' => read_name(text, &[locale.days, locale.short_days]),
+            'M' | 'L' if count > 2 => {
+                read_name(text, &[locale.months, locale.short_months, newer(locale.newer_short_months)])
+            }
+            'E' => read_name(text, &[locale.days, locale.short_days, newer(locale.newer_short_days)]),
             'z' | 'Z' | 'X' => read_offset(text),
             _ => read_number(text, width),
         }?;
@@ -211,8 +235,10 @@ impl Fields {
     }
 }
 
-/// A zone by its name in the IANA database, or as `GMT+2`.
+/// A zone by its name in the IANA database, by Java's short name, or as `GMT+2`.
 fn time_zone(name: &str) -> Result<TimeZone, String> {
+    let long = SHORT_IDS.split(' ').find_map(|pair| pair.strip_prefix(name)?.strip_prefix('='));
+    let name = long.unwrap_or(name);
     let fixed = match read_offset(name) {
         Some((seconds, "")) => Offset::from_seconds(seconds as i32).ok().map(TimeZone::fixed),
         _ => None,
@@ -249,7 +275,7 @@ fn read_number(text: &str, width: Option<usize>) -> Option<(i64, &str)> {
 fn read_name<'t>(text: &'t str, lists: &[&str]) -> Option<(i64, &'t str)> {
     let starts =
         |name: &str| text.get(..name.len()).is_some_and(|it| it.to_lowercase() == name.to_lowercase());
-    let names = lists.iter().flat_map(|list| list.split(' ').zip(1..));
+    let names = lists.iter().flat_map(|list| list.split_whitespace().zip(1..));
     let (name, place) = names.filter(|(name, _)| starts(name)).max_by_key(|(name, _)| name.len())?;
     Some((place, &text[name.len()..]))
 }

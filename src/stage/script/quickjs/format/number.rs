@@ -34,7 +34,7 @@ impl NumberFormat {
     pub fn new(pattern: Option<&str>, locale: &'static Locale) -> Result<Self, String> {
         let pattern = pattern.filter(|pattern| !pattern.is_empty()).unwrap_or("#,##0.###");
         let chars = unquote(pattern)?;
-        let mut halves = chars.split(|&c| c == (';', false)).map(split_affixes);
+        let mut halves = chars.split(|&c| c == (';', false)).map(|half| split_affixes(half, locale));
         let (positive, digits) = halves.next().unwrap_or_default();
         let negative = match halves.next() {
             Some((negative, _)) if negative != positive && negative != Affixes::default() => negative,
@@ -125,8 +125,13 @@ impl NumberFormat {
         if let Some(rest) = text.strip_prefix('∞') {
             return Some((f64::INFINITY, rest));
         }
-        let groups = |c| c == self.locale.grouping && self.digits.group.is_some();
-        let mut rest = text.trim_start_matches(|c: char| c.is_ascii_digit() || groups(c));
+        // Which kind of space groups French digits depends on the Java version, and people type a plain one.
+        let is_separator = |c: char| {
+            c == self.locale.grouping || (c.is_whitespace() && self.locale.grouping.is_whitespace())
+        };
+        let groups = |c| self.digits.group.is_some() && is_separator(c);
+        let integer = text.len() - text.trim_start_matches(|c: char| c.is_ascii_digit() || groups(c)).len();
+        let mut rest = &text[text[..integer].trim_end().len()..];
         let mut plain = text[..text.len() - rest.len()].replace(groups, "");
         if let Some(after) = rest.strip_prefix(self.locale.decimal) {
             let fraction;
@@ -176,16 +181,22 @@ impl Digits {
 }
 
 /// Parts a pattern into the text around the number, and the characters that describe its digits.
-fn split_affixes(chars: &[(char, bool)]) -> (Affixes, String) {
+fn split_affixes(chars: &[(char, bool)], locale: &Locale) -> (Affixes, String) {
     let (mut affixes, mut digits) = (Affixes::default(), String::new());
-    for &(c, quoted) in chars {
+    for run in chars.chunk_by(|a, b| *a == ('¤', false) && a == b) {
+        let (c, quoted) = run[0];
+        let text = if run[0] == ('¤', false) {
+            locale.currency[run.len().min(2) - 1].into()
+        } else {
+            c.to_string()
+        };
         let is_exponent = c == 'E' && !digits.is_empty() && affixes.suffix.is_empty();
         if !quoted && (matches!(c, '#' | '0' | ',' | '.') || is_exponent) {
             digits.push(c);
         } else if digits.is_empty() {
-            affixes.prefix.push(c);
+            affixes.prefix += &text;
         } else {
-            affixes.suffix.push(c);
+            affixes.suffix += &text;
         }
     }
     (affixes, digits)
