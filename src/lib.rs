@@ -59,6 +59,9 @@ pub mod xml;
 #[doc(hidden)]
 pub mod datatype;
 
+#[doc(hidden)]
+pub mod xpath;
+
 #[cfg(any(feature = "fetch", feature = "mail"))]
 mod certificates;
 

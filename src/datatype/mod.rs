@@ -10,8 +10,8 @@ mod check;
 mod derive;
 mod explain;
 mod facet;
-mod pattern;
-mod primitive;
+pub(crate) mod pattern;
+pub(crate) mod primitive;
 mod shortcut;
 #[cfg(test)]
 mod testing;
@@ -21,6 +21,7 @@ use std::sync::Arc;
 
 use facet::Facets;
 pub use facet::{Assertion, Facet, FacetKind, Fault};
+pub(crate) use facet::{WhiteSpace, trim};
 use primitive::Form;
 use shortcut::Shortcut;
 #[cfg(feature = "script")]

@@ -1,9 +1,11 @@
 //! Bytes to well-formed, namespace-resolved events. Knows nothing of schemas.
 //!
 //! `input` decodes bytes into a window of checked UTF-8, `reader` turns the window into events,
-//! and `tree` keeps those events for the small files that are read more than once.
+//! and `tree` keeps the elements of the small files that are read more than once. `dom` holds a whole
+//! document for XPath.
 
 pub mod chars;
+pub mod dom;
 mod dtd;
 mod excerpt;
 mod input;

@@ -16,7 +16,7 @@ pub(super) use enumeration::Enumeration;
 pub(super) use range::{Ordered, Range};
 use step::Step;
 pub(super) use timezone::Timezone;
-pub(super) use white_space::{WhiteSpace, items, trim};
+pub(crate) use white_space::{WhiteSpace, items, trim};
 
 use super::pattern::Pattern;
 use super::primitive::Form;

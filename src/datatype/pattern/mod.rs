@@ -10,6 +10,7 @@ mod classes;
 mod counting;
 mod parse;
 mod runs;
+mod xpath;
 
 use std::sync::OnceLock;
 
@@ -22,6 +23,7 @@ use automaton::Automaton;
 pub use blocks::BLOCKS;
 use parse::{Refusal, Slip};
 use runs::Runs;
+pub use xpath::{Match, Regex, RegexError};
 
 /// The pattern facets of one restriction. A value must match one of them.
 #[derive(Debug, Default)]

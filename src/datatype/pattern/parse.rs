@@ -1,8 +1,9 @@
 //! From a pattern's text to the tree that the matchers are built from.
 //!
-//! The dialect has no anchors, lazy quantifiers, flags or back references, and it subtracts classes.
+//! XSD's dialect subtracts classes, and has no anchors, lazy quantifiers, flags or back references.
+//! XPath's dialect adds those.
 
-use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, Hir, Repetition};
+use regex_syntax::hir::{Capture, Class, ClassUnicode, ClassUnicodeRange, Hir, Look, Repetition};
 
 use super::classes;
 
@@ -29,13 +30,26 @@ type Parsed<T> = Result<T, Refusal>;
 /// Refuses a pattern whose tree would take more than `budget` bytes. The slip is the first of those
 /// that other validators pass over, and that can mean only one thing.
 pub fn parse(source: &str, budget: usize) -> Parsed<(Hir, Option<Slip>)> {
-    let mut parser = Parser { source, rest: source, depth: 0, budget, tolerated: None };
-    let hir = parser.alternatives()?;
-    if parser.eat(')') {
-        parser.fail("this ) closes no group; write \\) for the character")
-    } else {
-        Ok((hir, parser.tolerated))
-    }
+    let mut parser = Parser::new(source, budget, None);
+    Ok((parser.whole()?, parser.tolerated))
+}
+
+/// The flags of XPath that change what a pattern's tree is.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Flags {
+    pub dot_matches_all: bool,
+    pub is_multiline: bool,
+    pub ignores_case: bool,
+}
+
+/// The tree has no node for a back reference. It stands there as an empty group whose name is this,
+/// followed by the number of the group that it refers to.
+pub const BACK_REFERENCE: &str = "back";
+
+/// As [`parse`], in XPath's dialect. The number is that of its capturing groups.
+pub fn parse_xpath(source: &str, budget: usize, flags: Flags) -> Parsed<(Hir, usize)> {
+    let mut parser = Parser::new(source, budget, Some(flags));
+    Ok((parser.whole()?, parser.groups.len()))
 }
 
 struct Parser<'a> {
@@ -44,6 +58,10 @@ struct Parser<'a> {
     depth: usize,
     budget: usize,
     tolerated: Option<Slip>,
+    /// `None` for XSD's dialect.
+    xpath: Option<Flags>,
+    /// For each capturing group so far, whether it has been closed.
+    groups: Vec<bool>,
 }
 
 enum Escape {
@@ -51,7 +69,16 @@ enum Escape {
     Class(ClassUnicode),
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    fn new(source: &'a str, budget: usize, xpath: Option<Flags>) -> Self {
+        Parser { source, rest: source, depth: 0, budget, tolerated: None, xpath, groups: Vec::new() }
+    }
+
+    fn whole(&mut self) -> Parsed<Hir> {
+        let hir = self.alternatives()?;
+        if self.eat(')') { self.fail("this ) closes no group; write \\) for the character") } else { Ok(hir) }
+    }
+
     /// `[1] regExp`
     fn alternatives(&mut self) -> Parsed<Hir> {
         let mut branches = vec![self.branch()?];
@@ -71,7 +98,8 @@ impl Parser<'_> {
             let atom = self.atom(first)?;
             pieces.push(match self.quantifier()? {
                 Some((min, max)) => {
-                    Hir::repetition(Repetition { min, max, greedy: true, sub: Box::new(atom) })
+                    let greedy = !(self.xpath.is_some() && self.eat('?'));
+                    Hir::repetition(Repetition { min, max, greedy, sub: Box::new(atom) })
                 }
                 None => atom,
             });
@@ -109,11 +137,17 @@ impl Parser<'_> {
     /// `[9] atom`
     fn atom(&mut self, first: char) -> Parsed<Hir> {
         self.spend(NODE_SIZE)?;
+        if let Some(flags) = self.xpath
+            && let Some(atom) = self.xpath_atom(first, flags)?
+        {
+            return Ok(atom);
+        }
         let atom = match first {
             '(' => return self.group(),
             '[' => Escape::Class(self.nested(Self::class)?),
             '.' => Escape::Class(classes::wildcard()),
             '\\' => self.escape()?,
+            '?' | '*' | '+' | '{' if self.xpath.is_some() => return self.fail("there is nothing to repeat"),
             '?' | '*' | '+' | '{' => {
                 return self.fail(
                     "there is nothing to repeat; XML Schema has no lazy quantifiers and no (?...) groups",
@@ -123,9 +157,62 @@ impl Parser<'_> {
             _ => Escape::Character(first),
         };
         Ok(match atom {
+            Escape::Character(c) if self.ignores_case() => Hir::class(Class::Unicode(self.range(c, c))),
             Escape::Character(c) => Hir::literal(c.encode_utf8(&mut [0; 4]).as_bytes()),
             Escape::Class(class) => Hir::class(Class::Unicode(class)),
         })
+    }
+
+    /// An atom that XSD's dialect lacks, or reads in another way.
+    fn xpath_atom(&mut self, first: char, flags: Flags) -> Parsed<Option<Hir>> {
+        Ok(Some(match first {
+            '^' => Hir::look(if flags.is_multiline { Look::StartLF } else { Look::Start }),
+            '$' => Hir::look(if flags.is_multiline { Look::EndLF } else { Look::End }),
+            '.' if flags.dot_matches_all => {
+                Hir::class(Class::Unicode(classes::negated(ClassUnicode::empty())))
+            }
+            '(' if self.rest.starts_with("?:") => {
+                self.rest = &self.rest[2..];
+                self.group()?
+            }
+            '(' => {
+                self.groups.push(false);
+                let (index, sub) = (self.groups.len(), Box::new(self.group()?));
+                self.groups[index - 1] = true;
+                Hir::capture(Capture { index: index as u32, name: None, sub })
+            }
+            '\\' if self.rest.starts_with(|c| matches!(c, '1'..='9')) => self.back_reference()?,
+            _ => return Ok(None),
+        }))
+    }
+
+    /// It takes as many digits as still name a group that has been opened.
+    fn back_reference(&mut self) -> Parsed<Hir> {
+        let mut number = 0;
+        while let Some(digit) = self.rest.chars().next().and_then(|c| c.to_digit(10))
+            && (number == 0 || number * 10 + digit as usize <= self.groups.len())
+        {
+            number = number * 10 + digit as usize;
+            self.next();
+        }
+        if self.groups.get(number - 1) != Some(&true) {
+            return self.fail("a back reference needs a group that ends before it");
+        }
+        let name = Some(format!("{BACK_REFERENCE}{number}").into());
+        Ok(Hir::capture(Capture { index: 0, name, sub: Box::new(Hir::empty()) }))
+    }
+
+    fn ignores_case(&self) -> bool {
+        self.xpath.is_some_and(|flags| flags.ignores_case)
+    }
+
+    /// The characters from `first` to `last`, in either case if case is ignored.
+    fn range(&self, first: char, last: char) -> ClassUnicode {
+        let mut class = classes::of_ranges(&[(first, last)]);
+        if self.ignores_case() {
+            class.case_fold_simple();
+        }
+        class
     }
 
     fn group(&mut self) -> Parsed<Hir> {
@@ -169,7 +256,10 @@ impl Parser<'_> {
         }
         match self.class_atom()? {
             Escape::Class(class) => ranges.extend(class.iter()),
-            Escape::Character(first) => ranges.push(ClassUnicodeRange::new(first, self.range_end(first)?)),
+            Escape::Character(first) => {
+                let last = self.range_end(first)?;
+                ranges.extend(self.range(first, last).iter());
+            }
         }
         Ok(())
     }
@@ -207,7 +297,8 @@ impl Parser<'_> {
             Some('r') => return Ok(Escape::Character('\r')),
             Some('t') => return Ok(Escape::Character('\t')),
             Some(c) if r"\|.?*+(){}-[]^".contains(c) => return Ok(Escape::Character(c)),
-            Some(c) if c.is_ascii_punctuation() || c == ' ' => {
+            Some('$') if self.xpath.is_some() => return Ok(Escape::Character('$')),
+            Some(c) if self.xpath.is_none() && (c.is_ascii_punctuation() || c == ' ') => {
                 self.tolerate("this character takes no backslash");
                 return Ok(Escape::Character(c));
             }

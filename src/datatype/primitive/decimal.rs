@@ -8,11 +8,11 @@ use super::{Form, split_digits, split_sign, without_trailing_zeros};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Decimal<'a> {
     /// False for zero.
-    negative: bool,
+    pub negative: bool,
     /// Without leading zeros.
-    whole: Cow<'a, [u8]>,
+    pub whole: Cow<'a, [u8]>,
     /// Without trailing zeros.
-    fraction: Cow<'a, [u8]>,
+    pub fraction: Cow<'a, [u8]>,
 }
 
 impl<'a> Decimal<'a> {

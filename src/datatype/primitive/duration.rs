@@ -9,10 +9,10 @@ use super::{Form, split_digits, split_fraction, whole_number};
 #[derive(Clone, Debug)]
 pub struct Duration<'a> {
     /// False for zero.
-    negative: bool,
-    months: i128,
-    seconds: i128,
-    fraction: Cow<'a, [u8]>,
+    pub negative: bool,
+    pub months: i128,
+    pub seconds: i128,
+    pub fraction: Cow<'a, [u8]>,
 }
 
 /// Two durations are ordered if they are so from the start of each of these months.

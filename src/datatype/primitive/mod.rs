@@ -10,7 +10,7 @@ pub mod uri;
 
 pub use decimal::Decimal;
 pub use duration::Duration;
-pub use moment::{Calendar, Instant, Moment};
+pub use moment::{Calendar, Instant, Moment, days_before, days_in_month};
 
 /// A lexical space: that of a primitive type, or of a built-in type that narrows one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -25,14 +25,14 @@ const WIDEST_ZONE_MINUTES: i32 = 14 * 60;
 /// The fields of a value as it is written. Those that its type lacks come from [`Moment::BLANK`].
 #[derive(Clone, Copy, Debug)]
 pub struct Moment<'a> {
-    year: i64,
-    month: u8,
-    day: u8,
-    second_of_day: u32,
-    fraction: &'a [u8],
-    zone_minutes: Option<i32>,
+    pub year: i64,
+    pub month: u8,
+    pub day: u8,
+    pub second_of_day: u32,
+    pub fraction: &'a [u8],
+    pub zone_minutes: Option<i32>,
     /// The year before 0001 is -0001 in XSD 1.0, and 0000 in XSD 1.1.
-    version: Version,
+    pub version: Version,
 }
 
 impl<'a> Moment<'a> {
@@ -174,7 +174,7 @@ fn any_year(text: &[u8]) -> Option<(i64, &[u8])> {
     }
 }
 
-fn days_in_month(year: i64, month: u8) -> u8 {
+pub fn days_in_month(year: i64, month: u8) -> u8 {
     match month {
         2 => 28 + u8::from(year % 4 == 0 && (year % 100 != 0 || year % 400 == 0)),
         4 | 6 | 9 | 11 => 30,

@@ -24,7 +24,10 @@ fn is_language(text: &[u8]) -> bool {
 }
 
 /// The namespace and the local part of a QName.
-pub fn resolve<'a>(text: &'a str, scope: &'a dyn Scope) -> Result<(&'a str, &'a str), Flaw> {
+pub(in crate::datatype) fn resolve<'a>(
+    text: &'a str,
+    scope: &'a dyn Scope,
+) -> Result<(&'a str, &'a str), Flaw> {
     let Some((prefix, local)) = text.split_once(':') else {
         require(is_ncname(text), Flaw::Form)?;
         return Ok((scope.resolve_prefix("").unwrap_or(""), text));

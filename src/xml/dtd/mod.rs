@@ -27,9 +27,17 @@ enum Entity {
 /// The attributes that `<!ATTLIST>` declares for one element.
 #[derive(Default)]
 pub struct AttributeList {
-    /// For each attribute, whether its type is other than CDATA, so that its spaces collapse.
-    pub is_tokenized: HashMap<Box<str>, bool>,
+    pub types: HashMap<Box<str>, AttributeType>,
     pub defaults: Vec<(Box<str>, Box<str>)>,
+}
+
+/// `[54] AttType`. The spaces of all but CDATA collapse.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum AttributeType {
+    Cdata,
+    Id,
+    IdRefs,
+    OtherTokens,
 }
 
 #[derive(Default)]

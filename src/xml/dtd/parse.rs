@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::{Allowance, Dtd, Entity, collapse, content_model, with_line_feeds};
+use super::{Allowance, AttributeType, Dtd, Entity, collapse, content_model, with_line_feeds};
 use crate::message::{Message, shown};
 use crate::xml::Fatal;
 use crate::xml::chars::{is_name_start_char, name_chars};
@@ -200,16 +200,17 @@ impl Subset<'_> {
         while cursor.skip_space() && !cursor.rest().starts_with('>') {
             let attribute = name(cursor)?;
             cursor.space()?;
-            let is_tokenized = attribute_type(cursor)?;
+            let ty = attribute_type(cursor)?;
             cursor.space()?;
             let default = self.default(cursor)?;
             if self.has_gap {
                 continue;
             }
             let list = self.dtd.attribute_lists.entry(element.into()).or_default();
-            if let Some(list) = Rc::get_mut(list).filter(|list| !list.is_tokenized.contains_key(attribute)) {
-                list.is_tokenized.insert(attribute.into(), is_tokenized);
-                let default = default.map(|value| if is_tokenized { collapse(&value) } else { value });
+            if let Some(list) = Rc::get_mut(list).filter(|list| !list.types.contains_key(attribute)) {
+                list.types.insert(attribute.into(), ty);
+                let default =
+                    default.map(|value| if ty == AttributeType::Cdata { value } else { collapse(&value) });
                 list.defaults.extend(default.map(|value| (attribute.into(), value.into())));
             }
         }
@@ -259,12 +260,14 @@ fn replacement_text(mut literal: &str) -> Result<String, Fatal> {
     Ok(text + literal)
 }
 
-/// `[54] AttType`. Returns whether it is other than CDATA.
-fn attribute_type(cursor: &mut Cursor<'_>) -> Result<bool, Snag> {
+/// `[54] AttType`
+fn attribute_type(cursor: &mut Cursor<'_>) -> Result<AttributeType, Snag> {
     let start = cursor.at;
     let item = match token(cursor).unwrap_or("") {
-        "CDATA" => return Ok(false),
-        "ID" | "IDREF" | "IDREFS" | "ENTITY" | "ENTITIES" | "NMTOKEN" | "NMTOKENS" => return Ok(true),
+        "CDATA" => return Ok(AttributeType::Cdata),
+        "ID" => return Ok(AttributeType::Id),
+        "IDREF" | "IDREFS" => return Ok(AttributeType::IdRefs),
+        "ENTITY" | "ENTITIES" | "NMTOKEN" | "NMTOKENS" => return Ok(AttributeType::OtherTokens),
         "NOTATION" => {
             cursor.space()?;
             name
@@ -278,7 +281,7 @@ fn attribute_type(cursor: &mut Cursor<'_>) -> Result<bool, Snag> {
         item(cursor)?;
         cursor.skip_space();
         if !cursor.eat("|") {
-            return cursor.expect(")", "'|' or ')'").map(|()| true);
+            return cursor.expect(")", "'|' or ')'").map(|()| AttributeType::OtherTokens);
         }
     }
 }

@@ -183,7 +183,7 @@ impl Reader<'_> {
     fn apply(&mut self, list: &AttributeList) -> Result<(), Fatal> {
         for index in 0..self.attributes.len() {
             let Attribute { name, value, .. } = self.attribute(index);
-            if list.is_tokenized.get(name) == Some(&true) {
+            if list.types.get(name).is_some_and(|ty| *ty != dtd::AttributeType::Cdata) {
                 self.attributes[index].value = self.keep(&dtd::collapse(value));
             }
         }

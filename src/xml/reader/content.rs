@@ -51,6 +51,10 @@ impl Reader<'_> {
             } else {
                 self.outside_content()?
             };
+            if event == Some(Event::Text) && self.recording.is_some() {
+                self.record_text();
+                self.check_tree_size()?;
+            }
             if let Some(event) = event.filter(|&event| TEXT || event != Event::Text) {
                 return Ok(event);
             }
@@ -60,12 +64,13 @@ impl Reader<'_> {
     #[inline(always)]
     fn content<const TEXT: bool>(&mut self) -> Result<Option<Event>, Fatal> {
         let start = self.at;
-        self.at = if TEXT {
+        let reads_text = TEXT || self.recording.is_some();
+        self.at = if reads_text {
             scan::text_end(self.bytes(), start)
         } else {
             scan::unread_text_end(self.bytes(), start)
         };
-        if TEXT && self.at > start {
+        if reads_text && self.at > start {
             (self.event, self.text) = (start, start..self.at);
             return Ok(Some(Event::Text));
         }
@@ -99,6 +104,9 @@ impl Reader<'_> {
     #[inline(always)]
     pub fn leave(&mut self) {
         self.due = Due::Nothing;
+        if let Some(dom) = &mut self.recording {
+            dom.end();
+        }
         if let Some(open) = self.open.pop()
             && open.bindings < self.namespaces.count()
         {

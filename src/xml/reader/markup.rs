@@ -145,6 +145,7 @@ impl Reader<'_> {
     /// `[15] Comment`
     fn comment(&mut self) -> Result<(), Fatal> {
         self.at += "<!--".len();
+        let mut content = String::new();
         loop {
             let stop = scan::two_hyphens(self.bytes(), self.at);
             if stop + "--".len() < self.end {
@@ -152,11 +153,15 @@ impl Reader<'_> {
                     let text = "a comment cannot hold '--': write '- -', or end the comment with '-->'";
                     return Err(self.fail(stop, Message::fatal("xml.comment", text).rule("XML [15] Comment")));
                 }
+                self.keep_piece(&mut content, self.at..stop)?;
                 self.at = stop + "-->".len();
-                return Ok(());
+                self.recording.iter_mut().for_each(|dom| dom.comment(&content));
+                return self.check_tree_size();
             }
             // A hyphen at the very end may be the first of two.
-            self.at = stop - usize::from(stop > self.at && self.bytes()[stop - 1] == b'-');
+            let end = stop - usize::from(stop > self.at && self.bytes()[stop - 1] == b'-');
+            self.keep_piece(&mut content, self.at..end)?;
+            self.at = end;
             if !self.refill() {
                 return Err(self.cut_short("a comment"));
             }
@@ -185,13 +190,19 @@ impl Reader<'_> {
                 snag.message("xml.instruction", "XML [16] PI", "a processing instruction", &self.window.text);
             return Err(self.fail(at, fatal));
         }
+        let target = if self.recording.is_some() { target.to_owned() } else { String::new() };
+        let mut content = String::new();
         self.at += 2 + length;
         let mut parser = PiParser::default();
         loop {
             if let Some(last) = parser.feed(self.rest().as_bytes()) {
+                self.keep_piece(&mut content, self.at..self.at + last + 1)?;
                 self.at += last + 1;
-                return Ok(());
+                let content = content.strip_suffix("?>").unwrap_or_default().trim_ascii_start();
+                self.recording.iter_mut().for_each(|dom| dom.instruction(&target, content));
+                return self.check_tree_size();
             }
+            self.keep_piece(&mut content, self.at..self.end)?;
             self.at = self.end;
             if !self.refill() {
                 return Err(self.cut_short("a processing instruction"));

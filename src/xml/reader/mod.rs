@@ -7,6 +7,7 @@ mod attributes;
 mod content;
 mod markup;
 mod predict;
+mod recording;
 mod refill;
 mod roster;
 mod tags;
@@ -21,9 +22,10 @@ pub use attributes::Attribute;
 pub use predict::{Ahead, Tag};
 pub use roster::Roster;
 
+use super::dom::Dom;
 use super::dtd::Dtd;
 use super::input::Window;
-use super::namespaces::{Binding, Namespaces};
+use super::namespaces::{Binding, BindingId, Namespaces};
 use super::scan::Name;
 use super::{Fatal, Input};
 use crate::limits::Limits;
@@ -94,6 +96,7 @@ pub struct Reader<'a> {
     /// How many open elements an end tag here must leave alone: those outside the current entity.
     floor: usize,
     limits: Limits,
+    recording: Option<Box<Dom>>,
 }
 
 /// What a finished reader leaves to the next one on its thread, so that a document allocates nothing.
@@ -133,6 +136,7 @@ impl<'a> Reader<'a> {
             expansions: Vec::new(),
             floor: 0,
             limits: *limits,
+            recording: None,
         }
     }
 
@@ -182,6 +186,12 @@ impl<'a> Reader<'a> {
     #[inline]
     pub fn binding_of(&self, prefix: &str) -> Option<&Binding> {
         self.namespaces.get(prefix)
+    }
+
+    /// Whether a prefix is still bound as it was. It may say no where the answer is yes.
+    #[inline(always)]
+    pub fn is_in_force(&self, binding: BindingId) -> bool {
+        self.namespaces.is_in_force(binding)
     }
 
     /// The namespace of `prefix` in the innermost open element. The empty prefix always has one, if

@@ -54,7 +54,9 @@ impl Reader<'_> {
     #[inline(always)]
     pub fn look_ahead(&mut self) -> Result<Ahead, Fatal> {
         while self.due == Due::Nothing {
-            self.at = scan::space_end(self.bytes(), self.at);
+            let start = self.at;
+            self.at = scan::space_end(self.bytes(), start);
+            self.record_space(start..self.at);
             match [self.bytes()[self.at], self.bytes()[self.at + 1]] {
                 [b'<', b'/'] if self.take_usual_end_tag(self.at) => return Ok(Ahead::End),
                 [b'<', b'!'] => self.markup()?,
@@ -86,7 +88,7 @@ impl Reader<'_> {
     /// Whether the prefix of `tag` is bound as it was.
     #[inline(always)]
     pub fn holds(&self, tag: &Tag) -> bool {
-        self.namespaces.is_in_force(tag.binding)
+        self.is_in_force(tag.binding)
     }
 
     /// Reads the start tag that [`Self::sees`]. Returns false if the tag itself gives its prefix
@@ -118,6 +120,10 @@ impl Reader<'_> {
         }
         let end = scan::text_end(self.bytes(), self.at);
         self.text = self.at..end;
-        self.bytes()[end..].starts_with(b"</") && self.take_usual_end_tag(end)
+        let is_leaf = self.bytes()[end..].starts_with(b"</") && self.take_usual_end_tag(end);
+        if is_leaf {
+            self.record_text();
+        }
+        is_leaf
     }
 }

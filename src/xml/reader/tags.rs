@@ -28,7 +28,7 @@ impl Reader<'_> {
         if self.bytes()[name.end()] == b'>' && self.dtd.attribute_lists.is_empty() {
             self.enter(name)?;
             self.at = name.end() + 1;
-            return Ok(());
+            return self.record_start();
         }
         self.start_tag_with_attributes(name, roster())
     }
@@ -56,7 +56,7 @@ impl Reader<'_> {
         }
         self.due = if listed.is_empty_element { Due::End } else { Due::Nothing };
         self.at = listed.end;
-        Ok(())
+        self.record_start()
     }
 
     #[cold]

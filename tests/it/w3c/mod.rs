@@ -2,6 +2,7 @@
 //! ignored unless they are asked for. See docs/conformance.md.
 
 mod xml;
+mod xpath;
 mod xsd;
 
 use std::collections::BTreeMap;
