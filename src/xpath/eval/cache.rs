@@ -17,9 +17,11 @@ const WORTH_A_TABLE: usize = 8;
 pub(super) struct Cache<'a> {
     slots: Box<[Cell<Slot>]>,
     values: RefCell<Vec<Sequence<'a>>>,
-    /// By their numbers, each with the sequence that it was made of.
-    tables: RefCell<Vec<(u32, Rc<Vec<Item<'a>>>, Option<Rc<Table<'a>>>)>>,
+    tables: RefCell<Vec<KeptTable<'a>>>,
 }
+
+/// A table's number, the sequence that it was made of, and the table.
+type KeptTable<'a> = (u32, Rc<Vec<Item<'a>>>, Option<Rc<Table<'a>>>);
 
 /// The node that a value was computed at: the serial of its tree, and its number there.
 type Key = (u32, u64);

@@ -14,7 +14,7 @@ pub const FUNCTIONS: &[Function] = &[
         optional(call.optional_text(0)?.map(|text| resolve_qname(&text, &element(call, 1)?)).transpose()?)
     }),
     function("prefix-from-QName", (1, 1), TEXT, |call| {
-        part(call, |name| (!name.prefix.is_empty()).then(|| (AtomicType::NcName, &name.prefix)))
+        part(call, |name| (!name.prefix.is_empty()).then_some((AtomicType::NcName, &name.prefix)))
     }),
     function("local-name-from-QName", (1, 1), TEXT, |call| {
         part(call, |name| Some((AtomicType::NcName, &name.local)))

@@ -29,9 +29,7 @@ impl Parser<'_> {
         loop {
             if self.scanner.eat("//") {
                 path = self.compiler.step(path, Step::new(Axis::DescendantOrSelf, Test::Any));
-            } else if !self.scanner.eat("/") {
-                return Ok(path);
-            } else if *self.compiler.op(path) == Op::Root && !self.sees_step() {
+            } else if !self.scanner.eat("/") || (*self.compiler.op(path) == Op::Root && !self.sees_step()) {
                 return Ok(path);
             }
             path = self.step(Some(path))?;
