@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use super::print::{Format, tell};
-use crate::job::{ParamOptions, handler_of};
+use crate::job::{ParamOptions, handler_of, log_of};
 use crate::log::{Action, Handler, History, Kind, Level, Project, Rule};
+use crate::message::{near_miss, shown};
 use crate::rows::Failure;
 
 #[derive(clap::Subcommand)]
@@ -143,12 +144,30 @@ impl Add {
         let rule = Rule::new(id, level, action, &self.example.unwrap_or(logged)).map_err(refused)?;
         handler.add(rule);
         handler.save()?;
+        if self.from_log.is_none() {
+            self.pick.warn_if_unknown(id);
+        }
         tell(&format!("{} will {action} {id}.", path.display()));
         Ok(())
     }
 }
 
 impl Pick {
+    /// A rule for a misspelt ID would never apply. Scripts and rule sets have IDs of their own, so it is no error.
+    fn warn_if_unknown(&self, id: &str) {
+        let log = self.job.as_deref().and_then(|job| log_of(job, &self.params));
+        let is_logged = || log.iter().any(|log| History::read(log).and_then(|it| it.sample(id)).is_ok());
+        if own_ids().any(|own| own == id) || is_logged() {
+            return;
+        }
+        let or_logged = log.map(|log| format!(", and is not in {}", log.display())).unwrap_or_default();
+        let advice = match near_miss(id, own_ids()) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => "the rule applies only if a script or a rule set raises it".into(),
+        };
+        tell(&format!("warning: `{}` is no message ID of xmlgate's{or_logged}; {advice}", shown(id)));
+    }
+
     /// The handler's path, and the `N` words that `rest` describes.
     fn handler<'w, const N: usize>(
         &self,
@@ -167,6 +186,12 @@ impl Pick {
         };
         Ok((path, words.try_into().map_err(|_| misused())?))
     }
+}
+
+/// The IDs in the manual's tables. A test keeps those the same as the ones in the source.
+fn own_ids<'a>() -> impl Iterator<Item = &'a str> {
+    let first_cells = include_str!("../../docs/messages.md").lines().filter_map(|row| row.split('|').nth(1));
+    first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2))
 }
 
 fn refused(reason: String) -> Failure {

@@ -18,7 +18,7 @@ use std::io::Write;
 use clap::{CommandFactory, Parser};
 
 use crate::rows::Failure;
-use print::{Format, Printer};
+use print::{PrintOptions, Printer};
 
 const BAD_FLAGS: u8 = 2;
 
@@ -102,7 +102,7 @@ fn respelled(argument: OsString) -> OsString {
 }
 
 fn exit_code(result: Result<(), Failure>) -> u8 {
-    result.map_or_else(|failure| Printer::new(Format::Text).failure(&failure), |()| 0)
+    result.map_or_else(|failure| Printer::new(PrintOptions::default()).failure(&failure), |()| 0)
 }
 
 fn print_completions(shell: clap_complete::Shell) -> u8 {

@@ -35,21 +35,22 @@ pub struct Command {
 
 impl Command {
     pub fn run(self) -> u8 {
-        let format = self.validate.format;
+        let mut printer = Printer::new(self.validate.print);
         let runs = match self.runs() {
             Ok(runs) => runs,
-            Err(failure) => return Printer::new(format).failure(&failure),
+            Err(failure) => return printer.failure(&failure),
         };
         let mut code = 0;
         for run in runs {
-            let mut printer = Printer::new(format);
+            let is_traced = run.is_traced();
             let summary = run.run_watched(&mut printer, signals::stop()).summary;
-            printer.summary(&summary);
+            printer.summary(&summary, is_traced);
             code = code.max(validate::exit_code(&summary));
             if summary.failure.is_some() {
                 break;
             }
         }
+        printer.finish();
         code
     }
 

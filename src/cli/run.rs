@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::print::{Format, Printer, tell};
+use super::print::{PrintOptions, Printer, tell};
 use super::signals;
 use crate::job::{Job, JobOptions, export};
 use crate::log::Status;
@@ -14,9 +14,10 @@ const FINISHED_WITH_WARNINGS: u8 = 2;
 pub(super) const ABORTED: u8 = 3;
 
 /// The flags that are for one run, and would mean nothing to a copy.
-const NOT_EXPORTED: [&str; 12] = [
+const NOT_EXPORTED: [&str; 13] = [
     "check",
     "format",
+    "quiet",
     "if_exists",
     "threads",
     "max_rows",
@@ -49,18 +50,18 @@ pub struct Command {
     /// Exit as DataStage does: 1 finished, 2 finished with warnings, 3 aborted
     #[arg(long, conflicts_with_all = ["check", "export"])]
     jobstatus: bool,
-    /// What to print about the rows: their messages, or one line of JSON for each
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    format: Format,
+    #[command(flatten)]
+    print: PrintOptions,
     #[command(flatten)]
     options: JobOptions,
 }
 
 impl Command {
     pub fn run(self) -> u8 {
-        let mut printer = Printer::new(self.format);
+        let mut printer = Printer::new(self.print);
         let (code, status) =
             self.execute(&mut printer).unwrap_or_else(|it| (printer.failure(&it), Status::Failed));
+        printer.finish();
         match (self.jobstatus, code, status) {
             (false, code, _) => signals::exit_code(code),
             (true, 0, Status::Finished) => FINISHED,
@@ -76,11 +77,15 @@ impl Command {
         }
         if self.check {
             Job::load(&self.job, &self.options)?.check()?;
-            tell(&format!("{} is ready to run.", self.job.display()));
+            if !self.print.quiet {
+                tell(&format!("{} is ready to run.", self.job.display()));
+            }
             return Ok((0, Status::Finished));
         }
-        let run = Job::load_to_run(&self.job, &self.options)?.run_watched(printer, signals::stop());
-        printer.summary(&run.summary);
+        let job = Job::load_to_run(&self.job, &self.options)?;
+        let is_traced = job.is_traced();
+        let run = job.run_watched(printer, signals::stop());
+        printer.summary(&run.summary, is_traced);
         Ok((run.summary.exit_code(), run.record.status))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::print::{Format, Printer};
+use super::print::{PrintOptions, Printer};
 use super::signals;
 use crate::log::{JobLog, LogOptions, RunName};
 use crate::stage::{
@@ -19,9 +19,8 @@ const EXAMPLES: &str = "Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Command {
-    /// What to print about the rows: their messages, or one line of JSON for each
-    #[arg(long, value_enum, ignore_case = true, default_value_t)]
-    pub format: Format,
+    #[command(flatten)]
+    pub print: PrintOptions,
     #[command(flatten)]
     run: RunOptions,
     #[command(flatten)]
@@ -36,7 +35,7 @@ pub struct Command {
 
 impl Command {
     pub fn run(self) -> u8 {
-        let mut printer = Printer::new(self.format);
+        let mut printer = Printer::new(self.print);
         let (plan, options) = self.into_plan();
         let apart = options.log.as_deref().map_or(Ok(()), |log| plan.check_log(log));
         let log = match apart.and_then(|()| Ok(JobLog::open(&options, RunName::new(NAME), Path::new("."))?)) {
@@ -44,7 +43,8 @@ impl Command {
             Err(failure) => return printer.failure(&failure),
         };
         let summary = plan.run(&log, &mut printer, signals::stop());
-        printer.summary(&summary);
+        printer.summary(&summary, options.trace);
+        printer.finish();
         exit_code(&summary)
     }
 

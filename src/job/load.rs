@@ -191,3 +191,11 @@ pub fn handler_of(path: &Path, params: &ParamOptions) -> Result<PathBuf, Failure
     };
     find().map_err(faulty)
 }
+
+/// The path of the log of the job at `path`, if that can be worked out.
+pub fn log_of(path: &Path, params: &ParamOptions) -> Option<PathBuf> {
+    let file = JobFile::open(path, params.given().ok()?).ok()?;
+    let mut top = file.top().ok()?;
+    top.keep_only("log");
+    Some(top.take::<LogOptions>(&file.params).ok()?.log.unwrap_or_else(|| stages::default_log(&file)))
+}

@@ -7,7 +7,7 @@ use super::alert::Alert;
 use super::outcome::JobRun;
 use super::report::report;
 use super::sequence::Sequence;
-use crate::log::{JobLog, Level, LogOptions, RunName};
+use crate::log::{JobLog, Level, LogOptions, RunName, Selection};
 use crate::message::Message;
 use crate::rows::{Failure, Stop};
 use crate::stage::{Plan, Reporter, Watcher};
@@ -41,6 +41,11 @@ impl Job {
         }
     }
 
+    /// Whether its log takes the messages of level trace.
+    pub(crate) fn is_traced(&self) -> bool {
+        self.log.trace
+    }
+
     /// Runs the job, writes its report and sends its alert. A failure is in the result, and in the log.
     pub fn run(self) -> JobRun {
         self.run_watched(&mut (), &Stop::default())
@@ -60,7 +65,7 @@ impl Job {
         };
         let run = JobRun { record: log.record(), summary, children };
         if let Some((output, path)) = self.report.as_deref().zip(log.path())
-            && let Err(error) = report(path, Some(&run.record.run), output)
+            && let Err(error) = report(&Selection::of_run(path, &run.record.run), output)
         {
             reporter.tell(None, None, Level::Warning, &Message::warning("run.no-report", error.to_string()));
         }

@@ -184,6 +184,7 @@ fn outcome(run: &JobRun) -> (Level, Message) {
 /// Makes a job's stages and targets the sequence's own, for its summary and its report.
 fn adopt(run: &JobRun, summary: &mut Summary, log: &JobLog) {
     let qualified = |stage: &str| format!("{}/{stage}", run.record.job);
+    note_runs(run, log);
     summary.counts += run.summary.counts;
     summary.cache += run.summary.cache;
     summary.left_alone += run.summary.left_alone;
@@ -195,4 +196,10 @@ fn adopt(run: &JobRun, summary: &mut Summary, log: &JobLog) {
         log.stage(stage.clone());
         summary.stages.push(stage);
     }
+}
+
+/// The rejects in the targets carry the IDs of the jobs' runs, not the sequence's.
+fn note_runs(run: &JobRun, log: &JobLog) {
+    log.add_job(&run.record.run);
+    run.children.iter().for_each(|child| note_runs(child, log));
 }

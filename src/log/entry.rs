@@ -147,6 +147,9 @@ pub enum Event {
         warnings: u64,
         seconds: f64,
         handled: Vec<Handled>,
+        /// For a sequence, the IDs of its jobs' runs, at any depth.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        jobs: Vec<String>,
     },
     /// A kind that a later version added.
     #[serde(other)]

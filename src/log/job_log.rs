@@ -55,6 +55,7 @@ struct State {
     rules: HashMap<String, usize>,
     handled: Vec<Handled>,
     record: RunRecord,
+    jobs: Vec<String>,
 }
 
 impl JobLog {
@@ -249,10 +250,16 @@ impl JobLog {
         self.event(Some(&name), "run.stage", text, Event::Stage { counts, causes });
     }
 
+    /// Notes the run of one of a sequence's jobs, for the entry that ends the sequence.
+    pub(crate) fn add_job(&self, run: &str) {
+        self.state().jobs.push(run.into());
+    }
+
     /// Logs the run's end, and syncs the file. The run has failed if it logged a fatal message.
     pub fn end(&self, counts: Counts) {
         let state = self.state();
-        let (warnings, mut handled) = (state.record.warnings, state.handled.clone());
+        let (warnings, mut handled, jobs) =
+            (state.record.warnings, state.handled.clone(), state.jobs.clone());
         let status = if !state.record.fatals.is_empty() {
             Status::Failed
         } else if warnings > 0 {
@@ -265,7 +272,7 @@ impl JobLog {
         let mut text = format!("{status}: {counts}");
         text.extend(handled.iter().map(|it| format!("; {} {}: {} handled", it.action, it.id, it.messages)));
         let seconds = self.started.elapsed().as_millis() as f64 / 1000.0;
-        self.event(None, "run.end", text, Event::End { status, counts, warnings, seconds, handled });
+        self.event(None, "run.end", text, Event::End { status, counts, warnings, seconds, handled, jobs });
         self.with_file(&mut self.state(), Appender::sync);
     }
 

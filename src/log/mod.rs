@@ -3,7 +3,7 @@
 //! A [`RunRecord`] is what the entries of one run add up to.
 
 // A `JobLog` passes each message through the `Handler`s and appends it to a file as an `Entry`.
-// A `History` reads that file back.
+// A `History` reads that file back, and a `Selection` picks runs from several.
 
 mod entry;
 mod file;
@@ -15,6 +15,7 @@ mod project;
 mod query;
 mod record;
 mod rule;
+mod selection;
 pub(crate) mod typed;
 
 pub use entry::{Cause, Counts, LeftAlone, Place, Role, Status};
@@ -32,8 +33,9 @@ pub(crate) use {
     entry::{Event, Handled, SchemaFile},
     job_log::{Halt, relative_to},
     project::Project,
-    query::{Filter, Group},
+    query::{Filter, Group, Groups, LoggedRun},
     rule::{Action, Kind, Rule},
+    selection::{Picked, Selection},
 };
 
 /// Why a log, a handler or a project file cannot be used.

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use serde::Serialize;
 
 use super::file::read;
-use super::{Entry, Level, LogError, RunRecord};
+use super::{Entry, Event, Level, LogError, RunRecord};
 use crate::message::shown;
 
 /// The runs in a log file.
@@ -14,19 +14,24 @@ use crate::message::shown;
 pub struct History {
     path: PathBuf,
     /// In the order they started. Never empty.
-    runs: Vec<RunRecord>,
-    /// The run that wrote last.
-    last: usize,
+    runs: Vec<LoggedRun>,
+    last_written: usize,
     damaged: Vec<u64>,
 }
 
-/// Which entries of a log to look at. An empty list allows all.
+#[derive(Clone, Debug, Default)]
+pub struct LoggedRun {
+    pub record: RunRecord,
+    /// The time of its last entry.
+    pub last_entry: String,
+    /// For a sequence, the IDs of its jobs' runs, at any depth.
+    pub jobs: Vec<String>,
+}
+
+/// Which entries of a run to look at. An empty list allows all.
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(about = None, long_about = None)]
 pub struct Filter {
-    /// A run's id, or its start; `all` for every run [default: the last]
-    #[arg(long, value_name = "ID")]
-    pub run: Option<String>,
     /// Only messages of these levels
     #[arg(long, value_enum, ignore_case = true, value_delimiter = ',', hide_possible_values = true)]
     pub level: Vec<Level>,
@@ -45,20 +50,44 @@ pub struct Group {
     pub example: String,
 }
 
+/// Counts entries by their ID and level.
+#[derive(Default)]
+pub struct Groups(HashMap<(String, Level), Group>);
+
+impl Groups {
+    /// Returns how many such entries there now are.
+    pub fn add(&mut self, Entry { id, level, text, .. }: &Entry) -> u64 {
+        let first = || Group { id: id.to_string(), level: *level, count: 0, example: text.to_string() };
+        let group = self.0.entry((id.to_string(), *level)).or_insert_with(first);
+        group.count += 1;
+        group.count
+    }
+
+    pub fn commonest_first(self) -> Vec<Group> {
+        let mut groups: Vec<Group> = self.0.into_values().collect();
+        groups.sort_by(|a, b| (b.count, b.level, &a.id).cmp(&(a.count, a.level, &b.id)));
+        groups
+    }
+}
+
 impl History {
     pub fn read(path: &Path) -> Result<History, LogError> {
-        let (mut runs, mut last) = (Vec::<RunRecord>::new(), 0);
+        let (mut runs, mut last) = (Vec::<LoggedRun>::new(), 0);
         let mut places = HashMap::default();
         let damaged = read(path, |entry, _| {
-            if runs.get(last).is_none_or(|run| run.run != entry.run) {
+            if runs.get(last).is_none_or(|run| run.record.run != entry.run) {
                 last = *places.entry(entry.run.to_string()).or_insert(runs.len());
                 if last == runs.len() {
-                    runs.push(RunRecord::default());
+                    runs.push(LoggedRun::default());
                 }
             }
-            runs[last].add(&entry);
+            runs[last].record.add(&entry);
+            runs[last].last_entry = entry.time.into();
+            if let Some(Event::End { jobs, .. }) = entry.event {
+                runs[last].jobs = jobs;
+            }
         })?;
-        Ok(History { path: path.into(), runs, last, damaged })
+        Ok(History { path: path.into(), runs, last_written: last, damaged })
     }
 
     pub fn path(&self) -> &Path {
@@ -66,8 +95,13 @@ impl History {
     }
 
     /// In the order they started.
-    pub fn runs(&self) -> &[RunRecord] {
+    pub fn runs(&self) -> &[LoggedRun] {
         &self.runs
+    }
+
+    /// The place among the runs of the one that wrote last.
+    pub fn last_written(&self) -> usize {
+        self.last_written
     }
 
     /// The numbers of the lines that hold no entry, such as one that a full disk cut short.
@@ -75,26 +109,19 @@ impl History {
         &self.damaged
     }
 
-    /// The latest run whose id starts with `id`; without one, the run that wrote last.
-    pub fn run(&self, id: Option<&str>) -> Result<&RunRecord, LogError> {
-        let Some(id) = id.filter(|&id| id != "last") else { return Ok(&self.runs[self.last]) };
-        self.runs.iter().rfind(|run| run.run.starts_with(id)).ok_or_else(|| {
-            let log = self.path.display();
-            LogError::Setup(format!(
-                "{log} has no run `{}`; `xmlgate log {log} --runs` lists them",
-                shown(id)
-            ))
-        })
-    }
-
-    /// Calls `visit` with each entry that `filter` allows, and the line that holds it.
-    pub fn entries(&self, filter: &Filter, mut visit: impl FnMut(Entry, &str)) -> Result<(), LogError> {
-        let run = match filter.run.as_deref() {
-            Some("all") => None,
-            id => Some(self.run(id)?),
-        };
+    /// Calls `visit` with each entry of `runs` that `filter` allows, and the line that holds it.
+    pub fn entries<'r>(
+        &self,
+        runs: impl IntoIterator<Item = &'r LoggedRun>,
+        filter: &Filter,
+        mut visit: impl FnMut(Entry, &str),
+    ) -> Result<(), LogError> {
+        let runs: HashSet<&str> = runs.into_iter().map(|run| &*run.record.run).collect();
+        if runs.is_empty() {
+            return Ok(());
+        }
         let allows = |entry: &Entry| {
-            run.is_none_or(|run| run.run == entry.run)
+            runs.contains(&*entry.run)
                 && (filter.level.is_empty() || filter.level.contains(&entry.level))
                 && (filter.id.is_empty() || filter.id.iter().any(|id| *id == entry.id))
         };
@@ -106,26 +133,14 @@ impl History {
         .map(drop)
     }
 
-    /// The entries that `filter` allows, counted by ID, the commonest first.
-    pub fn groups(&self, filter: &Filter) -> Result<Vec<Group>, LogError> {
-        let mut groups = HashMap::default();
-        self.entries(filter, |Entry { id, level, text, .. }, _| {
-            let first = || Group { id: id.to_string(), level, count: 0, example: text.into_owned() };
-            groups.entry((id.to_string(), level)).or_insert_with(first).count += 1;
-        })?;
-        let mut groups: Vec<Group> = groups.into_values().collect();
-        groups.sort_by(|a, b| (b.count, b.level, &a.id).cmp(&(a.count, a.level, &b.id)));
-        Ok(groups)
-    }
-
     /// The level, before any handler, and the text of the last message `id` that a handler could act on.
     ///
     /// Where there is none such, those of the last at all.
     pub fn sample(&self, id: &str) -> Result<(Level, String), LogError> {
-        let filter = Filter { run: Some("all".into()), id: vec![id.into()], level: Vec::new() };
+        let filter = Filter { id: vec![id.into()], level: Vec::new() };
         let is_handled = |level| matches!(level, Level::Info | Level::Warning);
         let mut sample: Option<(Level, String)> = None;
-        self.entries(&filter, |entry, _| {
+        self.entries(&self.runs, &filter, |entry, _| {
             let level = entry.was.unwrap_or(entry.level);
             if is_handled(level) || sample.as_ref().is_none_or(|(earlier, _)| !is_handled(*earlier)) {
                 sample = Some((level, entry.text.into_owned()));

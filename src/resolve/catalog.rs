@@ -9,8 +9,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::location::{normalized, plain};
-use super::uri::Uri;
-pub use super::uri::reference;
+pub use super::uri::{Uri, reference};
 use super::{Stamps, display_path};
 use crate::limits::Limits;
 use crate::message::{Message, shown};

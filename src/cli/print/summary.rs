@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use anstyle::AnsiColor;
 
-use super::count;
+use super::lines::count;
 use super::text::style;
 use crate::engine::CacheStats;
 use crate::log::Level;
@@ -14,7 +14,7 @@ use crate::stage::Summary;
 
 const CAUSES_SHOWN: usize = 5;
 
-pub(super) fn write(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
+pub(super) fn write(out: &mut impl Write, summary: &Summary, is_traced: bool) -> io::Result<()> {
     let (word, style) = match &summary.failure {
         // Its message has said it all.
         Some(failure) if failure.kind == FailureKind::Setup => return Ok(()),
@@ -46,7 +46,7 @@ pub(super) fn write(out: &mut impl Write, summary: &Summary) -> io::Result<()> {
         writeln!(out, "  {} other file(s) left alone; see --pattern", summary.left_alone)?;
     }
     let CacheStats { hits, misses, evictions } = summary.cache;
-    if misses > 0 {
+    if evictions > 0 || (is_traced && misses > 0) {
         let figures = [(hits, "hit"), (misses, "miss"), (evictions, "eviction")];
         writeln!(out, "  grammar cache: {}", figures.map(|(it, noun)| count(it as usize, noun)).join(", "))?;
     }

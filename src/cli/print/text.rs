@@ -72,7 +72,7 @@ pub(super) fn snippet(row: &Row, level: Level, message: &Message, is_styled: boo
     Some(text.replacen(&at(counted), &at(position.column), 1) + "\n\n")
 }
 
-fn place(row: &Row) -> String {
+pub(super) fn place(row: &Row) -> String {
     let mut place = visible(row.source()).into_owned();
     for (unit, number) in [("row", row.origin.row), ("record", row.origin.record)] {
         _ = number.map(|number| write!(place, "[{unit} {number}]"));

@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use super::{BAD_SCHEMA, Check, line, load};
+use super::findings::Findings;
+use super::{Check, load};
 use crate::cli::print::{count, tell};
 use crate::engine::ValidatorOptions;
 use crate::limits::Limits;
@@ -11,12 +12,10 @@ use crate::resolve::{Outline, Resolver, Stamps, display_path, schemas_under};
 
 impl Check {
     pub(super) fn run_each(self) -> u8 {
+        let mut findings = Findings::new(self.print);
         let schemas = match files_in(self.options.schema.iter().chain(&self.files)) {
             Ok(files) => main_files(&files, &self.options.limits),
-            Err(fault) => {
-                tell(&format!("error: {fault}"));
-                return BAD_SCHEMA;
-            }
+            Err(fault) => return findings.refuse(fault),
         };
         let (mut broken, mut told) = (0, BTreeSet::new());
         for file in &schemas {
@@ -24,18 +23,14 @@ impl Check {
                 load(ValidatorOptions { schema: vec![file.clone()], ..self.options.clone() });
             // Several schemas may import one file, whose faults are worth telling once.
             messages.retain(|message| told.insert(message.to_string()));
-            self.format.print(&messages, line);
+            findings.schema(&display_path(file), validator.is_some(), &messages);
             if validator.is_none() {
                 broken += 1;
                 tell(&format!("{} does not load.", display_path(file)));
             }
         }
-        tell(&format!(
-            "Checked {}: {} loaded, {broken} did not.",
-            count(schemas.len(), "schema"),
-            schemas.len() - broken
-        ));
-        if broken == 0 { 0 } else { BAD_SCHEMA }
+        let (checked, loaded) = (count(schemas.len(), "schema"), schemas.len() - broken);
+        findings.finish(&format!("Checked {checked}: {loaded} loaded, {broken} did not."), broken == 0)
     }
 }
 

@@ -1,14 +1,14 @@
 //! `xmlgate schema check` and `xmlgate schema fetch`.
 
 mod each;
+mod findings;
 
 use std::path::PathBuf;
 
-use super::print::{Format, count, tell};
+use super::print::{PrintOptions, count, tell};
 use crate::engine::{Validator, ValidatorOptions};
-use crate::message::{Condition, Message, visible};
-
-const BAD_SCHEMA: u8 = 2;
+use crate::message::{Condition, Message};
+use findings::{BAD_SCHEMA, Findings};
 
 /// The validator's flags that say nothing about a schema.
 const DOCUMENT_FLAGS: [&str; 8] = [
@@ -42,9 +42,8 @@ pub struct Check {
     /// Check each file, and each .xsd file in a folder, as a schema of its own
     #[arg(long)]
     each: bool,
-    /// How to print the problems
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    #[command(flatten)]
+    print: PrintOptions,
     #[command(flatten)]
     options: ValidatorOptions,
 }
@@ -73,28 +72,22 @@ impl Command {
 
 impl Check {
     fn run(mut self) -> u8 {
+        let mut findings = Findings::new(self.print);
         if let Some(folder) = self.files.iter().find(|path| path.is_dir()) {
-            tell(&format!("error: {} is a folder; add --each to check the schemas in it", folder.display()));
-            return BAD_SCHEMA;
+            return findings
+                .refuse(format!("{} is a folder; add --each to check the schemas in it", folder.display()));
         }
+        let name = self.files[0].display().to_string();
         self.options.schema.extend(self.files);
         let (loaded, messages) = load(self.options);
-        let schema = loaded.as_ref().and_then(Validator::schema);
-        self.format.print(&messages, line);
+        findings.schema(&name, loaded.is_some(), &messages);
         let warnings = messages.iter().filter(|message| message.condition == Condition::Warning).count();
-        match schema {
-            Some(schema) => tell(&format!(
-                "The schema loads: {}, {}.",
-                count(schema.files.len(), "file"),
-                count(warnings, "warning")
-            )),
-            None => tell(&format!(
-                "The schema does not load: {}, {}.",
-                count(messages.len() - warnings, "error"),
-                count(warnings, "warning")
-            )),
-        }
-        let code = if loaded.is_some() { 0 } else { BAD_SCHEMA };
+        let (verdict, figure) = match loaded.as_ref().and_then(Validator::schema) {
+            Some(schema) => ("loads", count(schema.files.len(), "file")),
+            None => ("does not load", count(messages.len() - warnings, "error")),
+        };
+        let summary = format!("The schema {verdict}: {figure}, {}.", count(warnings, "warning"));
+        let code = findings.finish(&summary, loaded.is_some());
         // Freeing a large schema takes time, and the process is about to end.
         std::mem::forget(loaded);
         code
@@ -118,7 +111,7 @@ impl Fetch {
         use std::io::Write;
 
         use crate::resolve::fetch::{FetchError, fetch};
-        const NOT_WRITTEN: u8 = 4;
+        use findings::{NOT_WRITTEN, line};
 
         let fetched = match fetch(&self.url, &self.into, self.ca_file.as_deref(), &Default::default()) {
             Ok(fetched) => fetched,
@@ -140,9 +133,4 @@ impl Fetch {
         tell("error: this build cannot download; build it with the cargo feature `fetch`");
         BAD_SCHEMA
     }
-}
-
-fn line(message: &Message) -> String {
-    let word = if message.condition == Condition::Warning { "warning" } else { "error" };
-    format!("{word}: {}", visible(&message.to_string()))
 }

@@ -194,3 +194,16 @@ fn an_earlier_rule_tells_a_messages_type() {
     site.run("handler add a.msh w promote --type info", 0);
     assert_eq!(site.read("a.msh"), "w\t1\t2\t\ni\t1\t1\t\n");
 }
+
+#[test]
+fn a_rule_for_an_id_that_nobody_knows_is_added_with_a_warning() {
+    let site = Site::new(".");
+    site.run("handler add a.msh xsd.patern demote", 0).says("did you mean `xsd.pattern`");
+    assert!(site.read("a.msh").contains("xsd.patern"));
+    assert!(!site.run("handler add a.msh xsd.pattern demote", 0).err.contains("warning"));
+    site.job("a", "handler = 'a.msh'\nmax-rows = 0", "");
+    site.run("run a.toml", 0);
+    site.write("logs/a.jsonl", site.read("logs/a.jsonl").replace("run.max-rows", "BR-01"));
+    assert!(!site.run("handler add --job a.toml BR-01 demote", 0).err.contains("warning"));
+    site.run("handler add --job a.toml BR-02 demote", 0).says("is not in logs/a.jsonl");
+}

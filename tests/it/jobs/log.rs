@@ -46,7 +46,7 @@ fn concurrent_runs_never_tear_a_line() {
     }
     let history = History::read(&site.path("logs/a.jsonl")).unwrap();
     assert!(history.damaged_lines().is_empty());
-    assert_eq!(history.runs().iter().map(|run| run.warnings).collect::<Vec<_>>(), [600; 4]);
+    assert_eq!(history.runs().iter().map(|run| run.record.warnings).collect::<Vec<_>>(), [600; 4]);
 }
 
 #[test]
@@ -107,9 +107,15 @@ fn a_log_of_format_version_1_opens() {
     let history = History::read(path.as_ref()).unwrap();
     assert!(history.damaged_lines().is_empty());
     let [finished, failed] = history.runs() else { panic!("{:?}", history.runs()) };
-    assert_eq!((finished.status, failed.status), (Status::FinishedWithWarnings, Status::Failed));
-    assert_eq!((finished.counts.read, finished.counts.rejected, finished.warnings), (4, 2, 1));
-    assert_eq!(finished.stages[0].causes.len(), 2);
-    assert_eq!(finished.targets.len(), 2);
-    assert!(failed.fatals[0].contains("run.max-warnings"));
+    assert_eq!(
+        (finished.record.status, failed.record.status),
+        (Status::FinishedWithWarnings, Status::Failed)
+    );
+    assert_eq!(
+        (finished.record.counts.read, finished.record.counts.rejected, finished.record.warnings),
+        (4, 2, 1)
+    );
+    assert_eq!(finished.record.stages[0].causes.len(), 2);
+    assert_eq!(finished.record.targets.len(), 2);
+    assert!(failed.record.fatals[0].contains("run.max-warnings"));
 }

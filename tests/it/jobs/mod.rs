@@ -7,8 +7,10 @@ mod files;
 mod handlers;
 mod limits;
 mod log;
+mod morning;
 mod params;
 mod report;
+mod senders;
 mod sequences;
 #[cfg(feature = "mail")]
 mod smtp;

@@ -1,5 +1,6 @@
 //! Sources, the stage and targets, through the command line.
 
+mod ci;
 #[cfg(unix)]
 mod containment;
 #[cfg(unix)]

@@ -36,7 +36,8 @@ fn a_pipe_gets_plain_lines_and_a_summary_with_the_commonest_cause_first() {
         summary[0].starts_with("Finished in ") && summary[0].ends_with(" s: 4 read, 1 passed, 3 rejected")
     );
     assert!(summary[1].starts_with("2  xsd.range") && summary[2].starts_with("1  xml.truncated"));
-    assert_eq!(summary[3], "grammar cache: 4 hits, 1 miss, 0 evictions");
+    assert_eq!(summary.len(), 3);
+    validate(&site, "in --trace", 1).says("grammar cache: 4 hits, 1 miss, 0 evictions");
     assert!(!(ran.out + &ran.err).contains(['\x1b', '\r']));
 }
 
