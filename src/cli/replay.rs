@@ -5,8 +5,10 @@ use std::path::PathBuf;
 use super::print::Printer;
 use super::{signals, validate};
 use crate::job::{Job, JobOptions, ParamOptions, replay};
+use crate::log::Level;
+use crate::message::Message;
 use crate::rows::Failure;
-use crate::stage::{Kind, Plan, StageOptions, ValidateOptions};
+use crate::stage::{Kind, Plan, StageOptions, ValidateOptions, Watcher};
 
 const EXAMPLES: &str = "Examples:
   xmlgate replay out/rejects.csv --job orders.toml
@@ -36,10 +38,11 @@ pub struct Command {
 impl Command {
     pub fn run(self) -> u8 {
         let mut printer = Printer::new(self.validate.print);
-        let runs = match self.runs() {
+        let (runs, warning) = match self.runs() {
             Ok(runs) => runs,
             Err(failure) => return printer.failure(&failure),
         };
+        warning.inspect(|warning| printer.message(None, Level::Warning, warning));
         let mut code = 0;
         for run in runs {
             let is_traced = run.is_traced();
@@ -54,7 +57,7 @@ impl Command {
         code
     }
 
-    fn runs(self) -> Result<Vec<Job>, Failure> {
+    fn runs(self) -> Result<(Vec<Job>, Option<Message>), Failure> {
         let (flags, log) = self.validate.into_plan();
         if self.job.is_some() && sets_stages(&flags) {
             let text = "with --job, the stages are the job's: leave out --schema, --script and the other options of a stage";

@@ -99,10 +99,27 @@ impl Usable {
         self.namespaces.iter().any(|covered| covered == namespace)
     }
 
+    /// The components, which only the native engine has.
+    pub fn schema(&self) -> Option<&schema::Schema> {
+        match &self.backend {
+            Backend::Native(grammar) => Some(grammar.schema()),
+            #[cfg(feature = "libxml")]
+            Backend::Libxml(_) => None,
+        }
+    }
+
     /// Reads on from the root's start tag.
     pub fn validate(&self, reader: &mut Reader, settings: Settings) -> Pass {
         match &self.backend {
-            Backend::Native(grammar) => conclude(validate::validate(reader, grammar, settings)),
+            Backend::Native(grammar) => {
+                let Settings { on_hints, on_wildcard, mut observer, .. } = settings;
+                let (on_hints, on_wildcard) = (on_hints.map(|it| it as _), on_wildcard.map(|it| it as _));
+                let settings =
+                    Settings { on_hints, on_wildcard, observer: observer.as_deref_mut(), ..settings };
+                let findings = validate::validate(reader, grammar, settings);
+                observer.into_iter().for_each(|observer| observer.finish(grammar.schema()));
+                conclude(findings)
+            }
             #[cfg(feature = "libxml")]
             Backend::Libxml(schema) => {
                 match super::plain::read_on(reader, settings.on_hints, settings.observer) {

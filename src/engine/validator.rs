@@ -15,6 +15,7 @@ use super::source::{Bytes, Tail};
 use super::{Bundle, CacheStats, Document, Engine, Outcome, SchemaError, SchemaInfo, ValidatorOptions};
 use crate::message::Message;
 use crate::resolve::Roots;
+use crate::xsd::schema::Schema;
 use crate::xsd::validate::Observer;
 
 /// Judges documents. Build one and share it: it is `Sync`, and a clone uses the same compiled schemas.
@@ -118,6 +119,15 @@ impl Validator {
     /// The schema that the options name, as it was when the validator was built.
     pub fn schema(&self) -> Option<&Arc<SchemaInfo>> {
         self.0.named.as_ref()
+    }
+
+    /// Lets `look` see the components of the schema that the options name, if no hint can add to that.
+    #[doc(hidden)]
+    pub fn with_named_schema<T>(&self, look: impl FnOnce(&Schema) -> T) -> Option<T> {
+        self.schema().filter(|_| !self.options().hints_in_force())?;
+        let search = self.0.finder.search();
+        let Plan::Compile(recipe, key) = &search.choose(Request::nowhere()).value.plan else { return None };
+        search.grammar(recipe, key).value.0.as_ref().ok()?.schema().map(look)
     }
 
     /// Whether it will never look at a schema file again: it is from a bundle, follows no hints, and has

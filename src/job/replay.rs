@@ -1,6 +1,6 @@
 //! `xmlgate replay`: from a reject target to the runs that judge its rows again.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use super::file::{JobFile, Secrets, faulty};
@@ -8,7 +8,7 @@ use super::options::JobOptions;
 use super::run::{Job, Work};
 use super::stages;
 use crate::log::{LogOptions, RunName};
-use crate::message::shown;
+use crate::message::{Message, shown};
 use crate::rows::{Failure, IfExists, InputOptions, Recipe, resolved};
 use crate::stage::{Plan, Replay, Thresholds, not_rejects};
 
@@ -22,8 +22,13 @@ struct Run {
 
 /// The runs that replay the one input of `flags`, through the stages of `job` or else of `flags`.
 ///
-/// There is one run for each way in which the rows have to be judged, such as each set of parameters.
-pub fn replay(flags: &Plan, job: Option<&Path>, options: &JobOptions) -> Result<Vec<Job>, Failure> {
+/// There is one run for each way in which the rows have to be judged, such as each set of parameters. With
+/// them comes a warning, if some rows are left to other jobs.
+pub fn replay(
+    flags: &Plan,
+    job: Option<&Path>,
+    options: &JobOptions,
+) -> Result<(Vec<Job>, Option<Message>), Failure> {
     let given = options.params.given().map_err(faulty)?;
     let mut flags = flags.clone();
     let mut columns = flags.stages[0].options.columns.clone();
@@ -40,7 +45,7 @@ pub fn replay(flags: &Plan, job: Option<&Path>, options: &JobOptions) -> Result<
         }
     }
     let rejects = Replay::open(&flags, &columns)?;
-    let mut runs: Vec<Run> = Vec::new();
+    let (mut runs, mut other_jobs) = (Vec::<Run>::new(), BTreeSet::new());
     for group in &rejects.groups {
         let run = match job {
             None => {
@@ -50,6 +55,7 @@ pub fn replay(flags: &Plan, job: Option<&Path>, options: &JobOptions) -> Result<
             Some(job) => {
                 let params = group.recipe.params.clone().into_iter().chain(given.clone()).collect();
                 if is_of_other_job(&group.recipe, job, &params)? {
+                    other_jobs.insert(format!("`{}`", shown(&group.recipe.job)));
                     continue;
                 }
                 let run = load(job, params, options).map_err(faulty)?;
@@ -63,12 +69,15 @@ pub fn replay(flags: &Plan, job: Option<&Path>, options: &JobOptions) -> Result<
             None => runs.push(run),
         }
     }
-    if let (None, Some(job)) = (runs.first(), job) {
-        let (other, job) = (shown(&rejects.groups[0].recipe.job), job.display());
-        let problem = format!("holds the rejects of the job `{other}`, which is not the one in {job}");
-        return Err(not_rejects(&flags.options.input.input[0], &problem));
+    let (path, names) = (&flags.options.input.input[0], Vec::from_iter(other_jobs).join(", "));
+    if runs.is_empty() {
+        return Err(not_rejects(
+            path,
+            &format!("holds only rejects of the job {names}, which is not this one"),
+        ));
     }
-    in_sequence(runs)
+    let text = format!("{} also holds rejects of the job {names}, which stay as they are", path.display());
+    Ok((in_sequence(runs)?, (!names.is_empty()).then(|| Message::warning("run.other-job", text))))
 }
 
 /// Checks all the runs before the first begins, and has each of the later ones add to what those before it wrote.

@@ -10,12 +10,13 @@ use super::envelope::Envelope;
 use super::fields::{Fields, Found, LaterValues};
 use super::notes::{Note, Start};
 use super::path::{Field, RecordPath};
+use super::possible::check_root;
 use super::spill::Spill;
 use crate::engine::{Document, Outcome, Validator, Verdict};
 use crate::limits;
 use crate::message::{Condition, Id, Message, shown};
 use crate::xml::{Attribute, Reader};
-use crate::xsd::schema::ValueConstraint;
+use crate::xsd::schema::{Schema, ValueConstraint};
 use crate::xsd::validate::Observer;
 
 /// What to note about a document while it is validated.
@@ -40,6 +41,8 @@ pub struct Surveyed {
     /// For each field, whether its path leads into the last record, and not past it.
     pub own_fields: Vec<bool>,
     pub record_count: u64,
+    /// For a document without records, why its schema lets its root hold none, if that is so.
+    pub holds_no_record: Option<String>,
     /// Whether any default is to be written in.
     pub has_edits: bool,
     /// Whether a rewrapped record may have been judged by another declaration than it had in its file.
@@ -56,7 +59,7 @@ pub fn survey(validator: &Validator, document: Document<'_>, request: Request) -
     let options = validator.options();
     let mut survey = Survey::new(request, options.max_messages.max(1), options.limits.max_record_size);
     let outcome = validator.validate_observed(document, &mut survey);
-    survey.finish(outcome)
+    survey.conclude(outcome)
 }
 
 /// The messages of one row, up to `--max-messages`.
@@ -96,6 +99,9 @@ struct Survey<'o> {
     filler: Filler,
     record: Option<OpenRecord>,
     records: u64,
+    /// The namespace and the local name of the root, if there may be records.
+    root: (String, String),
+    holds_no_record: Option<String>,
     /// The IDs of the messages that were given a place. Those of the others are about the whole document.
     placed_ids: HashSet<Cow<'static, str>>,
     has_edits: bool,
@@ -123,6 +129,8 @@ impl<'o> Survey<'o> {
             filler: Filler::default(),
             record: None,
             records: 0,
+            root: Default::default(),
+            holds_no_record: None,
             placed_ids: HashSet::default(),
             has_edits: false,
             is_ambiguous: false,
@@ -223,7 +231,7 @@ impl<'o> Survey<'o> {
         Ok(late)
     }
 
-    fn finish(mut self, mut outcome: Outcome) -> io::Result<Surveyed> {
+    fn conclude(mut self, mut outcome: Outcome) -> io::Result<Surveyed> {
         self.error.take().map_or(Ok(()), Err)?;
         if self.fields.longest > self.most_size {
             self.refusal.get_or_insert(too_large("a field", self.most_size));
@@ -245,12 +253,15 @@ impl<'o> Survey<'o> {
             Some(own) => own.into_iter().map(|found| found.into_value(&mut outcome)).collect(),
             None => in_envelope.into_iter().map(text).collect(),
         };
-        let Survey { records: record_count, has_edits, is_ambiguous, notes, doctype, .. } = self;
+        let Survey {
+            records: record_count, holds_no_record, has_edits, is_ambiguous, notes, doctype, ..
+        } = self;
         Ok(Surveyed {
             outcome,
             fields,
             own_fields,
             record_count,
+            holds_no_record,
             has_edits,
             is_ambiguous,
             notes,
@@ -298,8 +309,9 @@ impl Observer for Survey<'_> {
     }
 
     fn start(&mut self, reader: &Reader<'_>) -> bool {
-        if reader.depth() == 1 {
-            self.doctype = self.request.record.and(reader.doctype()).unwrap_or_default().to_owned();
+        if reader.depth() == 1 && self.request.record.is_some() {
+            self.root = (reader.namespace().to_owned(), reader.local().to_owned());
+            self.doctype = reader.doctype().unwrap_or_default().to_owned();
         }
         let is_record = match self.request.record {
             Some(_) => self.record.is_none() && self.start_outside(reader),
@@ -356,6 +368,12 @@ impl Observer for Survey<'_> {
             (Some(record), _) => self.end_record(reader, record),
             (None, Some(envelope)) if self.record.is_none() => envelope.end(),
             _ => {}
+        }
+    }
+
+    fn finish(&mut self, schema: &Schema) {
+        if let Some(path) = self.request.record.filter(|_| self.records == 0) {
+            self.holds_no_record = check_root(schema, (&self.root.0, &self.root.1), path).err();
         }
     }
 

@@ -11,6 +11,7 @@ use super::validate::{Validate, ValidateOptions};
 use super::{Check, Mapping};
 use crate::engine::Validator;
 use crate::options::{Key, keys};
+use crate::records::RecordPath;
 use crate::rows::{Failure, StageNote};
 
 /// What a stage does, with the options for that.
@@ -67,6 +68,10 @@ pub(super) struct Setting<'a> {
     pub folders: &'a [PathBuf],
     /// Whether a later stage cuts the documents into records.
     pub is_before_cut: bool,
+    /// The records that an earlier stage has named.
+    pub record: Option<&'a RecordPath>,
+    /// Whether its rows may be records of an unknown path, which its fields start from.
+    pub has_unknown_records: bool,
     /// The last validator before it, whose schemas give the documents their default values.
     pub defaults: Option<&'a Validator>,
 }
@@ -95,7 +100,7 @@ impl Kind {
         if let Kind::Validate(options) = self { Some(options) } else { None }
     }
 
-    pub(super) fn cuts(&self) -> bool {
-        self.as_validate().is_some_and(|options| options.records.record.is_some())
+    pub(super) fn record(&self) -> Option<&RecordPath> {
+        self.as_validate()?.records.record.as_ref()
     }
 }

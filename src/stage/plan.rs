@@ -27,7 +27,7 @@ impl StagePlan {
     /// Puts `stages` in the order in which they run. Once a stage names the record, the later stages that check
     /// documents come before those that check rows, so that they all see the file before it is cut.
     pub(crate) fn put_in_order(stages: &mut [StagePlan]) {
-        let cut = stages.iter().position(|stage| stage.kind.cuts()).unwrap_or(stages.len());
+        let cut = stages.iter().position(|stage| stage.kind.record().is_some()).unwrap_or(stages.len());
         stages[cut..].sort_by_key(|stage| stage.kind.as_validate().is_none());
     }
 }
@@ -128,15 +128,22 @@ impl Plan {
         self.check_targets(&mut inputs)?;
         let folders: Vec<_> =
             [&self.home].into_iter().chain(inputs.folders()).chain(&self.reach).cloned().collect();
-        let cut = self.stages.iter().position(|stage| stage.kind.cuts());
+        let cut = self.stages.iter().position(|stage| stage.kind.record().is_some());
         let from_cut = &self.stages[cut.unwrap_or(self.stages.len())..];
         check_cut(&from_cut.iter().filter_map(|stage| stage.kind.as_validate()).collect::<Vec<_>>())?;
         let mut stages: Vec<Stage> = Vec::new();
         for (index, StagePlan { name, options, kind }) in self.stages.iter().enumerate() {
             let StageOptions { mapping, thresholds, .. } = *options;
             let defaults = stages.iter().rev().find_map(|stage| stage.check.as_validate()?.defaults());
-            let is_before_cut = cut.is_some_and(|cut| index < cut);
-            let check = kind.build(&Setting { name, mapping, folders: &folders, is_before_cut, defaults })?;
+            let check = kind.build(&Setting {
+                name,
+                mapping,
+                folders: &folders,
+                is_before_cut: cut.is_some_and(|cut| index < cut),
+                record: self.stages[..index].iter().find_map(|stage| stage.kind.record()),
+                has_unknown_records: self.replayed.is_some() && cut.is_none(),
+                defaults,
+            })?;
             stages.push(Stage { name: name.clone(), check, mapping, thresholds });
         }
         Ok((inputs, stages))

@@ -152,7 +152,10 @@ impl Replay {
             return Err(not_rejects(path, problem));
         }
         let is_to_table = plan.options.output.as_deref().is_some_and(|output| !is_folder_target(output));
-        if group.needs_record_path && is_to_table && !plan.stages.iter().any(|stage| stage.kind.cuts()) {
+        if group.needs_record_path
+            && is_to_table
+            && !plan.stages.iter().any(|stage| stage.kind.record().is_some())
+        {
             let problem = "holds a file that was to be cut into records; give --record again, or a folder as the output";
             return Err(not_rejects(path, problem));
         }

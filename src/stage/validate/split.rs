@@ -155,14 +155,15 @@ impl<'a> Splitter<'a> {
             return judgement;
         }
         let path = self.path.to_string();
-        let mut message = Message::warning(
-            Id::NoRecord.as_str(),
-            format!("no element matches the record path {}", shown(&path)),
-        );
+        let text = format!("no element matches the record path {}", shown(&path));
+        let mut message = Message::warning(Id::NoRecord.as_str(), text);
+        if let Some(why) = &surveyed.holds_no_record {
+            message.text = format!("{}, and none can under this root: {why}", message.text);
+        }
         // A slip in a new --record must not make a reject vanish.
         let is_new_path =
             row.origin.prior.as_ref().is_some_and(|it| it.details.recipe.record_path != Some(path));
-        if is_new_path && self.passed == PassedRecords::Apart {
+        if surveyed.holds_no_record.is_some() || (is_new_path && self.passed == PassedRecords::Apart) {
             (message.condition, judgement.action) = (Condition::Error, Action::Reject);
         }
         judgement.messages.push(message);

@@ -6,7 +6,7 @@ use super::options::ValidateOptions;
 use crate::engine::{Document, Engine, Outcome, Validator, Verdict};
 use crate::log::Level;
 use crate::message::Message;
-use crate::records::{RecordOptions, Request, Surveyed, survey};
+use crate::records::{RecordOptions, Request, Surveyed, check_paths, survey};
 use crate::rows::{Column, Failure, Reading, Row};
 use crate::stage::Mapping;
 use crate::stage::kind::Setting;
@@ -35,6 +35,14 @@ impl Validate {
             ));
         }
         let validator = Validator::for_run(options.validator.clone(), setting.folders)?;
+        let record = setting.record.or(records.record.as_ref());
+        if (records.record.is_some() || !records.field.is_empty()) && !setting.has_unknown_records {
+            let check = |schema: &_| check_paths(schema, record, &records.field, setting.record.is_some());
+            validator
+                .with_named_schema(check)
+                .transpose()
+                .map_err(|why| Failure::setup("record.path", why))?;
+        }
         Ok(Validate { validator, records, mapping: setting.mapping, is_before_cut: setting.is_before_cut })
     }
 

@@ -3,7 +3,7 @@
 use super::Pass;
 use crate::message::Message;
 use crate::xml::Reader;
-use crate::xsd::schema::ValueConstraint;
+use crate::xsd::schema::{Schema, ValueConstraint};
 
 /// Sees the elements of a document in the pass that validates it.
 pub trait Observer {
@@ -48,6 +48,9 @@ pub trait Observer {
     /// (the root at 1), and spans `offset`. A fault may show only after its element has ended: a
     /// dangling reference, or a child that turns out to be in the wrong place.
     fn message(&mut self, message: &Message, offset: u64, depth: usize);
+
+    /// The document has been validated against this schema.
+    fn finish(&mut self, _schema: &Schema) {}
 }
 
 impl<'o> Pass<'_, '_, 'o> {

@@ -123,3 +123,17 @@ fn what_passes_to_a_folder_is_what_was_validated_while_the_file_keeps_changing()
         assert_eq!(passed.len() + records.matches("null").count(), 3, "{codes}");
     }
 }
+
+/// The values are 40 MB in all, and `ulimit -d` bounds the heap at 30 MB.
+#[cfg(target_os = "linux")]
+#[test]
+fn values_that_records_wait_for_take_no_memory() {
+    let groups = (0..40_000).map(|number| format!("<g><r/><h>{number:01000}</h></g>"));
+    let site = site("", format!("<b>{}</b>", groups.collect::<String>()));
+    let words = "validate in.xml --well-formed-only --record r --field h=/b/g/h --threads 1 --output ok.csv";
+    let line = format!("ulimit -d 30000 && exec '{}' {words}", env!("CARGO_BIN_EXE_xmlgate"));
+    Ran::of(std::process::Command::new("sh").args(["-c", &line]).current_dir(site.path("")), 0);
+    let written = site.read("ok.csv");
+    let values = written.lines().skip(1).map(|line| line.split(',').nth(2).unwrap().parse::<u32>().unwrap());
+    assert!(values.eq(0..40_000));
+}

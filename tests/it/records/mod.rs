@@ -2,9 +2,14 @@
 
 mod defaults;
 mod fields;
+mod format_1;
 mod large_files;
+mod nothing_vanishes;
 mod replay;
+#[cfg(feature = "script")]
+mod replay_jobs;
 mod splitting;
+mod stages;
 
 use serde_json::Value;
 
@@ -41,6 +46,12 @@ fn site(schema: &str, document: impl AsRef<[u8]>) -> Site {
 fn column(site: &Site, file: &str, name: &str) -> String {
     let text = |row: &Value| row[name].as_str().map_or_else(|| row[name].to_string(), String::from);
     site.lines(file).iter().map(text).collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+fn edit(site: &Site, file: &str, old: &str, new: &str) {
+    assert!(site.read(file).contains(old));
+    site.write(file, site.read(file).replace(old, new));
 }
 
 fn latin1(text: &str) -> Vec<u8> {

@@ -2,18 +2,13 @@
 
 use std::fs;
 
-use super::{BAD, BATCH_XSD, GOOD, batch, column, latin1, order, site, three};
+use super::{BAD, BATCH_XSD, GOOD, batch, column, edit, latin1, order, site, three};
 use crate::engine::xsd;
 use crate::support::{SCHEMA, Site, gzip, utf16};
 
 fn reject_targets() -> impl Iterator<Item = &'static str> {
     let binary = ["bad.parquet", "bad.ds"].into_iter().filter(|_| cfg!(feature = "parquet"));
     ["bad", "bad.csv", "bad.tsv", "bad.jsonl"].into_iter().chain(binary)
-}
-
-fn edit(site: &Site, file: &str, old: &str, new: &str) {
-    assert!(site.read(file).contains(old));
-    site.write(file, site.read(file).replace(old, new));
 }
 
 #[test]
@@ -452,4 +447,72 @@ fn nothing_is_appended_to_rejects_that_were_saved_in_another_encoding() {
         site.run(&run, 4).says("no longer UTF-8");
         assert_eq!(fs::read(site.path(rejects)).unwrap(), saved);
     }
+}
+
+#[test]
+fn an_edited_field_is_never_taken_and_gives_a_warning_that_says_what_to_edit() {
+    let site = site(BATCH_XSD, batch(&three()).replace("Bodø", "0012"));
+    site.run("validate in.xml --schema s.xsd --record Order --field from=/Orders/Sender --field sum=Total --rejects bad.csv", 1);
+    edit(&site, "bad.csv", ",\"1,5\",", ",1.5,");
+    let replay = "replay bad.csv --schema s.xsd --output ok.jsonl --if-exists append";
+    site.run(replay, 1).says("`sum` was changed from '1,5' to '1.5'").says("in the column `document`");
+    edit(&site, "bad.csv", ",0012,", ",12,");
+    edit(&site, "bad.csv", ">1,5<", ">2.5<");
+    site.run(replay, 0).says("`from` was changed");
+    assert_eq!(["from", "sum"].map(|name| column(&site, "ok.jsonl", name)), ["0012", "2.5"]);
+}
+
+#[test]
+fn the_four_error_columns_mean_nothing_to_a_replay() {
+    let site = site(BATCH_XSD, batch(&[order("id='a'", GOOD), order("id='a'", GOOD), order("id='b'", BAD)]));
+    site.run("validate in.xml --schema s.xsd --record Order --rejects bad.jsonl", 1);
+    let mut rejects = site.lines("bad.jsonl");
+    rejects[0]
+        .as_object_mut()
+        .unwrap()
+        .retain(|name, _| !name.starts_with("error_") || name == "error_details");
+    rejects[1]["error_codes"] = "xsd.duplicate-key,R-1".into();
+    site.write("bad.jsonl", format!("{}\n{}\n", rejects[0], rejects[1]).replace(">1,5<", ">1<"));
+    site.run("replay bad.jsonl --schema s.xsd --output ok.jsonl", 1).says("[record.needs-file]");
+    assert_eq!(column(&site, "ok.jsonl", "record"), "3");
+}
+
+#[test]
+fn a_record_is_judged_as_the_element_that_it_was() {
+    let site = site(BATCH_XSD, batch(&three()));
+    site.run("validate in.xml --schema s.xsd --record Order --rejects bad", 1);
+    site.write("bad/in-2.xml", "<Sender xmlns='urn:example:batch'>fine</Sender>");
+    for output in ["first", "second"] {
+        site.run(&format!("replay bad --schema s.xsd --output {output}"), 1).says("[record.other-element]");
+    }
+}
+
+#[test]
+fn the_details_of_a_csv_reject_fit_in_a_spreadsheets_cell() {
+    let site = Site::new("");
+    site.write(
+        "in/a.xml",
+        format!("<qty {}>1</qty>", (0..500).map(|n| format!("a{n}='' ")).collect::<String>()),
+    );
+    site.run("validate in --schema qty.xsd --max-messages 500 --rejects bad.csv", 1);
+    let row = csv::Reader::from_path(site.path("bad.csv")).unwrap().into_records().next().unwrap().unwrap();
+    let details: serde_json::Value = serde_json::from_str(&row[5]).unwrap();
+    assert!(row[5].len() <= 32_000 && details["count"] == 500 && details["messages"][20].is_object());
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn a_cell_that_no_longer_fits_its_type_keeps_its_row_rejected() {
+    let site = Site::new("");
+    site.write("in.jsonl", "{\"n\":77,\"xml\":\"<qty>10</qty>\"}");
+    site.run("validate in.jsonl --column xml --well-formed-only --output in.parquet", 0);
+    site.run("validate in.parquet --column xml --schema qty.xsd --rejects bad.csv", 1);
+    edit(&site, "bad.csv", "77,<qty>10", "7.5,<qty>1");
+    for _ in 0..2 {
+        site.run("replay bad.csv --schema qty.xsd --output ok.jsonl", 1)
+            .says("the type Int64, and '7.5' is not");
+    }
+    edit(&site, "bad.csv", "7.5,<", "8,<");
+    site.run("replay bad.csv --schema qty.xsd --output ok.jsonl", 0);
+    assert_eq!(site.lines("ok.jsonl")[0]["n"], 8);
 }

@@ -39,9 +39,7 @@ fn a_table_gets_a_row_for_each_good_record_by_any_spelling_of_the_path() {
         assert_eq!(column(&site, "ok.jsonl", "record"), "1 3", "{path}");
     }
     site.run("validate in.xml --schema s.xsd --record Order[1]", 2).says("is no step");
-    site.run("validate in.xml --schema s.xsd --record order", 1).says("record.none");
-    site.write("in.xml", batch(&[order("id='a'", GOOD)]));
-    site.run("validate in.xml --schema s.xsd --record order", 0).says("record.none");
+    site.run("validate in.xml --well-formed-only --record order", 0).says("record.none");
 }
 
 #[test]

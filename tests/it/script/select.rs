@@ -25,10 +25,15 @@ fn scene(script: &str) -> Scene {
 
 #[test]
 fn the_first_value_is_that_of_the_field() {
-    let paths = "@cur Q . G/O/@cur /B/G/O/Q /B/*/O/@cur /B/@day /B/G/@n /B/G/@none /O/Q /B/G/O/none";
-    let fields: String = paths.split(' ').map(|path| format!(" --field {path}={path}")).collect();
-    let script = format!("var got = '{paths}'.split(' ').map(path => select(path)[0] ?? null)");
-    for how in ["--schema b.xsd --record O", "--schema b.xsd", "--well-formed-only --record O"] {
+    let absolute = "/B/G/O/Q /B/*/O/@cur /B/@day /B/G/@n";
+    for (how, own) in [
+        ("--schema b.xsd --record O", "@cur Q ."),
+        ("--schema b.xsd", ". G/O/@cur"),
+        ("--well-formed-only --record O", "@cur Q . G/O/@cur /B/G/@none /O/Q /B/G/O/none"),
+    ] {
+        let paths = format!("{own} {absolute}");
+        let fields: String = paths.split(' ').map(|path| format!(" --field {path}={path}")).collect();
+        let script = format!("var got = '{paths}'.split(' ').map(path => select(path)[0] ?? null)");
         let line =
             format!("validate b.xml {how}{fields} --script rules.js --outputs got --output passed.jsonl");
         let run = scene(&script).command(&line, 0);

@@ -29,10 +29,12 @@ macro_rules! ids {
 mod components;
 mod derivation;
 mod names;
+mod reach;
 mod wildcard;
 
 pub use components::*;
 pub use names::{NameId, Names, NamespaceId, XSI_NAMESPACE};
+pub use reach::Reach;
 pub(super) use wildcard::sorted;
 pub use wildcard::{ExcludedNames, Namespaces, ProcessContents, Wildcard};
 
