@@ -1,6 +1,6 @@
 //! A streaming XML validation stage for data pipelines.
 //!
-//! A [`Validator`] checks documents against XSD 1.0 in one pass, without building a tree. Build it once and share
+//! A [`Validator`] checks documents against XSD 1.0 or 1.1 in one streaming pass. Build it once and share
 //! it between threads. Whatever is wrong with a document is told in its [`Outcome`], as a [`Verdict`] and
 //! [`Message`]s.
 //!

@@ -30,6 +30,7 @@ pub(crate) use {
     roots::Roots,
     survey::Survey,
     unresolved::Unresolved,
+    uri::Uri,
     watch::{Stamps, Watch},
 };
 

@@ -25,6 +25,7 @@
 //! |---|---|
 //! | `value` | items, sequences, and the operators on atomic values |
 //! | `expr`, `program` | the form that expressions take once they are compiled |
+//! | `paths_read` | the children and attributes that an expression names |
 //! | `parse` | the grammar |
 //! | `compile` | building expressions in their cheapest form, and what can be told of them beforehand |
 //! | `eval` | running them |
@@ -36,6 +37,7 @@ mod eval;
 pub(crate) mod expr;
 mod functions;
 mod parse;
+mod paths_read;
 mod program;
 mod value;
 

@@ -164,7 +164,7 @@ impl Facets {
         }
         let mut pattern = Pattern::default();
         for (index, facet) in step.all(FacetKind::Pattern) {
-            if let Err(message) = pattern.add_branch(facet.value, limits) {
+            if let Err(message) = pattern.add_branch(facet.value, base.version, limits) {
                 step.report(index, *message);
             }
         }

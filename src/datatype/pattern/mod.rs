@@ -16,7 +16,7 @@ use std::sync::OnceLock;
 
 use regex_syntax::hir::Hir;
 
-use super::quoted;
+use super::{Version, quoted};
 use crate::limits::{Limits, exceeded};
 use crate::message::Message;
 use automaton::Automaton;
@@ -45,7 +45,12 @@ struct Matcher {
 }
 
 impl Pattern {
-    pub fn add_branch(&mut self, source: &str, limits: &Limits) -> Result<(), Box<Message>> {
+    pub fn add_branch(
+        &mut self,
+        source: &str,
+        version: Version,
+        limits: &Limits,
+    ) -> Result<(), Box<Message>> {
         let too_large = || {
             let what = format!("the size of the pattern {}", quoted(source));
             exceeded("limit.pattern-size", &what, limits.max_pattern_size, "max-pattern-size")
@@ -55,7 +60,7 @@ impl Pattern {
             Message::error("schema.pattern", text).rule("st-props-correct.1").found(source)
         };
         let (branch, slip) =
-            parse::parse(source, limits.max_pattern_size).map_err(|refusal| match refusal {
+            parse::parse(source, limits.max_pattern_size, version).map_err(|refusal| match refusal {
                 Refusal::TooLarge => too_large(),
                 Refusal::Syntax(slip) => wrong(slip),
             })?;

@@ -6,6 +6,7 @@
 use regex_syntax::hir::{Capture, Class, ClassUnicode, ClassUnicodeRange, Hir, Look, Repetition};
 
 use super::classes;
+use crate::datatype::Version;
 
 /// The tree is walked by recursion, here and in the libraries.
 const DEEPEST_NESTING: usize = 100;
@@ -29,8 +30,8 @@ type Parsed<T> = Result<T, Refusal>;
 
 /// Refuses a pattern whose tree would take more than `budget` bytes. The slip is the first of those
 /// that other validators pass over, and that can mean only one thing.
-pub fn parse(source: &str, budget: usize) -> Parsed<(Hir, Option<Slip>)> {
-    let mut parser = Parser::new(source, budget, None);
+pub fn parse(source: &str, budget: usize, version: Version) -> Parsed<(Hir, Option<Slip>)> {
+    let mut parser = Parser { version, ..Parser::new(source, budget, None) };
     Ok((parser.whole()?, parser.tolerated))
 }
 
@@ -58,6 +59,7 @@ struct Parser<'a> {
     depth: usize,
     budget: usize,
     tolerated: Option<Slip>,
+    version: Version,
     /// `None` for XSD's dialect.
     xpath: Option<Flags>,
     /// For each capturing group so far, whether it has been closed.
@@ -71,7 +73,16 @@ enum Escape {
 
 impl<'a> Parser<'a> {
     fn new(source: &'a str, budget: usize, xpath: Option<Flags>) -> Self {
-        Parser { source, rest: source, depth: 0, budget, tolerated: None, xpath, groups: Vec::new() }
+        Parser {
+            source,
+            rest: source,
+            depth: 0,
+            budget,
+            tolerated: None,
+            version: Version::V1_0,
+            xpath,
+            groups: Vec::new(),
+        }
     }
 
     fn whole(&mut self) -> Parsed<Hir> {
@@ -249,7 +260,9 @@ impl<'a> Parser<'a> {
                 if self.rest.starts_with('-') || ranges.last().is_some_and(|last| last.start() == '-') {
                     return self.fail(REASON);
                 }
-                self.tolerate(REASON);
+                if self.version == Version::V1_0 {
+                    self.tolerate(REASON);
+                }
             }
             ranges.push(ClassUnicodeRange::new('-', '-'));
             return Ok(());
@@ -321,7 +334,13 @@ impl<'a> Parser<'a> {
             return self.fail("\\p and \\P are followed by a name in braces");
         };
         self.rest = rest;
+        // In XSD 1.1, a block that a later Unicode may define matches every character.
+        let is_block = |block: &str| {
+            !block.is_empty() && block.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'-')
+        };
+        let is_future = self.version == Version::V1_1 && name.strip_prefix("Is").is_some_and(is_block);
         classes::property(name)
+            .or_else(|| is_future.then(|| classes::negated(ClassUnicode::empty())))
             .map_or_else(|| self.fail("there is no Unicode category or block of this name"), Ok)
     }
 

@@ -10,7 +10,10 @@ fn assert_matches(pattern: &str, valid: &str, invalid: &str) {
 }
 
 fn refusal(pattern: &str) -> Option<String> {
-    Pattern::default().add_branch(pattern, &Limits::default()).err().map(|message| message.id.into_owned())
+    Pattern::default()
+        .add_branch(pattern, Version::V1_0, &Limits::default())
+        .err()
+        .map(|message| message.id.into_owned())
 }
 
 #[test]
@@ -99,7 +102,7 @@ fn counting_agrees_with_counts_that_are_written_out() {
     let mut random = fastrand::Rng::with_seed(9);
     for _ in 0..200 {
         let (source, mut parsed) = (pattern(&mut random, 2), Pattern::default());
-        parsed.add_branch(&source, &Limits::default()).unwrap();
+        parsed.add_branch(&source, Version::V1_0, &Limits::default()).unwrap();
         let counting = counting::Counting::new(&parsed.branches[0], vec!['é']);
         let whole =
             Hir::concat(vec![Hir::look(Look::Start), parsed.branches[0].clone(), Hir::look(Look::End)]);
@@ -135,7 +138,7 @@ fn the_matchers_agree_with_a_plain_engine() {
     for _ in 0..200 {
         let source = random_pattern(&mut random, 2);
         let mut pattern = Pattern::default();
-        pattern.add_branch(&source, &Limits::default()).unwrap();
+        pattern.add_branch(&source, Version::V1_0, &Limits::default()).unwrap();
         let whole =
             Hir::concat(vec![Hir::look(Look::Start), pattern.branches[0].clone(), Hir::look(Look::End)]);
         let plain = Regex::builder().configure(Regex::config().dfa(false)).build_from_hir(&whole).unwrap();

@@ -97,11 +97,18 @@ impl Dom {
     /// gets the namespaces that it inherits.
     #[inline]
     pub fn start(&mut self, reader: &Reader<'_>) -> NodeId {
+        let id = self.start_unplaced(reader);
+        self.places
+            .set(id.entry as usize, Place { offset: reader.span().start, position: reader.position() });
+        id
+    }
+
+    /// As [`Self::start`], for a tree whose nodes are never asked for their places, which take time to count.
+    #[inline]
+    pub fn start_unplaced(&mut self, reader: &Reader<'_>) -> NodeId {
         let (name, symbol) = self.names.of_element(reader);
         let level = if self.open == 0 { 0 } else { reader.depth() - 1 };
         let id = self.open_element(name, symbol);
-        self.places
-            .set(id.entry as usize, Place { offset: reader.span().start, position: reader.position() });
         for (prefix, namespace) in reader.declarations(level) {
             self.declare(prefix, namespace);
         }

@@ -28,7 +28,7 @@ pub struct AttributeTable {
     pub roster: Roster,
     pub required: usize,
     pub has_defaults: bool,
-    /// Whether an absent attribute's default value bears on validity, because it holds IDs or names an entity.
+    /// Whether an absent attribute's default value bears on validity: it holds IDs, names an entity or is inherited.
     pub has_active_defaults: bool,
     /// For each sketch of a name, a rule that has it. This finds most names without hashing them.
     by_sketch: [u16; 64],
@@ -41,12 +41,13 @@ impl AttributeTable {
         let rules: Vec<_> = (schema[ty].attributes.iter())
             .filter_map(|used| {
                 let datatype = schema[used.attribute.ty].datatype()?.clone();
+                let is_passed_on = used.attribute.is_inheritable && schema.alternative_program.is_some();
                 let is_fixed = used.attribute.value.as_ref().is_some_and(|value| value.fixed);
                 Some(AttributeRule {
                     namespace: schema.names.uri(schema.names.namespace(used.attribute.name)).into(),
                     local: schema.names.local(used.attribute.name).into(),
                     is_required: used.required,
-                    is_plain: !is_fixed && !datatype.may_hold_ids(),
+                    is_plain: !is_fixed && !is_passed_on && !datatype.may_hold_ids(),
                     datatype,
                     declaration: used.attribute.clone(),
                 })
@@ -65,7 +66,8 @@ impl AttributeTable {
             has_defaults: rules.iter().any(|rule| rule.declaration.value.is_some()),
             has_active_defaults: rules.iter().any(|rule| {
                 let names_entities = schema.is_1_1() && rule.datatype.may_name_entities();
-                rule.declaration.value.is_some() && (rule.datatype.may_hold_ids() || names_entities)
+                rule.declaration.value.is_some()
+                    && (rule.datatype.may_hold_ids() || names_entities || rule.declaration.is_inheritable)
             }),
             rules,
             by_sketch,

@@ -32,6 +32,9 @@ pub(super) fn empty_schema(version: Version) -> Schema {
             place,
         }],
         constraints: Vec::new(),
+        assertions: Vec::new(),
+        assertion_program: None,
+        alternative_program: None,
         globals: Vec::new(),
         members: HashMap::default(),
         target_namespaces: Vec::new(),
@@ -64,6 +67,7 @@ pub(super) fn restriction(base: TypeId, content: Content, place: Place) -> Type 
         members: Vec::new(),
         attributes: Arc::default(),
         attribute_wildcard: None,
+        assertions: Vec::new(),
         place,
     }
 }

@@ -58,6 +58,9 @@ impl<'g> Pass<'g, '_, '_> {
         let Some(datatype) = self.grammar.schema()[declaration.ty].datatype() else { return };
         let attribute = reader.attribute(index);
         let value = Value { text: attribute.value, datatype, scope: reader };
+        if declaration.is_inheritable {
+            self.pass_on(attribute.namespace, attribute.name, attribute.value);
+        }
         let fixed = declaration.value.as_deref().filter(|constraint| constraint.fixed);
         if self.check_value(reader, Site::Attribute(index), value, fixed, declaration.place) {
             self.offer_attribute(attribute.namespace, attribute.local, value);
@@ -223,8 +226,9 @@ impl<'g> Pass<'g, '_, '_> {
                     wording::placed(schema, message.expected(&name), rule.declaration.place)
                 });
             } else if let Some(default) = rule.declaration.value.as_deref().filter(|_| !rule.is_required) {
-                if let Some(observer) = self.observer() {
-                    observer.default_attribute(reader, &rule.namespace, &rule.local, default);
+                self.observe_default_attribute(reader, rule, default);
+                if rule.declaration.is_inheritable {
+                    self.pass_on(&rule.namespace, &wording::attribute_name(reader, rule), &default.lexical);
                 }
                 let value = Value {
                     text: &default.lexical,

@@ -121,7 +121,8 @@ impl Child {
         };
         let has_plain_start = !self.is_watched
             && !matches!(self.declared, Declared::Lacking | Declared::Lax)
-            && !element.is_some_and(|element| element.is_abstract)
+            && !element.is_some_and(|element| element.is_abstract || !element.alternatives.is_empty())
+            && schema[ty].assertions.is_empty()
             && !schema[ty].is_abstract
             && attributes.required == 0
             && !attributes.has_active_defaults;

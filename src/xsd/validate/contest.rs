@@ -17,7 +17,7 @@ pub fn differ(schema: &Schema, first: Declared, second: Declared) -> bool {
         let value = element.value.as_ref().map(|value| (value.fixed, &value.value));
         (element.ty, element.nillable, element.block, value, &element.constraints)
     }
-    essence(&schema[first]) != essence(&schema[second])
+    essence(&schema[first]) != essence(&schema[second]) || !schema[first].has_alternatives_of(&schema[second])
 }
 
 impl<'g> Pass<'g, '_, '_> {
@@ -36,6 +36,7 @@ impl<'g> Pass<'g, '_, '_> {
                 && rivals.iter().all(|(other, _)| differ(schema, declared, *other))
             {
                 let mut rival = Pass::new(grammar, Settings::default());
+                rival.inherit_from(self);
                 rival.start_as(reader, |_| declared)?;
                 rivals.push((declared, rival));
             }

@@ -54,8 +54,8 @@ impl Pass<'_, '_, '_> {
         let holds = self.start(reader, child)?;
         if !matches!(holds, Holds::Elements | Holds::Mixed) && reader.take_leaf() {
             let text = reader.text();
-            if let Some(observer) = self.observer() {
-                observer.text(text);
+            if self.is_observed() {
+                self.observe_text(reader, text)?;
             }
             if holds == Holds::Value {
                 self.check_value_size(reader, text.len())?;

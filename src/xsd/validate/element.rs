@@ -25,6 +25,8 @@ pub struct Frame {
     pub is_spoilt: bool,
     /// Tells it from the other elements that have IDs, in XSD 1.1. It is 0 until it has one.
     pub id_owner: u32,
+    /// Whether it has attributes that the elements within it inherit.
+    pub has_inheritable: bool,
 }
 
 impl Pass<'_, '_, '_> {
@@ -130,13 +132,14 @@ impl Pass<'_, '_, '_> {
             mark: work.labels.mark(),
             is_spoilt: false,
             id_owner: 0,
+            has_inheritable: false,
         });
         if child.has_plain_start && reader.attribute_count() == 0 {
             if !self.is_observed() {
                 return Ok(child.holds);
             }
             if !child.has_default_attributes {
-                self.observe_start(reader);
+                self.observe_start(reader)?;
                 return Ok(child.holds);
             }
         }
@@ -146,7 +149,9 @@ impl Pass<'_, '_, '_> {
 
     #[inline(never)]
     fn start_in_full(&mut self, reader: &Reader<'_>) -> Result<(), Stop> {
-        self.observe_start(reader);
+        if self.is_observed() {
+            self.observe_start(reader)?;
+        }
         let (mut xsi_type, mut xsi_nil) = (None, None);
         for index in reader.prefixed_attributes() {
             let attribute = reader.attribute(index);
@@ -161,13 +166,17 @@ impl Pass<'_, '_, '_> {
         if self.frame().child.holds == Holds::Unchecked {
             return Ok(());
         }
-        if self.look_up_element(reader, xsi_type.is_some())? || !self.settle_type(reader, xsi_type) {
+        if self.look_up_element(reader, xsi_type.is_some())? || !self.settle_type(reader, xsi_type)? {
             self.skipped += 1;
             let child = &mut self.frame_mut().child;
             (child.holds, child.is_watched, child.has_plain_text) = (Holds::Unchecked, false, true);
             return Ok(());
         }
         let is_checked = reader.depth() > self.unchecked_depth;
+        let child = &self.frame().child;
+        if !child.has_plain_start && is_checked && !self.grammar.schema()[child.ty].assertions.is_empty() {
+            self.start_asserted(reader)?;
+        }
         if let Some(index) = xsi_nil.filter(|_| is_checked) {
             self.check_nil(reader, index);
         }
@@ -189,27 +198,30 @@ impl Pass<'_, '_, '_> {
         if needs_schema { Err(Stop::NeedsSchema) } else { Ok(()) }
     }
 
-    /// Applies `xsi:type`, and returns whether the element has a type to be validated against.
+    /// Applies type alternatives and `xsi:type`, and returns whether the element has a type to be validated against.
     #[inline(always)]
-    fn settle_type(&mut self, reader: &Reader<'_>, xsi_type: Option<usize>) -> bool {
+    fn settle_type(&mut self, reader: &Reader<'_>, xsi_type: Option<usize>) -> Result<bool, Stop> {
         let (schema, child) = (self.grammar.schema(), self.frame().child);
         if child.has_plain_start && xsi_type.is_none() {
-            return true;
+            return Ok(true);
         }
-        if let Some(element) = child.declared.element().filter(|&element| schema[element].is_abstract) {
-            self.report(reader, Site::Element, |pass| {
-                wording::abstract_element(pass.grammar, reader, element)
-            });
-            return false;
+        if let Some(element) = child.declared.element() {
+            if schema[element].is_abstract {
+                self.report(reader, Site::Element, |pass| {
+                    wording::abstract_element(pass.grammar, reader, element)
+                });
+                return Ok(false);
+            }
+            if !schema[element].alternatives.is_empty() && !self.choose_type(reader, element)? {
+                return Ok(false);
+            }
         }
         if let Some(index) = xsi_type {
-            let Some(ty) = self.named_type(reader, index) else { return false };
-            let child = child.of_type(self.grammar, &mut self.work.automata, ty);
-            let frame = self.frame_mut();
-            (frame.child, frame.cursor.state) = (child, child.start);
+            let Some(ty) = self.named_type(reader, index) else { return Ok(false) };
+            self.retype(ty);
         } else if child.declared == Declared::Lacking {
             self.report(reader, Site::Element, |pass| pass.undeclared_element(reader));
-            return false;
+            return Ok(false);
         }
         let ty = self.frame().child.ty;
         if child.has_local_namesake && (xsi_type.is_some() || child.declared != Declared::Lax) {
@@ -218,7 +230,14 @@ impl Pass<'_, '_, '_> {
         if schema[ty].is_abstract {
             self.report(reader, Site::Element, |pass| wording::abstract_type(pass.grammar, reader, ty));
         }
-        !schema[ty].is_abstract
+        Ok(!schema[ty].is_abstract)
+    }
+
+    /// Gives the innermost element, which has just started, another type than its declared one.
+    pub(super) fn retype(&mut self, ty: TypeId) {
+        let child = self.frame().child.of_type(self.grammar, &mut self.work.automata, ty);
+        let frame = self.frame_mut();
+        (frame.child, frame.cursor.state) = (child, child.start);
     }
 
     /// cvc-complex-type.5 of XSD 1.1: a wildcard must not give a name a type that contradicts its local declaration.
@@ -313,8 +332,8 @@ impl Pass<'_, '_, '_> {
     /// A piece of the innermost element's text.
     pub(super) fn text(&mut self, reader: &Reader<'_>) -> Result<(), Stop> {
         let (text, child) = (reader.text(), self.frame().child);
-        if let Some(observer) = self.observer() {
-            observer.text(text);
+        if self.is_observed() {
+            self.observe_text(reader, text)?;
         }
         match child.holds {
             Holds::Elements if text.bytes().all(is_space) => {}
@@ -389,7 +408,9 @@ impl Pass<'_, '_, '_> {
         if !child.has_plain_text || child.is_watched || reader.depth() == 1 {
             self.end_in_full(reader, text);
         }
-        self.observe_end(reader);
+        if self.is_observed() {
+            self.observe_end(reader);
+        }
         self.work.labels.leave(mark);
         self.work.frames.pop();
     }

@@ -2,7 +2,11 @@
 //!
 //! `drive` reads the events and predicts them. `element`, `attributes` and `value` check them,
 //! `automaton` and `recovery` the order of children, `identity` and `ids` what spans the document.
+//! `alternatives` and `assertions` run the XPath tests of XSD 1.1, on the types in `annotations`.
 
+mod alternatives;
+mod annotations;
+mod assertions;
 mod attributes;
 mod automaton;
 mod child;
@@ -31,6 +35,8 @@ pub use wildcards::{Lookup, Undeclared, WildcardCheck};
 use super::grammar::Grammar;
 use crate::message::{Condition, Message};
 use crate::xml::{Fatal, Reader};
+use alternatives::Alternatives;
+use assertions::Buffer;
 use automaton::Automata;
 use element::Frame;
 use identity::Identity;
@@ -90,6 +96,8 @@ pub fn validate(reader: &mut Reader<'_>, grammar: &Grammar, settings: Settings<'
         // The reader's own path has no numbers.
         fatal.path = Some(pass.path(reader, reader.depth()));
     }
+    let stop_of_assertion = pass.work.buffer.as_mut().and_then(|buffer| buffer.limit.take());
+    stop = stop.or(stop_of_assertion.map(Stop::Fatal));
     let mut findings = pass.finish(reader);
     if let (None, Some(lacking)) = (&stop, reader.not_expanded().first()) {
         // Without the entity's text, neither a fault nor the lack of one means anything.
@@ -114,6 +122,8 @@ struct Pass<'g, 'a, 'o> {
     /// See [`Observer::unchecked_depth`].
     unchecked_depth: usize,
     /// The depth down to which the observer wants the elements. 0 if there is none.
+    observer_depth: usize,
+    /// The same, but without a bound while an element is being buffered for its assertions.
     observed_depth: usize,
     /// During a contest, the faults that stand only if no rival declaration does better.
     held: Option<Held>,
@@ -132,6 +142,9 @@ struct Workspace {
     recoveries: Vec<Recovery>,
     identity: Identity,
     ids: Ids,
+    alternatives: Alternatives,
+    /// Made for the first element that has assertions.
+    buffer: Option<Box<Buffer>>,
     without_schema: WithoutSchema,
 }
 
@@ -157,13 +170,17 @@ impl<'g, 'a, 'o> Pass<'g, 'a, 'o> {
                 recoveries: Vec::new(),
                 identity: Identity::default(),
                 ids: Ids::default(),
+                alternatives: Alternatives::default(),
+                buffer: None,
                 without_schema: WithoutSchema::default(),
             })
         });
         let unchecked_depth = settings.observer.as_ref().map_or(0, |observer| observer.unchecked_depth());
+        let observer_depth = if settings.observer.is_some() { usize::MAX } else { 0 };
         Pass {
             grammar,
-            observed_depth: if settings.observer.is_some() { usize::MAX } else { 0 },
+            observer_depth,
+            observed_depth: observer_depth,
             settings,
             work,
             unchecked_depth,
@@ -191,6 +208,8 @@ impl<'g, 'a, 'o> Pass<'g, 'a, 'o> {
         work.value.shrink_to(MOST_TEXT);
         work.identity.clear();
         work.ids.clear();
+        work.alternatives.clear();
+        work.buffer.take_if(|buffer| !buffer.is_worth_keeping());
         work.without_schema.clear();
         WORKSPACES.with_borrow_mut(|kept| {
             if kept.len() == MOST_WORKSPACES {

@@ -1,8 +1,11 @@
 //! Looking on while a document is validated.
 
-use super::Pass;
+use super::assertions::Buffer;
+use super::child::Holds;
+use super::{Pass, Stop, wording};
 use crate::message::Message;
 use crate::xml::Reader;
+use crate::xsd::grammar::AttributeRule;
 use crate::xsd::schema::{Schema, ValueConstraint};
 
 /// Sees the elements of a document in the pass that validates it.
@@ -53,31 +56,84 @@ pub trait Observer {
     fn finish(&mut self, _schema: &Schema) {}
 }
 
+/// Two may look on: the caller's observer, and the buffer of an element that has assertions. Where neither does,
+/// an element pays for one comparison.
 impl<'o> Pass<'_, '_, 'o> {
-    /// Whether an observer wants to hear of the innermost element.
+    /// Whether anyone wants to hear of the innermost element.
     #[inline(always)]
     pub(super) fn is_observed(&self) -> bool {
         self.work.frames.len() <= self.observed_depth
     }
 
-    /// The observer, if it [wants to hear](Self::is_observed).
+    /// The caller's observer, if it wants to hear of the innermost element.
     #[inline(always)]
-    pub(super) fn observer(&mut self) -> Option<&mut (dyn Observer + 'o)> {
-        if self.is_observed() { self.settings.observer.as_deref_mut() } else { None }
-    }
-
-    #[inline(always)]
-    pub(super) fn observe_start(&mut self, reader: &Reader<'_>) {
-        if self.observer().is_some_and(|observer| !observer.start(reader)) {
-            self.observed_depth = self.work.frames.len();
+    fn observer(&mut self) -> Option<&mut (dyn Observer + 'o)> {
+        if self.work.frames.len() <= self.observer_depth {
+            self.settings.observer.as_deref_mut()
+        } else {
+            None
         }
     }
 
     #[inline(always)]
+    fn buffer(&mut self) -> Option<&mut Buffer> {
+        self.work.buffer.as_deref_mut().filter(|buffer| buffer.is_open())
+    }
+
+    #[inline(never)]
+    pub(super) fn observe_start(&mut self, reader: &Reader<'_>) -> Result<(), Stop> {
+        if self.observer().is_some_and(|observer| !observer.start(reader)) {
+            self.observer_depth = self.work.frames.len();
+        }
+        match self.buffer() {
+            Some(buffer) => buffer.start(reader)?,
+            None => self.observed_depth = self.observer_depth,
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    pub(super) fn observe_text(&mut self, reader: &Reader<'_>, text: &str) -> Result<(), Stop> {
+        if let Some(observer) = self.observer() {
+            observer.text(text);
+        }
+        // XPath sees no white space between the children of an element that holds only elements.
+        let is_data = self.frame().child.holds != Holds::Elements;
+        self.buffer().filter(|_| is_data).map_or(Ok(()), |buffer| buffer.text(reader, text))
+    }
+
+    pub(super) fn observe_default_attribute(
+        &mut self,
+        reader: &Reader<'_>,
+        rule: &AttributeRule,
+        value: &ValueConstraint,
+    ) {
+        if let Some(observer) = self.observer() {
+            observer.default_attribute(reader, &rule.namespace, &rule.local, value);
+        }
+        if let Some(buffer) = self.buffer() {
+            buffer.default_attribute(reader, &rule.namespace, &wording::attribute_name(reader, rule), value);
+        }
+    }
+
+    pub(super) fn observe_default_text(&mut self, reader: &Reader<'_>, value: &ValueConstraint) {
+        if let Some(observer) = self.observer() {
+            observer.default_text(reader, value);
+        }
+        if let Some(buffer) = self.buffer() {
+            buffer.default_text(reader, value);
+        }
+    }
+
+    #[inline(never)]
     pub(super) fn observe_end(&mut self, reader: &Reader<'_>) {
+        self.end_buffered(reader);
         if let Some(observer) = self.observer() {
             observer.end(reader);
-            self.observed_depth = usize::MAX;
+            self.observer_depth = usize::MAX;
+        }
+        if self.buffer().is_none() {
+            self.observed_depth = self.observer_depth;
         }
     }
 }

@@ -86,8 +86,8 @@ impl Pass<'_, '_, '_> {
         let constraint = element.and_then(|element| element.value.as_deref());
         let default = constraint.filter(|_| text.is_empty() && !self.has_children());
         let fixed = constraint.filter(|constraint| constraint.fixed && default.is_none());
-        if let (Some(default), Some(observer)) = (default, self.observer()) {
-            observer.default_text(reader, default);
+        if let Some(default) = default {
+            self.observe_default_text(reader, default);
         }
         let Some(datatype) = schema[frame.child.ty].datatype() else {
             if let Some(fixed) = fixed.filter(|fixed| self.has_children() || *fixed.lexical != *text) {

@@ -1,8 +1,10 @@
 //! The schema's names and choices in the words of the document that breaks it.
 
+use std::borrow::Cow;
+
 use crate::message::{Message, near_miss, shown};
-use crate::xml::Reader;
-use crate::xsd::grammar::Grammar;
+use crate::xml::{Reader, XML_NAMESPACE};
+use crate::xsd::grammar::{AttributeRule, Grammar};
 use crate::xsd::schema::{
     Derivations, ElementId, ExcludedNames, NameId, NamespaceId, Namespaces, Place, Schema, TypeId, Wildcard,
 };
@@ -21,13 +23,28 @@ pub fn spelling(schema: &Schema, reader: &Reader<'_>, name: NameId, is_attribute
     if uri == unprefixed {
         return shown(local);
     }
+    match prefix_of(reader, uri) {
+        Some(prefix) => format!("{}:{}", shown(prefix), shown(local)),
+        None => schema.names.display(name).to_string(),
+    }
+}
+
+/// The name for an attribute that the schema adds to the current start tag. One in a namespace needs some prefix.
+pub fn attribute_name<'r>(reader: &Reader<'_>, rule: &'r AttributeRule) -> Cow<'r, str> {
+    let prefix = match &*rule.namespace {
+        "" => return Cow::Borrowed(&rule.local),
+        XML_NAMESPACE => "xml",
+        uri => prefix_of(reader, uri).unwrap_or("ns"),
+    };
+    format!("{prefix}:{}", rule.local).into()
+}
+
+/// A prefix that is bound to the namespace here.
+fn prefix_of<'r>(reader: &'r Reader<'_>, uri: &str) -> Option<&'r str> {
     let binds = |&(prefix, bound): &(&str, &str)| {
         bound == uri && !prefix.is_empty() && reader.resolve_prefix(prefix) == Some(uri)
     };
-    match reader.declarations(0).find(binds) {
-        Some((prefix, _)) => format!("{}:{}", shown(prefix), shown(local)),
-        None => schema.names.display(name).to_string(),
-    }
+    reader.declarations(0).find(binds).map(|(prefix, _)| prefix)
 }
 
 /// `a`, `a or b`, `a, b or c`; `otherwise` if there are no choices.

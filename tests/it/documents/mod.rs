@@ -1,5 +1,6 @@
 //! The verdict and the messages for one document, through the library.
 
+mod assertions;
 mod content_models;
 mod identity;
 mod limits;

@@ -1,5 +1,6 @@
 //! Records, fields, defaults and replay, through the command line.
 
+mod assertions;
 mod defaults;
 mod fields;
 mod format_1;

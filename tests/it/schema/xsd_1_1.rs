@@ -46,6 +46,28 @@ fn a_bundle_keeps_the_version_and_the_overridden_files() {
 }
 
 #[test]
+fn a_test_that_is_no_xpath_and_an_unrelated_alternative_stop_the_schema() {
+    for test in ["a =", "p:a", "nothing(a)", "$other"] {
+        expect(&site(&root(&format!("<xs:assert test='{test}'/>"))), "", &[("schema.xpath", 2)]);
+    }
+    let alternative =
+        "<xs:element name='r' type='xs:int'><xs:alternative test='@a' type='xs:date'/></xs:element>";
+    expect(&site(alternative), "", &[("schema.derivation", 2)]);
+    let even = "<xs:element name='r' default='1'><xs:simpleType><xs:restriction base='xs:int'>
+        <xs:assertion test='$value mod 2 = 0'/></xs:restriction></xs:simpleType></xs:element>";
+    expect(&site(even), "", &[("schema.value-constraint", 2)]);
+}
+
+#[test]
+fn patterns_follow_the_version() {
+    let site = site(
+        r"<xs:element name='r'><xs:simpleType><xs:restriction base='xs:string'><xs:pattern value='[a-c-x]\p{IsFuture}'/></xs:restriction></xs:simpleType></xs:element>",
+    );
+    expect(&site, XSD_1_0, &[("schema.pattern", 2)]);
+    expect_verdicts_with(&site, STRICT_1_1, &["<r>-é</r>"], &["<r>dé</r>"]);
+}
+
+#[test]
 fn libxml_cannot_be_asked_for_1_1() {
     let error = site("").try_validator(XSD_1_1, Engine::Libxml).unwrap_err();
     assert!(error.to_string().contains("libxml2 has no XSD 1.1"));

@@ -98,6 +98,7 @@ impl<'d> Builder<'_, 'd> {
             members: Vec::new(),
             attributes,
             attribute_wildcard,
+            assertions: self.assertions(body, base)?,
             place: owner.place(),
         };
         self.add_type(owner, ty, TypeFacts { depth: self.type_facts[base.index()].depth + 1, text })

@@ -22,6 +22,7 @@ impl<'d> Builder<'_, 'd> {
             heads: Vec::new(),
             value: None,
             constraints: Vec::new(),
+            alternatives: Vec::new(),
             place: item.place(),
         });
         self.element_items.push(item);
@@ -47,12 +48,16 @@ impl<'d> Builder<'_, 'd> {
                 _ => self.outline.broken.extend([element]),
             }
             self.schema.elements[next].constraints = self.identity_constraints(item);
+            if self.schema.is_1_1() {
+                self.schema.elements[next].alternatives = self.alternatives(item);
+            }
             next += 1;
         }
         self.link_members(&members, &untyped);
         for element in (0..next).map(ElementId::new) {
             self.add_value(element);
             if self.schema.is_1_1() {
+                self.check_alternatives(element);
                 let referred = self.referred_constraints(self.element_items[element.index()]);
                 let own = &mut self.schema.elements[element.index()].constraints;
                 *own = sorted(own.drain(..).chain(referred));

@@ -3,11 +3,13 @@
 //! A definition is built when it is first needed, which recurses through base types and groups, as far as
 //! `max_schema_depth` allows. An element's own type is put off until all else is built, so recursive content costs no stack.
 
+mod assertions;
 mod attributes;
 mod complex;
 mod elements;
 mod identity;
 mod inheritance;
+mod notations;
 mod open_content;
 mod particles;
 mod simple;
@@ -25,6 +27,7 @@ use super::{
     Term, Type, TypeId, too_deep,
 };
 use crate::limits::Limits;
+use crate::xpath::Compiler;
 use attributes::AttributeSet;
 use particles::Extent;
 
@@ -58,6 +61,9 @@ pub fn build(
         constraints: HashMap::default(),
         key_references: Vec::new(),
         restricts_a_base: false,
+        narrowed_notations: HashSet::default(),
+        assertion_compiler: None,
+        alternative_compiler: None,
         schema,
     };
     // `##defined` asks which attributes are global, so those come first.
@@ -71,6 +77,8 @@ pub fn build(
     builder.finish_elements();
     builder.link_key_references();
     builder.compare_redefinitions();
+    builder.schema.assertion_program = builder.assertion_compiler.map(Compiler::finish);
+    builder.schema.alternative_program = builder.alternative_compiler.map(Compiler::finish);
     builder.outline
 }
 
@@ -113,6 +121,11 @@ struct Builder<'b, 'd> {
     key_references: Vec<(ConstraintId, Item<'d>)>,
     /// Whether the local declarations at hand stand in the restriction of a type other than `xs:anyType`.
     restricts_a_base: bool,
+    /// The types that `check_notation_use` has narrowed to the notations of the schema.
+    narrowed_notations: HashSet<TypeId>,
+    /// Each is made for the first test of its kind.
+    assertion_compiler: Option<Compiler>,
+    alternative_compiler: Option<Compiler>,
 }
 
 impl<'d> Builder<'_, 'd> {
@@ -208,15 +221,6 @@ impl<'d> Builder<'_, 'd> {
             let error = crate::message::Message::error(id, text).rule(rule);
             self.problems.add(item.place(), self.definitions.level.tolerate(error));
         }
-    }
-
-    /// A notation has no component, since only its name matters.
-    fn notation(&mut self, item: Item) -> Built<usize> {
-        if item.token("public").or(item.token("system")).is_none() {
-            let text = "xs:notation needs the attribute 'public' or 'system'";
-            self.problems.error(item.place(), "schema.attribute", "s4s-att-must-appear", text);
-        }
-        Ok(0)
     }
 
     fn publish(&mut self, id: DefinitionId, index: usize) {

@@ -87,9 +87,18 @@ impl<'d> Builder<'_, 'd> {
         self.problems.error(item.place(), "schema.declaration", rule, text)
     }
 
+    /// Like [`Self::type_of`], where there must be a type.
+    pub(super) fn required_type(
+        &mut self,
+        item: Item<'d>,
+        attribute: &str,
+        rule: &'static str,
+    ) -> Built<TypeId> {
+        self.type_of(item, attribute, rule)?.ok_or_else(|| self.needs_one_type(item, attribute, rule))
+    }
+
     fn ingredient(&mut self, item: Item<'d>, attribute: &str, rule: &'static str) -> Built<TypeId> {
-        let ty =
-            self.type_of(item, attribute, rule)?.ok_or_else(|| self.needs_one_type(item, attribute, rule))?;
+        let ty = self.required_type(item, attribute, rule)?;
         self.simple(item, ty)
     }
 
@@ -164,6 +173,8 @@ impl<'d> Builder<'_, 'd> {
                 self.problems.add(item.place(), self.definitions.level.tolerate(message.clone()));
             }
         }
+        let assertions = if self.schema.is_1_1() { self.assertion_facets(body)? } else { Vec::new() };
+        let datatype = if assertions.is_empty() { datatype } else { datatype.with_assertions(assertions) };
         let (base, members) = match recipe {
             Recipe::Restriction(base) if self.schema.is_1_1() && has_facets(body) => (base, Vec::new()),
             Recipe::Restriction(base) => (base, self.schema[base].members.clone()),
@@ -201,16 +212,6 @@ impl<'d> Builder<'_, 'd> {
                     .collect();
                 SimpleType::restrict(name, &ingredients[0], &facets, self.limits)
             }
-        }
-    }
-
-    /// enumeration-required-notation of XSD 1.0
-    pub(super) fn check_notation_use(&mut self, item: Item, ty: TypeId) {
-        if !self.schema.is_1_1()
-            && self.schema[ty].datatype().is_some_and(|datatype| datatype.is_bare_notation())
-        {
-            let text = "xs:NOTATION can be used only through a type that enumerates notations";
-            self.problems.error(item.place(), "schema.declaration", "enumeration-required-notation", text);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Reads the schema documents: the roots, and all that they include, import, redefine and override.
 
+mod documentation;
 mod item;
 pub mod lexical;
 mod shapes;
@@ -81,7 +82,7 @@ impl Documents {
             names: &mut schema.names,
             problems,
             documents: Documents::default(),
-            paths: Vec::new(),
+
             by_path: HashMap::default(),
             links: HashMap::default(),
             visited: HashSet::default(),
@@ -178,8 +179,7 @@ struct SetReader<'a> {
     names: &'a mut Names,
     problems: &'a mut Problems,
     documents: Documents,
-    /// By file.
-    paths: Vec<PathBuf>,
+
     /// `None` for a file that is no schema.
     by_path: HashMap<PathBuf, Option<FileId>>,
     /// Of the files that have been checked.
@@ -215,7 +215,7 @@ impl SetReader<'_> {
         let trees = BUILT_IN_DOCUMENTS
             .map(|text| source::parse(Input::Text(&mut text.as_bytes()), &Limits::default()));
         for tree in trees.into_iter().flatten() {
-            let file = self.add_source(String::new(), tree);
+            let file = self.add_source(String::new(), PathBuf::new(), tree);
             let target = self.documents.source(file).target;
             let is_supplied = self.documents.outermost_first.iter().any(|own| own.target == target);
             // The xsi: attributes cannot be declared, so a schema for their namespace replaces nothing.
@@ -225,11 +225,11 @@ impl SetReader<'_> {
         }
     }
 
-    fn add_source(&mut self, name: String, tree: Tree) -> FileId {
+    fn add_source(&mut self, name: String, path: PathBuf, tree: Tree) -> FileId {
         let file = FileId::new(self.documents.sources.len());
         self.problems.calls_for_1_1 |=
             self.version == Version::V1_0 && versioning::is_marked_for_1_1(tree.root());
-        self.documents.sources.push(Source::new(file, name, tree, self.version, self.names));
+        self.documents.sources.push(Source::new(file, name, path, tree, self.version, self.names));
         file
     }
 
@@ -240,10 +240,7 @@ impl SetReader<'_> {
         self.documents.files.push(path.into());
         let name = display_path(path);
         let file = match source::read(path, &name, self.limits) {
-            Ok(tree) => {
-                self.paths.push(path.into());
-                Some(self.add_source(name, tree))
-            }
+            Ok(tree) => Some(self.add_source(name, path.into(), tree)),
             Err(message) => {
                 let place = if message.file.is_some() { Place::BUILT_IN } else { named_at };
                 self.problems.add(place, *message);
@@ -344,7 +341,7 @@ impl SetReader<'_> {
     fn locate(&mut self, directive: &Directive) -> Result<PathBuf, Cause> {
         let location = directive.location.as_deref();
         let namespace = directive.import.map(|namespace| self.names.uri(namespace));
-        let base = &self.paths[directive.place.file.index()];
+        let base = &self.documents.source(directive.place.file).path;
         let unresolved = match self.resolver.locate(location, namespace, base) {
             Ok(path) => return Ok(path),
             Err(unresolved) => unresolved,

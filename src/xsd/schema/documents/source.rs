@@ -1,23 +1,26 @@
 //! One schema file, parsed.
 
+use std::cell::OnceCell;
 use std::fs::File;
 use std::io::Seek;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
-use super::{lexical, versioning};
+use super::{documentation, lexical, versioning};
 use crate::datatype::Version;
 use crate::limits::Limits;
-use crate::message::{Message, visible};
+use crate::message::{Message, Position, visible};
 use crate::resolve::XSD_NAMESPACE;
-use crate::xml::{Input, NodeId, Reader, Tree};
+use crate::xml::{Input, Node, NodeId, Reader, Tree};
 use crate::xsd::schema::{Derivations, FileId, Names, NamespaceId};
 
 pub struct Source {
     pub file: FileId,
     /// The path as messages spell it; empty for a built-in document.
     pub name: String,
+    /// Canonical; empty for a built-in document.
+    pub path: PathBuf,
     pub tree: Tree,
     /// The `targetNamespace` that the file declares.
     pub target: NamespaceId,
@@ -37,15 +40,25 @@ pub struct Source {
     pub imported_files: Vec<FileId>,
     /// Its `xs:defaultOpenContent`.
     pub default_open_content: Option<NodeId>,
+    documentation: OnceCell<HashMap<Position, String>>,
 }
 
 impl Source {
-    pub(super) fn new(file: FileId, name: String, tree: Tree, version: Version, names: &mut Names) -> Self {
+    pub(super) fn new(
+        file: FileId,
+        name: String,
+        path: PathBuf,
+        tree: Tree,
+        version: Version,
+        names: &mut Names,
+    ) -> Self {
         let root = tree.root();
         let value = |name| root.attribute(name).unwrap_or_default().trim_ascii();
         Source {
             file,
             name,
+            path,
+            documentation: OnceCell::new(),
             target: names.intern_namespace(value("targetNamespace")),
             qualifies_elements: value("elementFormDefault") == "qualified",
             qualifies_attributes: value("attributeFormDefault") == "qualified",
@@ -59,6 +72,13 @@ impl Source {
             default_open_content: None,
             tree,
         }
+    }
+
+    /// The text of an assertion's `xs:documentation`.
+    pub fn documentation_of(&self, assertion: Node, limits: &Limits) -> Option<&str> {
+        assertion.children().next()?;
+        let all = self.documentation.get_or_init(|| documentation::of_assertions(&self.path, limits));
+        all.get(&assertion.position()).map(String::as_str)
     }
 
     pub fn is_built_in(&self) -> bool {

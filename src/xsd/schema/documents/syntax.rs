@@ -154,13 +154,6 @@ impl<'t> Checker<'t, '_> {
                 let construct = format!("xs:{} in xs:{}", child.local(), shape.name);
                 self.problems.needs_1_1(place(self.file, child), &construct);
                 self.ignored.insert(child.id());
-            } else if matches!(child.local(), "assert" | "assertion" | "alternative")
-                && child.namespace() == XSD_NAMESPACE
-            {
-                self.report(
-                    child,
-                    Message::error("schema.xsd-1-1", format!("xs:{} is not supported", child.local())),
-                );
             } else if let Some((slot, found)) = find_slot(slots, open, child) {
                 open =
                     if slots[slot].is_last { slots.len() } else { slot + usize::from(!slots[slot].repeats) };

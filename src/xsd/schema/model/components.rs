@@ -3,7 +3,7 @@
 use std::ops::{BitAnd, BitOr};
 use std::sync::Arc;
 
-use super::{NameId, NamespaceId};
+use super::{Alternative, NameId, NamespaceId};
 use crate::datatype::SimpleType;
 
 ids! {
@@ -17,6 +17,7 @@ ids! {
     WildcardId,
     /// An identity constraint.
     ConstraintId,
+    AssertionId,
     /// A schema document.
     FileId,
 }
@@ -91,7 +92,22 @@ pub struct Element {
     pub heads: Vec<ElementId>,
     pub value: Option<Arc<ValueConstraint>>,
     pub constraints: Vec<ConstraintId>,
+    /// The types that its attributes may select in place of `ty`, in the order in which they are tried.
+    pub alternatives: Vec<Alternative>,
     pub place: Place,
+}
+
+impl Element {
+    /// Whether both choose their type in the same way, or neither does (XSD 1.1 part 1, 3.8.6.3).
+    pub fn has_alternatives_of(&self, other: &Element) -> bool {
+        fn tested(element: &Element) -> impl Iterator<Item = impl PartialEq> {
+            element.alternatives.iter().filter(|it| it.test.is_some()).map(|it| (it.test, it.ty))
+        }
+        let default = |element: &Element| {
+            element.alternatives.last().map(|last| if last.test.is_none() { last.ty } else { element.ty })
+        };
+        tested(self).eq(tested(other)) && default(self) == default(other)
+    }
 }
 
 /// A default or fixed value.
@@ -160,6 +176,8 @@ pub struct Type {
     /// Own and inherited ones alike, each name once.
     pub attributes: Arc<[AttributeUse]>,
     pub attribute_wildcard: Option<WildcardId>,
+    /// Of a complex type, those of its bases first. A simple type has its own among its facets.
+    pub assertions: Vec<AssertionId>,
     pub place: Place,
 }
 

@@ -5,6 +5,7 @@ use std::ops::Index;
 use foldhash::HashMap;
 
 use crate::datatype::Version;
+use crate::xpath::Program;
 
 /// Declares indexes into arenas, each a type of its own.
 macro_rules! ids {
@@ -26,12 +27,15 @@ macro_rules! ids {
     )+};
 }
 
+mod assertions;
 mod components;
 mod derivation;
 mod names;
 mod reach;
 mod wildcard;
 
+pub(super) use assertions::AssertionFacet;
+pub use assertions::{Alternative, Assertion, typed_value};
 pub use components::*;
 pub use names::{NameId, Names, NamespaceId, XSI_NAMESPACE};
 pub use reach::Reach;
@@ -50,6 +54,12 @@ pub struct Schema {
     pub groups: Vec<Group>,
     pub wildcards: Vec<Wildcard>,
     pub constraints: Vec<IdentityConstraint>,
+    /// Those of complex types.
+    pub assertions: Vec<Assertion>,
+    /// The tests of those assertions, if there are any. Its one variable is `$value`.
+    pub assertion_program: Option<Program>,
+    /// The tests of the type alternatives, if there are any.
+    pub alternative_program: Option<Program>,
     /// By name. Names past the end have no global component.
     pub(super) globals: Vec<Globals>,
     /// The elements that name each head themselves.
@@ -131,4 +141,5 @@ arenas! {
     GroupId => groups: Group,
     WildcardId => wildcards: Wildcard,
     ConstraintId => constraints: IdentityConstraint,
+    AssertionId => assertions: Assertion,
 }

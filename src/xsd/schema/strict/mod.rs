@@ -26,7 +26,7 @@ pub fn check(schema: &Schema, outline: &Outline, limits: &Limits, problems: &mut
     };
     for (index, ty) in schema.types.iter().enumerate().filter(|(_, ty)| ty.is_complex) {
         if let Content::Elements { particle, .. } = &ty.content {
-            checker.check_consistency(particle);
+            checker.check_consistency(ty, particle);
             checker.check_attribution(particle);
         }
         if ty.method == Derivations::RESTRICTION && ty.base != TypeId::ANY_TYPE {

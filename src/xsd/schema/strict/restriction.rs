@@ -222,6 +222,8 @@ impl Checker<'_> {
             "must block all that it blocks in the base"
         } else if !schema.derives_from(own.ty, base.ty, Derivations::EXTENSION) {
             "must have the type that it has in the base, or a restriction of that type"
+        } else if !own.has_alternatives_of(base) {
+            "must have the type alternatives that it has in the base"
         } else {
             return None;
         })
