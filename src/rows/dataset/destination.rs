@@ -6,7 +6,7 @@ use arrow_schema::{DataType, Schema, SchemaRef};
 
 use super::{Column, Configuration, DatasetOptions, Descriptor, Result, fault};
 use crate::rows::IfExists;
-use crate::rows::table::arrow::lossless;
+use crate::rows::table::widening::lossless;
 
 #[derive(Clone)]
 pub struct Destination {
@@ -86,9 +86,14 @@ impl Destination {
             match next.columns.iter_mut().find(|old| old.name == column.name) {
                 Some(old) if old.describes(field) => {}
                 Some(old) => {
-                    // Segments are not read again, so any of 64-bit integers may hold long ones.
+                    // Segments are not read again, so any of 64-bit integers or of times may hold extreme values.
                     let (had, new) = (old.field()?.data_type().clone(), field.data_type());
-                    old.ty = lossless(&had, new, [&had, new].contains(&&DataType::Int64)).to_string();
+                    old.ty = lossless(
+                        &had,
+                        new,
+                        [&had, new].iter().any(|it| **it == DataType::Int64 || it.is_temporal()),
+                    )
+                    .to_string();
                 }
                 None => next.columns.push(column),
             }

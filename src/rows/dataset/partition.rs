@@ -10,7 +10,7 @@ use crossbeam_channel::Receiver;
 
 use super::segment_file::{Mark, Name, measure};
 use super::{Result, SegmentFile, not_written};
-use crate::rows::table::parquet::{file_writer, write_batch};
+use crate::rows::table::parquet::FileWriter;
 
 /// Past this size a partition goes on in a new file, on its next disk.
 const FILE_SIZE: usize = 256 << 20;
@@ -75,19 +75,19 @@ impl Partition {
     ) -> io::Result<()> {
         let Unlisted { entry, file, tail, .. } = unlisted;
         file.lock()?;
-        let mut writer = file_writer(&*file, self.schema.clone())?;
+        let mut writer = FileWriter::new(&*file, self.schema.clone())?;
         let mark = Mark {
             descriptor: self.descriptor.clone(),
             segment: self.segment_id.clone(),
             tail: tail.clone(),
         };
-        writer.write_all(mark.line()?.as_bytes())?;
-        writer.sync()?;
-        while writer.bytes_written() < FILE_SIZE
+        writer.out.write_all(mark.line()?.as_bytes())?;
+        writer.out.sync()?;
+        while writer.out.bytes_written() < FILE_SIZE
             && let Some(batch) = batches.next()
         {
             entry.rows += batch.num_rows() as u64;
-            write_batch(&mut writer, &batch)?;
+            writer.write(&batch)?;
         }
         writer.close()?;
         file.sync_all()?;

@@ -3,20 +3,19 @@
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use arrow_array::{RecordBatch, RecordBatchReader};
-use arrow_schema::{Field, Schema, SchemaRef};
-use parquet::arrow::arrow_reader::ParquetRecordBatchReader;
+use arrow_array::RecordBatch;
+use arrow_schema::{DataType, Field, Schema, SchemaRef};
 
 use super::manage::Dataset;
 use super::{Column, Result, SegmentFile, fault};
-use crate::rows::table::arrow::common;
 use crate::rows::table::batcher::fitted;
-use crate::rows::table::parquet::batches;
+use crate::rows::table::parquet::FileReader;
+use crate::rows::table::widening::{common, is_same_kind};
 
 /// The batches of some files, one file after another.
 struct Lane {
     files: std::vec::IntoIter<(PathBuf, SegmentFile)>,
-    reader: Option<(PathBuf, ParquetRecordBatchReader)>,
+    reader: Option<(PathBuf, FileReader)>,
     /// Read, and not yet given out.
     rest: Option<RecordBatch>,
 }
@@ -67,9 +66,10 @@ pub(super) fn damaged(path: &Path, why: impl std::fmt::Display) -> Box<crate::me
     fault("dataset.segment", format!("the segment file {} {why}", path.display()))
 }
 
-fn open(path: &Path, entry: &SegmentFile) -> Result<ParquetRecordBatchReader> {
+fn open(path: &Path, entry: &SegmentFile) -> Result<FileReader> {
     let file = File::open(path).map_err(|e| damaged(path, format!("cannot be read: {e}")))?;
-    let (reader, rows) = batches(file).map_err(|e| damaged(path, format!("is damaged: {e}")))?;
+    let reader = FileReader::open(file).map_err(|e| damaged(path, format!("is damaged: {e}")))?;
+    let rows = reader.rows();
     if rows != entry.rows {
         return Err(damaged(path, format!("has {rows} row(s), but the descriptor lists {}", entry.rows)));
     }
@@ -79,7 +79,12 @@ fn open(path: &Path, entry: &SegmentFile) -> Result<ParquetRecordBatchReader> {
 /// A segment of rejects may have fewer or narrower columns than the data set has come to have.
 fn widened(path: &Path, batch: &RecordBatch, schema: &SchemaRef) -> Result<RecordBatch> {
     let fits = |own: &arrow_schema::FieldRef| {
-        let holds_it = |field: &Field| common(own.data_type(), field.data_type()) == *field.data_type();
+        let holds_it = |field: &Field| {
+            // The keys of a dictionary are read wider than version 0.1 listed them.
+            let (own, listed) = (own.data_type(), field.data_type());
+            common(own, listed) == *listed
+                || (matches!(own, DataType::Dictionary(..)) && is_same_kind(own, listed))
+        };
         schema.field_with_name(own.name()).is_ok_and(holds_it)
     };
     if batch.schema_ref() == schema {

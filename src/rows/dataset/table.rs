@@ -10,6 +10,7 @@ use super::{Dataset, Destination, Result, Writer, fault};
 use crate::message::Message;
 use crate::rows::table::batcher::{self, Batcher};
 use crate::rows::table::parquet::{self, Parts};
+use crate::rows::table::widening::is_same_kind;
 use crate::rows::table::{Cell, ReadOptions, TableReader};
 use crate::rows::{Content, Staging};
 
@@ -67,6 +68,9 @@ impl RowWriter {
             let both = self.batcher.type_with(at, had);
             let fits = *seen == DataType::Null
                 || (had.is_numeric() && both == *had)
+                || (is_same_kind(seen, had)
+                    && !seen.is_numeric()
+                    && (both == *had || !self.to.takes_rejects))
                 || (self.batcher.is_guessed(old.name()) && !self.to.takes_rejects);
             // Earlier batches may have become doubles already, and cannot go back to integers.
             let other = if had.is_floating() && self.to.takes_rejects { &both } else { seen };

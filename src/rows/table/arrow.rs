@@ -5,7 +5,10 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use arrow_array::cast::AsArray;
-use arrow_array::types::Int64Type;
+use arrow_array::types::{
+    Date32Type, Date64Type, TimestampMicrosecondType, TimestampMillisecondType, TimestampNanosecondType,
+    TimestampSecondType,
+};
 use arrow_array::{
     Array, ArrayRef, BinaryArray, FixedSizeListArray, MapArray, RecordBatch, StringArray, StructArray,
     downcast_dictionary_array, new_null_array,
@@ -16,6 +19,7 @@ use arrow_schema::{ArrowError, DataType, Field, FieldRef, Schema, TimeUnit};
 use serde_json::value::RawValue;
 
 use super::json_lines::{write_object, write_value};
+use super::widening::is_same_kind;
 use crate::message::shown;
 use crate::rows::{Column, Columns, Value};
 
@@ -62,6 +66,25 @@ pub fn bytes(array: &dyn Array, index: usize) -> Option<&[u8]> {
     }
 }
 
+/// The number that stands for a date or a timestamp, in the unit of its type.
+pub fn ticks(array: &dyn Array, index: usize) -> Option<i64> {
+    Some(match array.data_type() {
+        DataType::Date32 => array.as_primitive::<Date32Type>().value(index).into(),
+        DataType::Date64 => array.as_primitive::<Date64Type>().value(index),
+        DataType::Timestamp(TimeUnit::Second, _) => array.as_primitive::<TimestampSecondType>().value(index),
+        DataType::Timestamp(TimeUnit::Millisecond, _) => {
+            array.as_primitive::<TimestampMillisecondType>().value(index)
+        }
+        DataType::Timestamp(TimeUnit::Microsecond, _) => {
+            array.as_primitive::<TimestampMicrosecondType>().value(index)
+        }
+        DataType::Timestamp(TimeUnit::Nanosecond, _) => {
+            array.as_primitive::<TimestampNanosecondType>().value(index)
+        }
+        _ => return None,
+    })
+}
+
 /// The element as text formats hold it: dates and times in ISO 8601, lists and structs as JSON.
 pub fn plain(array: &dyn Array, index: usize) -> Value {
     let Some((array, index)) = element(array, index) else { return Value::Null };
@@ -69,6 +92,11 @@ pub fn plain(array: &dyn Array, index: usize) -> Value {
         text(array, index).map(Value::from).or_else(|| Some(Value::Bytes(bytes(array, index)?.into())))
     {
         return value;
+    }
+    // DuckDB and PostgreSQL keep the infinities of time as the largest numbers.
+    let largest = if *array.data_type() == DataType::Date32 { i32::MAX.into() } else { i64::MAX };
+    if let Some(ticks) = ticks(array, index).filter(|ticks| ticks.saturating_abs() >= largest) {
+        return if ticks > 0 { "infinity" } else { "-infinity" }.into();
     }
     let printed =
         |array: &dyn Array, index| array_value_to_string(array, index).unwrap_or_else(|e| e.to_string());
@@ -140,36 +168,6 @@ fn is_double(raw: &str) -> bool {
         let is_short = raw.len() <= f64::DIGITS as usize && double.is_normal();
         is_short || (double.is_finite() && digits(&format!("{double:e}")) == digits(raw))
     })
-}
-
-/// Whether it is an integer past the range in which a double holds every one.
-pub(super) fn is_long_integer(value: &Value) -> bool {
-    let integer = match value {
-        Value::Json(raw) => raw.parse().ok(),
-        Value::Arrow(array, index) => element(array, *index)
-            .and_then(|(array, at)| Some(array.as_primitive_opt::<Int64Type>()?.value(at))),
-        _ => None,
-    };
-    integer.is_some_and(|integer: i64| integer.unsigned_abs() > 1 << f64::MANTISSA_DIGITS)
-}
-
-/// As [`common`], for a column that may have [long integers](is_long_integer).
-pub fn lossless(a: &DataType, b: &DataType, has_long_integers: bool) -> DataType {
-    match common(a, b) {
-        DataType::Float64 if has_long_integers => DataType::Utf8,
-        kind => kind,
-    }
-}
-
-/// A type for a column that has values of both. Where no other fits, that is text.
-pub fn common(a: &DataType, b: &DataType) -> DataType {
-    match (a, b) {
-        _ if a == b => a.clone(),
-        (DataType::Null, other) | (other, DataType::Null) => other.clone(),
-        _ if a.is_signed_integer() && b.is_signed_integer() => DataType::Int64,
-        _ if [a, b].iter().all(|kind| kind.is_floating() || kind.is_signed_integer()) => DataType::Float64,
-        _ => DataType::Utf8,
-    }
 }
 
 /// An array of type `kind`, which must hold all of `values`.
@@ -272,7 +270,7 @@ fn in_utc(unit: TimeUnit) -> DataType {
     DataType::Timestamp(unit, Some("+00:00".into()))
 }
 
-/// The array, if each value is null or an element of an array of the same type.
+/// The array, if each value is null or an element of an array of the same kind.
 fn gathered(values: &[Value], kind: &DataType) -> Option<Result<ArrayRef, ArrowError>> {
     let null = new_null_array(kind, 1);
     let (mut arrays, mut places) = (Vec::<&ArrayRef>::new(), Vec::with_capacity(values.len()));
@@ -283,12 +281,14 @@ fn gathered(values: &[Value], kind: &DataType) -> Option<Result<ArrayRef, ArrowE
             _ => return None,
         };
         if !arrays.last().is_some_and(|last| Arc::ptr_eq(last, array)) {
-            arrays.push(Some(array).filter(|array| array.data_type() == kind)?);
+            arrays.push(Some(array).filter(|array| is_same_kind(array.data_type(), kind))?);
         }
         places.push((arrays.len() - 1, index));
     }
-    Some(arrow_select::interleave::interleave(
-        &arrays.into_iter().map(AsRef::as_ref).collect::<Vec<_>>(),
-        &places,
-    ))
+    // The cast makes null of what does not fit, which is harmless only in the elements that are left out.
+    let arrays = arrays.into_iter().map(|array| cast(array, kind).ok()).collect::<Option<Vec<_>>>()?;
+    let gathered =
+        arrow_select::interleave::interleave(&arrays.iter().map(AsRef::as_ref).collect::<Vec<_>>(), &places);
+    let nulls = values.iter().filter(|value| value.is_null()).count();
+    Some(gathered).filter(|array| !array.as_ref().is_ok_and(|array| array.logical_null_count() > nulls))
 }

@@ -7,7 +7,7 @@ use arrow_array::{ArrayRef, RecordBatch, new_null_array};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 
 use super::parquet::{BATCH_BYTES, BATCH_ROWS};
-use super::{Cell, Header, arrow};
+use super::{Cell, Header, arrow, widening};
 use crate::rows::Value;
 
 /// A waiting value keeps the whole batch alive that it was read in.
@@ -20,8 +20,8 @@ pub struct Batcher {
     pub fields: Vec<Field>,
     /// The columns whose source gave them a type, which may be `Null` itself.
     typed: foldhash::HashSet<String>,
-    /// By column: whether it has had an integer that a double would round.
-    has_long_integers: Vec<bool>,
+    /// By column: whether it has had an [extreme value](widening::is_extreme).
+    has_extremes: Vec<bool>,
     /// The rows that are not taken yet, by column.
     waiting: Vec<Vec<Value>>,
     rows: usize,
@@ -38,7 +38,7 @@ impl Batcher {
             self.typed.extend(field.map(|_| name.to_owned()));
             let field = field.cloned().unwrap_or_else(|| Field::new(name, DataType::Null, true));
             self.fields.push(if has_rows { field.with_nullable(true) } else { field });
-            self.has_long_integers.push(false);
+            self.has_extremes.push(false);
             self.waiting.push(vec![Value::Null; self.rows]);
         }
         place
@@ -78,7 +78,8 @@ impl Batcher {
             values.resize(self.rows, Value::Null);
             let value = &values[self.rows - 1];
             let kind = arrow::type_for(value, field.data_type()).clone();
-            self.has_long_integers[place] |= kind == DataType::Int64 && arrow::is_long_integer(value);
+            self.has_extremes[place] |=
+                matches!(kind, DataType::Int64 | DataType::Timestamp(..)) && widening::is_extreme(value);
             let is_first_null = !field.is_nullable() && value.is_null();
             self.widen(place, &kind, is_first_null);
         }
@@ -99,7 +100,7 @@ impl Batcher {
 
     /// The type that holds the column's values so far, and those of `kind`.
     pub fn type_with(&self, place: usize, kind: &DataType) -> DataType {
-        arrow::lossless(self.fields[place].data_type(), kind, self.has_long_integers[place])
+        widening::lossless(self.fields[place].data_type(), kind, self.has_extremes[place])
     }
 
     fn widen(&mut self, place: usize, kind: &DataType, is_nullable: bool) {
@@ -143,10 +144,11 @@ pub fn fitted(earlier: &RecordBatch, schema: &SchemaRef) -> io::Result<RecordBat
     let fitted = |field: &Arc<Field>| match earlier.column_by_name(field.name()) {
         None => Ok(new_null_array(field.data_type(), earlier.num_rows())),
         Some(array) if array.data_type() == field.data_type() => Ok(array.clone()),
+        Some(array) if let Some(cast) = widening::narrowed(array, field.data_type()) => Ok(cast),
         Some(array) => {
             let values: Vec<_> = (0..array.len()).map(|at| Value::Arrow(array.clone(), at)).collect();
             let kind = field.data_type();
-            if arrow::lossless(array.data_type(), kind, values.iter().any(arrow::is_long_integer)) == *kind {
+            if widening::lossless(array.data_type(), kind, values.iter().any(widening::is_extreme)) == *kind {
                 arrow::array(&values, kind).map_err(io::Error::other)
             } else {
                 arrow::narrowed(&values, field)

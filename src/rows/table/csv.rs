@@ -29,6 +29,7 @@ pub(super) fn reader(mut text: Text, usual: u8, options: &ReadOptions) -> io::Re
     options.spellings.inspect(|earlier| earlier.respell(&mut names));
     let has = |column: &str| names.iter().any(|name| name == column);
     let is_escaped = options.holds_rejects || options.error_columns.into_iter().all(has);
+    records.escape = options.escape.filter(|_| !is_escaped);
     names.iter_mut().filter(|_| is_escaped).for_each(formula::unescape);
     Ok(Box::new(Reader {
         records,
@@ -81,6 +82,11 @@ impl TableReader for Reader {
 }
 
 impl Reader {
+    fn has_escaped_quote(&self) -> bool {
+        self.records.escape.is_none()
+            && self.records.cells().any(|cell| memchr::memmem::find(cell, b"\\\"").is_some())
+    }
+
     fn line(&self, ending: Ending, filled: usize) -> Line {
         let (width, wanted) = (self.records.width(), self.columns.len());
         let mut values: Vec<_> = self.records.cells().take(wanted).map(Value::from_bytes).collect();
@@ -95,6 +101,10 @@ impl Reader {
                 fault.text.push_str(". If a quote is left open, the rows up to the next one are in it");
                 Some(fault)
             }
+            _ if (ending != Ending::Whole || filled > wanted) && self.has_escaped_quote() => malformed(
+                "it has a backslash before a quote, as Spark writes CSV; read the table with --escape '\\'"
+                    .into(),
+            ),
             Ending::OpenQuote => {
                 malformed("a quote is never closed, so the rest of the table is in this row".into())
             }

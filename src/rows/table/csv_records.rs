@@ -17,6 +17,8 @@ pub(super) struct Records {
     ahead: VecDeque<u8>,
     text: Text,
     pub delimiter: u8,
+    /// Within quotes, it makes plain text of a quote or of itself.
+    pub escape: Option<u8>,
     pub limit: usize,
     /// How many cells a row should have, once that is known.
     pub usual_width: usize,
@@ -46,6 +48,7 @@ impl Records {
             ahead: head.into(),
             text,
             delimiter,
+            escape: None,
             limit,
             usual_width: 0,
             may_start_with_markup: false,
@@ -187,6 +190,16 @@ impl Records {
     /// Takes what follows an opening quote, and returns whether there is a closing one.
     fn take_quoted(&mut self) -> io::Result<bool> {
         loop {
+            if let Some(escape) = self.escape {
+                self.take_until(|input| memchr2(b'"', escape, input))?;
+                if self.skip(escape)? {
+                    let is_quote = !self.skip(escape)? && self.skip(b'"')?;
+                    if self.has_room(1) {
+                        self.bytes.push(if is_quote { b'"' } else { escape });
+                    }
+                    continue;
+                }
+            }
             self.take_until(|input| memchr(b'"', input))?;
             if !self.skip(b'"')? {
                 return Ok(false);

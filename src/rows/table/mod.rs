@@ -8,10 +8,13 @@ mod csv;
 mod csv_header;
 mod csv_records;
 pub mod formula;
+pub mod hive;
 pub mod json_lines;
 #[cfg(feature = "parquet")]
 pub mod parquet;
 mod spellings;
+#[cfg(feature = "parquet")]
+pub mod widening;
 
 use std::borrow::Cow;
 use std::fs::File;
@@ -54,6 +57,8 @@ pub struct ReadOptions<'a> {
     /// The names in the headers of the run's earlier tables.
     pub spellings: Option<&'a Spellings>,
     pub delimiter: Option<u8>,
+    /// What stands before a quote within quotes, if not another quote.
+    pub escape: Option<u8>,
     pub encoding: Option<&'static Encoding>,
     pub max_row_size: usize,
 }

@@ -48,7 +48,17 @@ fn an_output_takes_its_declared_type_or_rejects_its_row() {
         ("integer", "[2, ' 007', '3.00', 2n ** 62n, '', 1.5, 'x', 1e30]", json!([2, 7, 3, 1u64 << 62, null])),
         ("Number", "[2, '1.50', 1e20, undefined, '1,5', NaN, 'inf', true]", json!([2, 1.5, 1e20, null])),
         ("boolean", "[true, 'false', 1, 'Y']", json!([true, false])),
-        ("date", "[new Date(0), new Date(NaN), 0, '2024-01-01']", json!(["1970-01-01T00:00:00Z"])),
+        ("timestamp", "[new Date(0), new Date(NaN), 0, '2024-01-01']", json!(["1970-01-01T00:00:00Z"])),
+        (
+            "date",
+            "[new Date(2017,10,13), new Date('2017-11-13'), '9999-12-31', new Date(1), '2017-11-13T10:00', 0]",
+            json!(["2017-11-13", "2017-11-13", "9999-12-31"]),
+        ),
+        (
+            "decimal(5,2)",
+            "['-0.50', 999.99, '1e2', (0.1 + 0.2).toFixed(2), 0.1 + 0.2, 1000, '1,5']",
+            json!([-0.5, 999.99, 100.0, 0.3]),
+        ),
     ];
     for (ty, values, fitting) in cases {
         let script = format!(
@@ -71,8 +81,7 @@ fn a_declared_type_holds_whatever_the_first_days_values_are() {
         "var n = amount > 100 ? amount / 10 : null, s = n, i = n && 1, b = n && true, d = n && new Date(0)";
     for target in ["all.ds", "all.parquet"] {
         let mut scene = Scene::new(script);
-        let stage =
-            "type = 'script'\nscript = 'rules.js'\noutputs = 'n:number,s:string,i:integer,b:boolean,d:date'";
+        let stage = "type = 'script'\nscript = 'rules.js'\noutputs = 'n:number,s:string,i:integer,b:boolean,d:timestamp'";
         let job = format!("input = 'in.csv'\noutput = '{target}'\nif-exists = 'append'\n[[stage]]\n{stage}");
         for day in ["1", "200", "155", "2"] {
             scene = scene.with("in.csv", format!("amount\n{day}\n")).with("day.toml", &job);
@@ -82,5 +91,31 @@ fn a_declared_type_holds_whatever_the_first_days_values_are() {
             .with("rules.js", "var got = [n, s, i, b, d].map(it => it?.constructor.name[0]).join('') + n");
         let run = scene.job(&format!("input = '{target}'\noutput = 'passed.jsonl'"), "outputs = 'got'", 0);
         assert_eq!(column(&run.passed, "got"), "null NSNBD20 NSNBD15.5 null");
+    }
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn the_last_day_of_9999_is_a_date_and_a_day_is_the_same_in_every_zone() {
+    let made = "var to = str2date(day, 'yyyy-MM-dd'), price = '12345678901234567.89', late = new Date(9999, 11, 31, 23)";
+    let got = "var got = [isDate(to), to > new Date(), date2str(to, 'EEE yyyy-MM-dd HH'), date2str(late, 'yyyy-MM-dd HH')]";
+    for zone in ["UTC", "CET-1CEST,M3.5.0,M10.5.0/3", "EST5"] {
+        let site = crate::support::Site::new("");
+        site.write("in.csv", "day\n9999-12-31\n");
+        let steps = [
+            ("in.csv", "a.parquet", made, "to:date,price:decimal(19, 2),late"),
+            ("a.parquet", "b.jsonl", got, "got"),
+        ];
+        for (input, output, script, outputs) in steps {
+            site.write("s.js", script);
+            let stage = format!("[[stage]]\ntype = 'script'\nscript = 's.js'\noutputs = '{outputs}'");
+            site.write("job.toml", format!("input = '{input}'\noutput = '{output}'\n{stage}"));
+            crate::support::Ran::of(site.command("run job.toml").env("TZ", zone), 0);
+        }
+        assert!(site.read("b.jsonl").contains(r#""to":"9999-12-31","price":12345678901234567.89"#), "{zone}");
+        assert_eq!(
+            site.lines("b.jsonl")[0]["got"],
+            json!([true, true, "Fri 9999-12-31 00", "9999-12-31 23"])
+        );
     }
 }

@@ -1,10 +1,11 @@
 //! Between the cells of a row and the values of JavaScript.
 
-use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use rquickjs::function::{Constructor, This};
 use rquickjs::{Coerced, Ctx, Exception, Function, IntoJs, Object, Result, Type};
 
 use super::output::{self, Output};
+use super::time;
 use crate::message::shown;
 use crate::rows::{Column, Value};
 
@@ -18,7 +19,8 @@ enum Typed<'v> {
     Integer(i64),
     Number(f64),
     Boolean(bool),
-    Date(Timestamp),
+    /// In milliseconds since 1970.
+    Date(i64),
     /// An array or an object.
     Json(String),
 }
@@ -81,7 +83,7 @@ impl<'js> Converter<'js> {
             Typed::Integer(integer) => integer.into_js(ctx),
             Typed::Number(number) => number.into_js(ctx),
             Typed::Boolean(boolean) => boolean.into_js(ctx),
-            Typed::Date(time) => self.date.construct((time.as_millisecond() as f64,)),
+            Typed::Date(time) => self.date.construct((time as f64,)),
             Typed::Json(json) => ctx.json_parse(json),
         }
     }
@@ -90,16 +92,37 @@ impl<'js> Converter<'js> {
     pub fn to_output(&self, value: rquickjs::Value<'js>, output: &Output) -> Result<Value> {
         let cell = self.to_cell(value.clone())?;
         let Some(ty) = output.ty.filter(|_| !value.type_of().is_void()) else { return Ok(cell) };
-        let is_date = value.as_object().is_some_and(|object| object.is_instance_of(&self.date));
+        let date = self.milliseconds(&value)?;
         // NaN, an invalid date and a function have no text, and fit no type.
-        let text = match cell.to_text() {
-            Some(_) if is_date && ty == output::Type::Date => return Ok(cell),
-            Some(text) if let Some(fitted) = ty.parse(&text) => return Ok(fitted),
-            Some(text) => text.into_owned(),
-            None => value.get::<Coerced<String>>()?.0,
+        let text = match (cell.to_text(), date) {
+            (Some(_), Some(_)) if ty == output::Type::Timestamp => return Ok(cell),
+            (_, Some(time))
+                if ty == output::Type::Date
+                    && let Some(day) = output::day_of(time) =>
+            {
+                return Ok(day);
+            }
+            (Some(text), _) if let Some(fitted) = ty.parse(&text) => return Ok(fitted),
+            (Some(text), _) => text.into_owned(),
+            (None, _) => value.get::<Coerced<String>>()?.0,
         };
-        let text = format!("the output `{}` is '{}', which is no {}", output.name, shown(&text), ty.name());
+        let advice = match ty {
+            output::Type::Date if date.is_some_and(f64::is_finite) => {
+                "; for a time of day, declare it a timestamp"
+            }
+            output::Type::Decimal(..) if text.parse::<f64>().is_ok_and(f64::is_finite) => {
+                "; round it with toFixed, or declare more digits"
+            }
+            _ => "",
+        };
+        let text = format!("the output `{}` is '{}', which is no {ty}{advice}", output.name, shown(&text));
         Err(Exception::throw_type(&self.ctx, &text))
+    }
+
+    /// The time of the value, if it is a `Date`.
+    fn milliseconds(&self, value: &rquickjs::Value<'js>) -> Result<Option<f64>> {
+        let is_date = value.as_object().is_some_and(|object| object.is_instance_of(&self.date));
+        is_date.then(|| self.get_time.call((This(value.clone()),))).transpose()
     }
 
     fn to_cell(&self, value: rquickjs::Value<'js>) -> Result<Value> {
@@ -109,9 +132,8 @@ impl<'js> Converter<'js> {
         if let Some(text) = value.as_string() {
             return Ok(Value::Text(text.to_string_lossy()?));
         }
-        if value.as_object().is_some_and(|object| object.is_instance_of(&self.date)) {
-            let milliseconds: f64 = self.get_time.call((This(value),))?;
-            return Ok(timestamp(milliseconds).map_or(Value::Null, date_cell));
+        if let Some(milliseconds) = self.milliseconds(&value)? {
+            return Ok(timestamp_cell(milliseconds).unwrap_or_default());
         }
         let json = self.ctx.json_stringify(value)?.map(|json| json.to_string()).transpose()?;
         Ok(match json {
@@ -122,34 +144,31 @@ impl<'js> Converter<'js> {
     }
 }
 
-/// The time of a JavaScript date, if it is a valid one with a year of four digits.
-pub fn timestamp(milliseconds: f64) -> Option<Timestamp> {
-    Timestamp::from_millisecond(milliseconds as i64).ok().filter(|_| !milliseconds.is_nan())
-}
-
 /// The time in a cell whose type is a date or a timestamp. One without a zone is local, as in Kettle.
 #[cfg(feature = "parquet")]
-fn instant(cell: &Value) -> Option<Timestamp> {
+fn instant(cell: &Value) -> Option<i64> {
     if !matches!(cell, Value::Arrow(array, _) if array.data_type().is_temporal()) {
         return None;
     }
     let text = cell.to_text()?;
-    let local = || jiff::tz::TimeZone::system().to_timestamp(text.parse().ok()?).ok();
-    text.parse().ok().or_else(local)
+    let (local, zone) =
+        text.strip_suffix('Z').map_or_else(|| (&*text, TimeZone::system()), |it| (it, TimeZone::UTC));
+    time::milliseconds(local.parse().ok()?, &zone)
 }
 
 #[cfg(feature = "parquet")]
-fn date_cell(time: Timestamp) -> Value {
-    let array = arrow_array::TimestampMillisecondArray::from(vec![time.as_millisecond()]);
-    Value::Arrow(std::sync::Arc::new(array.with_timezone_utc()), 0)
+fn timestamp_cell(milliseconds: f64) -> Option<Value> {
+    time::zoned(milliseconds, &TimeZone::UTC)?;
+    let array = arrow_array::TimestampMillisecondArray::from(vec![milliseconds as i64]);
+    Some(Value::Arrow(std::sync::Arc::new(array.with_timezone_utc()), 0))
 }
 
 #[cfg(not(feature = "parquet"))]
-fn instant(_: &Value) -> Option<Timestamp> {
+fn instant(_: &Value) -> Option<i64> {
     None
 }
 
 #[cfg(not(feature = "parquet"))]
-fn date_cell(time: Timestamp) -> Value {
-    Value::Text(time.to_string())
+fn timestamp_cell(milliseconds: f64) -> Option<Value> {
+    Some(Value::Text(format!("{}Z", time::civil(milliseconds, &TimeZone::UTC)?)))
 }

@@ -183,14 +183,13 @@ fn add_conversions(object: &Object) -> Result<()> {
         or_throw(&ctx, "num2str", || Ok(numbers(pattern, language)?.format(number)))
     })?;
     add(object, "parseDate", |ctx: Ctx, Text(text), pattern, language, zone| {
-        or_throw(&ctx, "str2date", || {
-            Ok(dates([pattern, language, zone])?.parse(&text)?.as_millisecond() as f64)
-        })
+        or_throw(&ctx, "str2date", || Ok(dates([pattern, language, zone])?.parse(&text)? as f64))
     })?;
     add(object, "formatDate", |ctx: Ctx, milliseconds, pattern, language, zone| {
         or_throw(&ctx, "date2str", || {
-            let time = cells::timestamp(milliseconds).ok_or("the year has more than four digits")?;
-            Ok(dates([pattern, language, zone])?.format(time))
+            Ok(dates([pattern, language, zone])?
+                .format(milliseconds)
+                .ok_or("the year has more than four digits")?)
         })
     })
 }

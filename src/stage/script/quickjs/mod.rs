@@ -12,6 +12,7 @@ mod output;
 mod program;
 mod runner;
 mod shared;
+mod time;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::mem::{replace, take};

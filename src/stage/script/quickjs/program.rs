@@ -39,7 +39,7 @@ impl Program {
         validator: Option<Validator>,
     ) -> Result<Self, Failure> {
         let missing = || Failure::setup("run.options", format!("the stage `{stage}` needs the key `script`"));
-        let outputs = options.outputs.iter().map(|text| Output::parse(text)).collect::<Result<_, _>>();
+        let outputs = Output::parse_all(&options.outputs);
         let program = Program {
             stage: stage.into(),
             main: Script::read(options.script.as_deref().ok_or_else(missing)?)?,

@@ -6,6 +6,7 @@ use jiff::{SignedDuration, Timestamp, ZonedDateTime};
 
 use super::{Locale, malformed, split_digits, unquote};
 use crate::message::shown;
+use crate::stage::script::quickjs::time;
 
 const LETTERS: &str = "GyYMLwWDdFEuaHkKhmsSzZX";
 
@@ -91,36 +92,36 @@ impl DateFormat {
         Ok(DateFormat { parts, locale, zone: zone.map_or_else(|| Ok(TimeZone::system()), time_zone)? })
     }
 
-    pub fn format(&self, time: Timestamp) -> String {
-        let time = time.to_zoned_datetime(self.zone.clone());
+    pub fn format(&self, milliseconds: f64) -> Option<String> {
+        let (time, later_years) = time::zoned(milliseconds, &self.zone)?;
         let mut out = String::new();
         for &part in &self.parts {
             match part {
                 Part::Literal(c) => out.push(c),
-                Part::Field(letter, count) => out += &self.field(&time, letter, count.into()),
+                Part::Field(letter, count) => out += &self.field(&time, later_years, letter, count.into()),
             }
         }
-        out
+        Some(out)
     }
 
-    /// As in Java, what follows the date is ignored.
-    pub fn parse(&self, text: &str) -> Result<Timestamp, String> {
+    /// The milliseconds since 1970. As in Java, what follows the date is ignored.
+    pub fn parse(&self, text: &str) -> Result<i64, String> {
         if self.parts.iter().any(|part| matches!(part, Part::Field('Y' | 'w' | 'W' | 'F', _))) {
             return Err("a date cannot be read by its week (`Y`, `w`, `W`, `F`); the year is `yyyy`".into());
         }
         self.read(text).and_then(|fields| fields.resolve(&self.zone)).ok_or_else(|| {
-            let example = self.format(Timestamp::constant(981_173_106, 0));
+            let example = self.format(981_173_106_000.0).unwrap_or_default();
             format!("`{}` is not a date like `{}`", shown(text), shown(&example))
         })
     }
 
-    fn field(&self, time: &ZonedDateTime, letter: char, count: usize) -> String {
+    fn field(&self, time: &ZonedDateTime, later_years: i16, letter: char, count: usize) -> String {
         let name = |short: &str, long: &str, index: i8| {
             let names = if count < 4 { short } else { long };
             names.split(' ').nth(index as usize).unwrap_or_default().to_owned()
         };
         let year = |year: i16| {
-            let of_era = if year > 0 { year } else { 1 - year };
+            let of_era = if year > 0 { year + later_years } else { 1 - year };
             if count == 2 { of_era % 100 } else { of_era }
         };
         let (locale, date, hour) = (self.locale, time.date(), i16::from(time.hour()));
@@ -221,17 +222,14 @@ impl DateFormat {
 }
 
 impl Fields {
-    fn resolve(self, zone: &TimeZone) -> Option<Timestamp> {
+    fn resolve(self, zone: &TimeZone) -> Option<i64> {
         let year = self.year.unwrap_or(1970);
         let year = if self.before_christ { 1 - year } else { year } + self.months.div_euclid(12);
         let month = Date::new(year.try_into().ok()?, self.months.rem_euclid(12) as i8 + 1, 1).ok()?;
         let hours = self.days * 24 + self.hour_of_day.unwrap_or(self.half_day_hours);
         let elapsed = SignedDuration::from_hours(hours) + SignedDuration::from_millis(self.milliseconds);
         let local = month.at(0, 0, 0, 0).checked_add(elapsed).ok()?;
-        match self.offset {
-            Some(offset) => offset.to_timestamp(local).ok(),
-            None => zone.to_ambiguous_timestamp(local).later().ok(),
-        }
+        time::milliseconds(local, self.offset.map(TimeZone::fixed).as_ref().unwrap_or(zone))
     }
 }
 

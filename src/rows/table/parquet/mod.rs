@@ -1,15 +1,18 @@
-//! Parquet.
+//! Parquet as a table of rows. `read` and `write` handle one file, for data sets too.
+
+mod pandas;
+mod read;
+mod types;
+mod write;
 
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use arrow_array::{RecordBatch, RecordBatchReader};
+use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
-use parquet::arrow::ArrowWriter;
-use parquet::arrow::arrow_reader::{ParquetRecordBatchReader, ParquetRecordBatchReaderBuilder};
-use parquet::basic::Compression;
-use parquet::file::properties::WriterProperties;
+pub use read::FileReader;
+pub use write::FileWriter;
 
 use super::batcher::{Batcher, fitted};
 use super::{Cell, Line, ReadOptions, TableReader, TableWriter, arrow, too_large};
@@ -17,34 +20,17 @@ use crate::rows::{Columns, Value};
 
 pub(super) const BATCH_ROWS: usize = 1024;
 pub(super) const BATCH_BYTES: usize = 1 << 20;
-const ROW_GROUP_BYTES: usize = 32 << 20;
 
 pub type Batches = Box<dyn Iterator<Item = io::Result<RecordBatch>> + Send>;
 
 pub(super) fn reader(file: File, options: &ReadOptions) -> io::Result<Box<dyn TableReader>> {
-    let (batches, _) = batches(file)?;
-    Ok(rows_of(
-        batches.schema(),
-        Box::new(batches.map(|batch| batch.map_err(io::Error::other))),
-        options.max_row_size,
-    ))
+    let batches = FileReader::open(file)?;
+    Ok(rows_of(batches.schema(), Box::new(batches), options.max_row_size))
 }
 
 pub fn rows_of(schema: SchemaRef, batches: Batches, max_row_size: usize) -> Box<dyn TableReader> {
     let (columns, batch) = (arrow::columns(&schema), RecordBatch::new_empty(schema));
     Box::new(Reader { batches, columns, batch, taken: 0, limit: max_row_size })
-}
-
-/// Reads in batches of about [`BATCH_BYTES`], however large the cells are. Also gives the number of rows.
-pub fn batches(file: File) -> io::Result<(ParquetRecordBatchReader, u64)> {
-    let builder = ParquetRecordBatchReaderBuilder::try_new(file)?;
-    let row_sizes = builder.metadata().row_groups().iter().map(|group| {
-        let unencoded = group.columns().iter().filter_map(|column| column.unencoded_byte_array_data_bytes());
-        unencoded.fold(0, i64::saturating_add).max(group.total_byte_size()) / group.num_rows().max(1)
-    });
-    let rows = BATCH_BYTES / row_sizes.max().unwrap_or(1).max(1) as usize;
-    let total = builder.metadata().file_metadata().num_rows().unsigned_abs();
-    Ok((builder.with_batch_size(rows.clamp(1, BATCH_ROWS)).build()?, total))
 }
 
 struct Reader {
@@ -73,25 +59,11 @@ impl TableReader for Reader {
     }
 }
 
-/// Every Parquet file is written this way, so that memory stays small and all readers can open it.
-pub fn file_writer<W: io::Write + Send>(out: W, schema: SchemaRef) -> io::Result<ArrowWriter<W>> {
-    let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
-    Ok(ArrowWriter::try_new(out, schema, Some(properties))?)
-}
-
-pub fn write_batch<W: io::Write + Send>(out: &mut ArrowWriter<W>, batch: &RecordBatch) -> io::Result<()> {
-    out.write(batch)?;
-    if out.memory_size() > ROW_GROUP_BYTES {
-        out.flush()?;
-    }
-    Ok(())
-}
-
 /// Batches in scratch files. A file has one schema, so when a batch has another, a new part begins.
 pub struct Parts {
     scratch: PathBuf,
     paths: Vec<PathBuf>,
-    open: Option<(ArrowWriter<File>, SchemaRef)>,
+    open: Option<(FileWriter<File>, SchemaRef)>,
 }
 
 impl Parts {
@@ -112,14 +84,14 @@ impl Parts {
             None => {
                 let path = self.scratch.join(format!("part-{}.parquet", self.paths.len()));
                 self.paths.push(path.clone());
-                self.open.insert((file_writer(File::create(path)?, batch.schema())?, batch.schema()))
+                self.open.insert((FileWriter::new(File::create(path)?, batch.schema())?, batch.schema()))
             }
         };
-        write_batch(out, batch)
+        out.write(batch)
     }
 
     fn close(&mut self) -> io::Result<()> {
-        Ok(self.open.take().map(|(out, _)| out.close()).transpose().map(drop)?)
+        self.open.take().map_or(Ok(()), |(out, _)| out.close())
     }
 
     /// Gives all the batches to `take`, in order.
@@ -130,7 +102,7 @@ impl Parts {
 }
 
 fn read(path: &Path, mut take: impl FnMut(RecordBatch) -> io::Result<()>) -> io::Result<()> {
-    batches(File::open(path)?)?.0.try_for_each(|batch| take(batch.map_err(io::Error::other)?))
+    FileReader::open(File::open(path)?)?.try_for_each(|batch| take(batch?))
 }
 
 pub(super) fn writer(scratch: &Path, takes_rejects: bool) -> Box<dyn TableWriter> {
@@ -147,7 +119,7 @@ struct Writer {
 impl Writer {
     /// Readers of a table count on its types. A column becomes text only where a reject would else be lost.
     fn keep_types(&mut self, path: &Path) -> io::Result<()> {
-        let earlier = batches(File::open(path)?)?.0.schema();
+        let earlier = FileReader::open(File::open(path)?)?.schema();
         self.batcher.take_in(&earlier);
         for old in earlier.fields().iter().filter(|old| *old.data_type() != DataType::Null) {
             let place = self.batcher.place(old.name(), 0, None, true);
@@ -161,7 +133,7 @@ impl Writer {
             match self.parts.read(|batch| fits(batch, old)) {
                 Ok(()) => *widened = Field::clone(old).with_nullable(true),
                 Err(_)
-                    if widened.data_type().is_numeric()
+                    if !widened.data_type().is_string()
                         && read(path, |batch| fits(batch, widened)).is_ok() => {}
                 Err(_) if self.takes_rejects => widened.set_data_type(DataType::Utf8),
                 Err(error) => return Err(error),
@@ -176,8 +148,8 @@ impl Writer {
 
     fn join(&mut self) -> io::Result<PathBuf> {
         let (path, schema) = (self.parts.scratch.join("joined.parquet"), self.batcher.schema());
-        let mut joined = file_writer(File::create(&path)?, schema.clone())?;
-        self.parts.read(|batch| write_batch(&mut joined, &fitted(&batch, &schema)?))?;
+        let mut joined = FileWriter::new(File::create(&path)?, schema.clone())?;
+        self.parts.read(|batch| joined.write(&fitted(&batch, &schema)?))?;
         joined.close()?;
         Ok(path)
     }
