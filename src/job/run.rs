@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 #[cfg(feature = "mail")]
 use super::alert::Alert;
+use super::drop_folder;
 use super::outcome::JobRun;
 use super::report::report;
 use super::sequence::Sequence;
-use crate::log::{JobLog, Level, LogOptions, RunName, Selection};
+use crate::log::{JobLog, Level, LogOptions, RunName, Selection, Status};
 use crate::message::Message;
 use crate::rows::{Failure, Stop};
 use crate::stage::{Plan, Reporter, Watcher};
@@ -55,15 +56,25 @@ impl Job {
     pub fn run_watched(self, watcher: &mut dyn Watcher, stop: &Stop) -> JobRun {
         let (log, opened) = JobLog::open_anyway(&self.log, self.name, &self.folder);
         let mut reporter = Reporter { log: &log, watcher };
+        let mut is_idle = false;
         let (summary, children) = match (opened, self.work) {
             (_, Work::Unloaded(failure)) => (reporter.fail(failure), Vec::new()),
             (Err(error), _) => (reporter.fail(error.into()), Vec::new()),
+            (Ok(()), Work::Stages(plan)) if let Some(folder) = plan.drop_folder.clone() => {
+                let summary = drop_folder::run(*plan, &folder, &mut reporter, stop);
+                is_idle = summary.counts.read == 0 && log.record().status == Status::Finished;
+                (summary, Vec::new())
+            }
             (Ok(()), Work::Stages(plan)) => (plan.run(&log, reporter.watcher, stop), Vec::new()),
             (Ok(()), Work::Sequence(sequence)) => {
                 sequence.run(&mut reporter, stop, |job, stop| job.run_watched(&mut (), stop))
             }
         };
         let run = JobRun { record: log.record(), summary, children };
+        // Cron may start a job every minute. The report stays that of the last run that had something to tell.
+        if is_idle {
+            return run;
+        }
         if let Some((output, path)) = self.report.as_deref().zip(log.path())
             && let Err(error) = report(&Selection::of_run(path, &run.record.run), output)
         {

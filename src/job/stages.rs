@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::drop_folder;
 use super::file::{JobFile, Params, Section, is_quoted_in};
 use super::options::JobOptions;
 use crate::message::shown;
+use crate::rows::IfExists;
 use crate::stage::{JobNote, Kind, Plan, RunOptions, StageOptions, StagePlan, StageTable, Type};
 
 #[derive(Deserialize)]
@@ -38,10 +40,12 @@ pub(super) fn plan(
     options: &JobOptions,
     log: &Path,
 ) -> Result<Plan, String> {
+    let drop_folder = drop_folder::take_keys(file, &mut top)?;
+    let appends = drop_folder.is_some() && !top.has("if-exists");
     let mut run: RunOptions = top.take(&file.params)?;
     run.max_rows = options.max_rows.or(run.max_rows);
     run.threads = options.threads.or(run.threads);
-    run.if_exists = options.if_exists.unwrap_or(run.if_exists);
+    run.if_exists = options.if_exists.unwrap_or(if appends { IfExists::Append } else { run.if_exists });
     let sections = top.tables("stage")?;
     top.finish()?;
     if run.input.input.is_empty() {
@@ -66,7 +70,11 @@ pub(super) fn plan(
     StagePlan::put_in_order(&mut stages);
     let job = Some(JobNote { file: file.source.path.clone(), params: params_for_replay(file, &stages) });
     let home = file.source.folder().into();
-    Ok(Plan { options: run, stages, home, job, fail_if_all_rejected: true, ..Plan::default() })
+    // One bad file may be all that has arrived in a drop folder.
+    let fail_if_all_rejected = drop_folder.is_none();
+    let plan = Plan { options: run, stages, home, job, drop_folder, fail_if_all_rejected, ..Plan::default() };
+    drop_folder::check(&plan, &file.name.id, log).map_err(|problem| top.fault(&problem))?;
+    Ok(plan)
 }
 
 /// The parameters that the stages and the targets may depend on. Rejects go to other people, so those that
@@ -122,6 +130,6 @@ fn default_rejects(file: &JobFile, stage: &str, log: &Path) -> PathBuf {
 }
 
 /// `name` as part of a file's name, on any system.
-fn plain(name: &str) -> String {
+pub(super) fn plain(name: &str) -> String {
     name.replace(|c: char| c.is_control() || r#"/\:*?"<>|"#.contains(c), "_")
 }

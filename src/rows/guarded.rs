@@ -11,7 +11,7 @@ use crate::limits::exceeded;
 
 /// Opens a file and gives its size. What was a regular file when it was found may since have been
 /// swapped for a link or a FIFO.
-pub(super) fn open_regular(path: &Path) -> io::Result<(File, u64)> {
+pub fn open_regular(path: &Path) -> io::Result<(File, u64)> {
     let mut options = File::options();
     #[cfg(unix)]
     {

@@ -24,11 +24,13 @@ mod target;
 mod value;
 
 pub use failure::{Failure, FailureKind};
+pub(crate) use guarded::open_regular;
 pub(crate) use pipe::Pipe;
 pub use row::Row;
 #[cfg(feature = "parquet")]
 #[doc(hidden)]
 pub use source::ArrowColumn;
+pub(crate) use source::Intake;
 pub use stop::Stop;
 pub use target::IfExists;
 #[doc(hidden)]

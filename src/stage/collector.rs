@@ -95,8 +95,10 @@ impl<'a> Collector<'a> {
         let stages = processed.steps.first().zip(processed.steps.last());
         let stages = stages.map_or(0..0, |(first, last)| first.stage..last.stage + 1);
         let is_last = processed.is_last();
+        let intake = self.targets.intake.as_ref().filter(|_| is_last);
+        let stopped = intake.map_or(Ok(()), |intake| intake.stop_after(&processed.row));
         let watched = if processed.is_counted() { self.reporter.watcher.row(processed) } else { Ok(()) };
-        self.attempt(None, written.and(watched))?;
+        self.attempt(None, written.and(watched).and(stopped))?;
         self.check_halt()?;
         self.check_thresholds(stages, false)?;
         if is_last && self.targets.is_replay() {

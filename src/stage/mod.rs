@@ -48,7 +48,7 @@ pub use {
     flow::Flow,
     kind::Kind,
     options::{RunOptions, StageOptions},
-    plan::{JobNote, Plan, StagePlan},
+    plan::{DropFolder, JobNote, Plan, StagePlan},
     processed::Step,
     rerun::Receipt,
     script::ScriptOptions,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::Instant;
 
 use super::kind::{Kind, Setting};
@@ -13,7 +14,8 @@ use super::{Flow, PassedRecords, Reporter, Stage, Summary, Watcher};
 use crate::engine::ValidatorOptions;
 use crate::log::JobLog;
 use crate::rows::{
-    Failure, Format, IfExists, Inputs, Recipe, RejectColumns, Stop, TargetOptions, is_folder_target, resolved,
+    Failure, Format, IfExists, Inputs, Intake, Recipe, RejectColumns, Stop, TargetOptions, is_folder_target,
+    resolved,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,6 +42,14 @@ pub struct JobNote {
     pub params: BTreeMap<String, String>,
 }
 
+/// The keys that make a job empty its input folders.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DropFolder {
+    pub done: PathBuf,
+    /// In seconds.
+    pub min_age: Option<u64>,
+}
+
 /// One source, stages in order, and targets.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Plan {
@@ -52,6 +62,7 @@ pub struct Plan {
     /// Further folders that hints and path cells may reach.
     pub reach: Vec<PathBuf>,
     pub job: Option<JobNote>,
+    pub drop_folder: Option<DropFolder>,
     pub replayed: Option<Replayed>,
 }
 
@@ -82,11 +93,23 @@ impl Plan {
 
     /// Runs it, and ends `log`. Any failure is logged, shown to `watcher`, and returned in the summary.
     pub fn run(&self, log: &JobLog, watcher: &mut dyn Watcher, stop: &Stop) -> Summary {
+        self.run_with(None, log, watcher, stop)
+    }
+
+    /// As [`Self::run`], on the files that `intake` takes from the input folders.
+    pub(crate) fn run_with(
+        &self,
+        intake: Option<Arc<dyn Intake>>,
+        log: &JobLog,
+        watcher: &mut dyn Watcher,
+        stop: &Stop,
+    ) -> Summary {
         let started = Instant::now();
         let recovered = self.recover(&mut Reporter { log, watcher });
         let ready = recovered.and_then(|()| Ok((self.prepare()?, self.create_targets(log)?)));
         let summary = match ready {
             Ok(((mut inputs, stages), mut targets)) => {
+                targets.intake = intake.inspect(|intake| inputs.through(intake.clone()));
                 if let Some(summary) = self.as_repeat(&mut targets, &mut Reporter { log, watcher }) {
                     return summary;
                 }
@@ -94,7 +117,7 @@ impl Plan {
                     threads: self.options.threads,
                     max_rows: self.options.max_rows,
                     fail_if_all_rejected: self.fail_if_all_rejected,
-                    warn_if_empty: self.replayed.is_none(),
+                    warn_if_empty: self.replayed.is_none() && targets.intake.is_none(),
                     limits: self.validators().next().map(|options| options.limits).unwrap_or_default(),
                     passed: self.passed_records(),
                     recipe: self.recipe(log.job()),

@@ -42,7 +42,7 @@ impl Plan {
         let mut written: Vec<_> = self.targets().iter().map(|(target, _)| target.path).collect();
         let first = written.iter().position(|path| !is_special(path))?;
         // Other runs are harmless to repeat: they replace their rows, refuse a filled target, or use up their input.
-        if self.options.if_exists != IfExists::Append || targets.is_replay() {
+        if self.options.if_exists != IfExists::Append || targets.is_replay() || targets.intake.is_some() {
             return None;
         }
         let is_there = written[first].exists();

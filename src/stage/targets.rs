@@ -1,13 +1,14 @@
 //! The targets of a run, and its end: one commit for all of them.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::chain::Keep;
 use super::{Receipt, Reporter};
 use crate::log::{Counts, Halt, Level};
 use crate::message::Message;
 use crate::rows::{
-    Commit, Failure, FailureKind, IfExists, Lock, Rejection, Row, Staging, Target, TargetOptions,
+    Commit, Failure, FailureKind, IfExists, Intake, Lock, Rejection, Row, Staging, Target, TargetOptions,
     create_target, is_special, lock_targets,
 };
 
@@ -17,6 +18,8 @@ pub(super) struct Targets {
     /// Stages that name the same place share one.
     pub rejects: Vec<RejectTarget>,
     pub receipt: Option<Receipt>,
+    /// For a drop folder, whose files the commit moves.
+    pub intake: Option<Arc<dyn Intake>>,
     /// A replay locks its targets from the start, or it would lose what another run adds to the rejects meanwhile.
     replay_locks: Option<Vec<Lock>>,
 }
@@ -108,12 +111,24 @@ impl Targets {
     /// Publishes all the targets or, after a `failure`, only the rejects so far. Then it ends the log.
     pub fn publish(mut self, failure: &mut Option<Failure>, counts: Counts, reporter: &mut Reporter) {
         let (log, is_replay) = (reporter.log, self.is_replay());
-        let locks = self.replay_locks.take().map_or_else(|| lock_targets(&self.anchors()), Ok);
+        let moves =
+            self.intake.take().filter(|_| failure.is_none()).map(|it| self.prepare_moves(&*it, reporter));
+        let moves = moves
+            .transpose()
+            .map_err(|it| self.fail(failure, it, reporter))
+            .ok()
+            .flatten()
+            .unwrap_or_default();
+        let anchors: Vec<_> =
+            self.anchors().into_iter().chain(moves.iter().map(|it| it.anchor.clone())).collect();
+        let locks = self.replay_locks.take().map_or_else(|| lock_targets(&anchors), Ok);
         let locks = locks.map_err(|it| self.fail(failure, it, reporter));
         let output = self.output.take().filter(|_| failure.is_none()).map(|output| output.prepare(None));
         let output = output.transpose().map_err(|it| self.fail(failure, it, reporter)).ok().flatten();
         let commit = match failure {
-            None => self.commit(output.unwrap_or_default(), log.id(), counts).map(Some),
+            None => {
+                self.commit(output.into_iter().flatten().chain(moves).collect(), log.id(), counts).map(Some)
+            }
             Some(_) if is_replay || locks.is_err() => Ok(None),
             Some(_) => self.commit_rejects(reporter).map(|()| None),
         };
@@ -134,6 +149,20 @@ impl Targets {
         self.receipt.into_iter().for_each(|receipt| reporter.watcher.keep(receipt));
     }
 
+    /// The steps that empty a drop folder. A run that has taken no file publishes nothing.
+    fn prepare_moves(
+        &mut self,
+        intake: &dyn Intake,
+        reporter: &mut Reporter,
+    ) -> Result<Vec<Staging>, Failure> {
+        let (moves, findings) = intake.prepare()?;
+        findings.iter().for_each(|it| reporter.tell(None, None, it.level, &it.message));
+        if moves.is_empty() {
+            *self = Targets::default();
+        }
+        Ok(moves)
+    }
+
     fn fail(&mut self, failure: &mut Option<Failure>, new: Failure, reporter: &mut Reporter) {
         if new.messages[0].id == Commit::PENDING {
             self.receipt.take().into_iter().for_each(Receipt::leave);
@@ -147,7 +176,7 @@ impl Targets {
         for target in self.rejects.drain(..).filter_map(|rejects| rejects.target) {
             stagings.extend(target.prepare(None)?);
         }
-        // Readers take the output as the sign that the run is complete, so it appears last.
+        // Readers take the output as the sign that the run is complete, so it appears after the rejects.
         stagings.extend(output);
         if let Some(receipt) = &mut self.receipt {
             receipt.stage(run, counts, &mut stagings)?;
@@ -159,8 +188,6 @@ impl Targets {
         let (run, mut stagings, mut moved) = (reporter.log.id(), Vec::new(), Vec::new());
         for RejectTarget { target, appended, .. } in self.rejects.drain(..).filter(|it| it.has_rows) {
             let Some(target) = target else { continue };
-            // A target that is named after this run is its own already.
-            let appended = appended.filter(|path| !path.to_string_lossy().contains(run));
             let mut aside = appended.as_deref().map(|path| aside(path, &target.staging().anchor, run));
             stagings.extend(target.prepare(aside.as_mut())?);
             moved.extend(appended.zip(aside));

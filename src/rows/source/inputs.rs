@@ -2,13 +2,14 @@
 
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::archive::{Archive, is_resource_fork};
 use super::folder::{Kind, Walk};
 use super::named::{Named, folder_of, look_at};
 use super::options::{Pattern, bad};
 use super::table_rows::{Settings, TableRows};
-use super::{InputOptions, Selection, Source};
+use super::{InputOptions, Intake, Selection, Source};
 use crate::log::LeftAlone;
 use crate::message::Message;
 use crate::resolve::Roots;
@@ -16,6 +17,7 @@ use crate::rows::content::unreadable;
 use crate::rows::format::{has_extension, is_archive};
 use crate::rows::guarded::open_regular;
 use crate::rows::reject::{INDEX, INDEX_MARK};
+use crate::rows::table::hive;
 use crate::rows::target::{beside, resolved};
 use crate::rows::{Content, Failure, Format, InputFile, Reading, RejectColumns, Row};
 
@@ -39,6 +41,9 @@ pub struct Inputs {
     indexed: Option<foldhash::HashSet<PathBuf>>,
     /// Folders that the run writes to.
     own_folders: Vec<PathBuf>,
+    intake: Option<Arc<dyn Intake>>,
+    /// The file from a drop folder that is being read, as its reject if it turns out to have no row.
+    dropped: Option<Row>,
 }
 
 impl Inputs {
@@ -78,6 +83,8 @@ impl Inputs {
             empty_inputs: Vec::new(),
             indexed: None,
             own_folders: Vec::new(),
+            intake: None,
+            dropped: None,
         })
     }
 
@@ -89,6 +96,11 @@ impl Inputs {
     /// Reads a reject target that is to be written anew. A row that cannot be parsed is then an error.
     pub fn replay(&mut self, selection: Selection) {
         self.settings.replayed = Some(selection);
+    }
+
+    /// Reads the inputs as drop folders, which may be empty.
+    pub fn through(&mut self, intake: Arc<dyn Intake>) {
+        (self.intake, self.has_found) = (Some(intake), true);
     }
 
     /// The folders that were named, and those of the files that were.
@@ -138,7 +150,8 @@ impl Inputs {
             Named::Entry(Kind::Folder) => {
                 let index = path.join(INDEX);
                 self.walk = Some(Walk::new(path).map_err(|e| Failure::broke_off(&source, e))?);
-                self.indexed = is_reject_index(&index).then(|| [resolved(&index)].into_iter().collect());
+                self.indexed = (self.intake.is_none() && is_reject_index(&index))
+                    .then(|| [resolved(&index)].into_iter().collect());
                 match self.indexed {
                     Some(_) => self.take_file(index, Kind::File, INDEX.into(), true, reading),
                     None => Ok(None),
@@ -155,14 +168,23 @@ impl Inputs {
         path: PathBuf,
         reading: &Reading,
     ) -> Result<Option<Row>, Failure> {
-        if kind == Kind::Folder {
+        let is_input = (self.pattern.matches(&inner) || has_extension(&inner, "zip"))
+            && !(Format::of(&inner) != Format::Xml && hive::is_bookkeeping(&inner));
+        if self.intake.as_ref().is_some_and(|intake| intake.passes_over(&path)) {
+            return Ok(None);
+        } else if kind == Kind::Folder {
             let is_own = |own: &PathBuf| own.file_name() == path.file_name() && *own == resolved(&path);
             if let Some(walk) = self.walk.as_mut().filter(|_| !self.own_folders.iter().any(is_own)) {
                 walk.enter(&inner).map_err(|e| Failure::broke_off(&path.to_string_lossy(), e))?;
             }
         } else if self.indexed.as_ref().is_some_and(|indexed| indexed.contains(&resolved(&path))) {
             return Ok(None);
-        } else if self.pattern.matches(&inner) || has_extension(&inner, "zip") {
+        } else if let Some(intake) = &self.intake
+            && (is_input || !matches!(self.pattern, Pattern::Globs(..)))
+        {
+            let Some(copy) = intake.take(&path)? else { return Ok(None) };
+            return self.take_dropped(path, kind, inner, copy, reading);
+        } else if is_input {
             return self.take_file(path, kind, inner, false, reading);
         } else {
             self.left_alone.add(|| path.to_string_lossy().into_owned());
@@ -179,11 +201,50 @@ impl Inputs {
         reading: &Reading,
     ) -> Result<Option<Row>, Failure> {
         let file = if kind == Kind::File { Ok(path.clone()) } else { admit(&self.settings.roots, &path) };
-        let mut origin = InputFile::new(path.to_string_lossy().into_owned(), Some(path), name);
-        let file = match file {
+        let origin = InputFile::new(path.to_string_lossy().into_owned(), Some(path), name);
+        match file {
+            Ok(file) => self.open_file(origin, file, is_named, reading),
+            Err(fault) => Ok(Some(self.faulty(origin, fault))),
+        }
+    }
+
+    /// Nobody watches a drop folder, so a file that cannot be used is a reject, and does not end the run.
+    fn take_dropped(
+        &mut self,
+        path: PathBuf,
+        kind: Kind,
+        name: PathBuf,
+        copy: PathBuf,
+        reading: &Reading,
+    ) -> Result<Option<Row>, Failure> {
+        let origin = InputFile::new(path.to_string_lossy().into_owned(), Some(path.clone()), name);
+        let file = match if kind == Kind::File { Ok(copy) } else { admit(&self.settings.roots, &path) } {
             Ok(file) => file,
             Err(fault) => return Ok(Some(self.faulty(origin, fault))),
         };
+        let reject = |id, text: &str| Row {
+            fault: Some(Message::fatal(id, text).into()),
+            ..Row::file(origin.clone(), Content::file(file.clone()))
+        };
+        match self.open_file(origin.clone(), file.clone(), false, reading) {
+            Err(failure) if failure.messages[0].id != "run.not-written" => {
+                Ok(Some(reject("row.unreadable", &failure.messages[0].text)))
+            }
+            Ok(None) if self.table.is_none() => {
+                self.dropped = Some(reject("row.empty", "the archive holds no file that this job reads"));
+                Ok(None)
+            }
+            opened => opened,
+        }
+    }
+
+    fn open_file(
+        &mut self,
+        mut origin: InputFile,
+        file: PathBuf,
+        is_named: bool,
+        reading: &Reading,
+    ) -> Result<Option<Row>, Failure> {
         if has_extension(&origin.name, "zip") {
             let name = if is_named { PathBuf::new() } else { origin.name.with_extension("") };
             match Archive::open(&file, InputFile { name, ..origin.clone() }) {
@@ -279,6 +340,8 @@ impl Source for Inputs {
                 row
             } else if let Some((inner, origin, entry)) = self.archive.as_mut().and_then(Archive::next) {
                 self.take_entry(&inner, origin, entry, reading)?
+            } else if self.dropped.is_some() {
+                self.dropped.take()
             } else if let Some(walk) = &mut self.walk
                 && let Some((inner, kind)) = walk.next()
             {
@@ -293,7 +356,7 @@ impl Source for Inputs {
                 self.start(path, kind, reading)?
             };
             if row.is_some() {
-                self.without_row = None;
+                (self.without_row, self.dropped) = (None, None);
                 return Ok(row);
             }
         }

@@ -6,6 +6,7 @@ mod arrow_column;
 mod documents;
 mod folder;
 mod inputs;
+mod intake;
 mod named;
 mod options;
 mod rejects;
@@ -17,6 +18,7 @@ use std::path::PathBuf;
 #[cfg(feature = "parquet")]
 pub use arrow_column::ArrowColumn;
 pub use inputs::Inputs;
+pub use intake::Intake;
 pub use options::InputOptions;
 
 use super::{Details, Failure, Reading, Recipe, Row};

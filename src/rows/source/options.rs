@@ -31,6 +31,9 @@ pub struct InputOptions {
     /// What stands between the values of a CSV table [default: as its header shows]
     #[arg(long, value_name = "CHAR")]
     pub delimiter: Option<String>,
+    /// What stands before a quote within a quoted CSV value, such as Spark's backslash [default: another quote]
+    #[arg(long, value_name = "CHAR")]
+    pub escape: Option<String>,
     /// The encoding of CSV and JSON Lines tables without a byte order mark [default: UTF-8]
     #[arg(long, value_name = "NAME")]
     pub encoding: Option<String>,
@@ -51,6 +54,14 @@ impl InputOptions {
             Some(b"\\t" | b"tab") => Ok(Some(b'\t')),
             Some(&[byte]) if !b"\"\r\n".contains(&byte) => Ok(Some(byte)),
             Some(_) => Err(bad("--delimiter takes one ASCII character other than a quote, or `tab`")),
+        }
+    }
+
+    pub(super) fn parsed_escape(&self) -> Result<Option<u8>, Failure> {
+        match self.escape.as_deref().map(str::as_bytes) {
+            None | Some(b"\"") => Ok(None),
+            Some(&[byte]) if byte.is_ascii_punctuation() => Ok(Some(byte)),
+            Some(_) => Err(bad("--escape takes one ASCII punctuation mark, such as '\\'")),
         }
     }
 

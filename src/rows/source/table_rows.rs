@@ -27,6 +27,7 @@ pub(super) struct Settings {
     /// For a replay, which writes the table anew: the rows that it is to judge.
     pub replayed: Option<Selection>,
     delimiter: Option<u8>,
+    escape: Option<u8>,
     encoding: Option<&'static Encoding>,
     pub roots: Roots,
     pub rejects: RejectColumns,
@@ -42,6 +43,7 @@ impl Settings {
             needs_document: false,
             replayed: None,
             delimiter: options.parsed_delimiter()?,
+            escape: options.parsed_escape()?,
             encoding: options.parsed_encoding()?,
             roots,
             rejects: rejects.clone(),
@@ -73,11 +75,13 @@ impl TableRows {
             holds_rejects: settings.replayed.is_some(),
             spellings: Some(&settings.spellings),
             delimiter: settings.delimiter,
+            escape: settings.escape,
             encoding: settings.encoding,
             max_row_size: reading.limits.max_record_size,
         };
         let reader = table::open(format, content, &options, reading)?
             .map_err(|e| Failure::broke_off(&origin.source, e))?;
+        let reader = table::hive::with_partitions(reader, &origin.name);
         let shape = reader.columns().map(|columns| Shape::new(&columns, settings));
         if let Some(shape) = shape.as_ref().filter(|shape| shape.named.is_none() && shape.saved.is_none()) {
             let may_know_better = shape.has_errors || shape.details.is_some();

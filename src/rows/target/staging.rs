@@ -36,7 +36,7 @@ pub struct Staging {
     /// For a pipe or a device, which has no steps: the staged table, and the path to copy it to.
     pub(super) stream: Option<(PathBuf, PathBuf)>,
     /// What must live until the commit is decided. It is called if the steps stand, and else only dropped.
-    pub on_commit: Option<Box<dyn FnOnce()>>,
+    pub on_commit: Option<Box<dyn FnOnce() + Send>>,
     _owner: File,
 }
 

@@ -8,7 +8,7 @@ use super::*;
 /// All the calls that write, sync or rename.
 const CALLS: &str = "trace=/^(write|copy_file_range|ftruncate|f(data)?sync|syncfs|rename.*|link.*)$";
 pub const KILL: &str = "signal=KILL";
-const FAIL: &str = "error=ENOSPC";
+pub const FAIL: &str = "error=ENOSPC";
 
 /// Runs xmlgate under strace. There is no exit code if it was killed.
 pub fn traced(site: &Site, options: &[&str], words: &str) -> Option<i32> {

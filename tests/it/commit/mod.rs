@@ -3,6 +3,7 @@
 mod appends;
 #[cfg(target_os = "linux")]
 mod crashes;
+mod drop_folder;
 
 use std::fs;
 

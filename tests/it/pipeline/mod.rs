@@ -92,7 +92,7 @@ fn keys(row: &Value) -> String {
     row.as_object().unwrap().keys().cloned().collect::<Vec<_>>().join(",")
 }
 
-fn zip(entries: &[(&str, &str)]) -> Vec<u8> {
+pub fn zip(entries: &[(&str, &str)]) -> Vec<u8> {
     let mut packer = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, content) in entries {
         packer.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();

@@ -208,3 +208,38 @@ fn without_a_named_column_no_row_is_taken_for_a_title() {
         assert_eq!(site.read("o.csv").lines().next(), Some(header), "{table}");
     }
 }
+
+#[test]
+fn a_partitioned_folder_gives_its_keys_as_columns_and_its_unfinished_files_are_left_alone() {
+    let site = Site::new("");
+    for (folder, id) in
+        [("day=03-04/shop=a%2Fb", 1), ("day=__HIVE_DEFAULT_PARTITION__/id=9", 2), ("_temporary/0/day=x", 3)]
+    {
+        site.write(&format!("t/{folder}/part-0.jsonl"), json!({"id": id, "xml": GOOD}).to_string());
+    }
+    validate(&site, "t --column xml --output o.jsonl", 0).says("left alone");
+    let rows = [
+        json!({"id": 1, "xml": GOOD, "day": "03-04", "shop": "a/b"}),
+        json!({"id": 2, "xml": GOOD, "day": null}),
+    ];
+    assert_eq!(site.lines("o.jsonl"), rows);
+}
+
+#[test]
+fn quotes_after_a_backslash_are_read_with_the_option_that_the_message_names() {
+    let site = Site::new("");
+    site.write(
+        "t.csv",
+        concat!(
+            "path,xml\n",
+            r#""a\\,\b\\","<qty xmlns:a=\"a,b\">1</qty>""#,
+            "\n",
+            r#"c\d,"<qty a=\"\">1</qty>""#
+        ),
+    );
+    assert_eq!(validate(&site, "t.csv --column xml", 1).out.matches(r"--escape '\'").count(), 2);
+    validate(&site, r"t.csv --column xml --escape \ --output o.jsonl --rejects r.csv", 1);
+    assert_eq!(site.lines("o.jsonl"), [json!({"path": r"a\,\b\", "xml": r#"<qty xmlns:a="a,b">1</qty>"#})]);
+    site.run(r"replay r.csv --well-formed-only --escape \ --output mended.jsonl", 0);
+    assert_eq!(site.lines("mended.jsonl"), [json!({"path": r"c\d", "xml": r#"<qty a="">1</qty>"#})]);
+}
