@@ -15,7 +15,7 @@ use crate::rows::{Column, Value};
 pub(super) fn name(column: &Column, value: &Value) -> String {
     #[cfg(feature = "parquet")]
     match (&column.field, value) {
-        (Some(field), _) => return field.data_type().to_string(),
+        (Some(field), _) => return crate::rows::table::parquet::own_type(field).to_string(),
         (None, Value::Arrow(array, _)) => return array.data_type().to_string(),
         _ => {}
     }
@@ -40,7 +40,7 @@ pub(super) fn restored(
     let cell = if is_empty && (was_null || kind == "json") { Value::Null } else { cell };
     #[cfg(feature = "parquet")]
     if let Ok(kind) = kind.parse::<arrow_schema::DataType>() {
-        let field = std::sync::Arc::new(arrow_schema::Field::new(name, kind, true));
+        let field = std::sync::Arc::new(crate::rows::table::parquet::with_wide_keys(arrow_schema::Field::new(name, kind, true)));
         let value = crate::rows::table::arrow::converted(&cell, &field).ok_or(cell);
         return (Column { field: Some(field), ..column }, value);
     }

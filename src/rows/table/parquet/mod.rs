@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 use arrow_array::RecordBatch;
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 pub use read::FileReader;
+pub use types::{own_type, with_wide_keys};
 pub use write::FileWriter;
 
 use super::batcher::{Batcher, fitted};

@@ -19,7 +19,7 @@ pub const INTERVAL_BYTES: DataType = DataType::FixedSizeBinary(12);
 /// In a file's metadata, if its intervals were written that way.
 pub const WHOLE_INTERVALS: &str = "xmlgate:whole-intervals";
 /// In a field's metadata: the type that the keys of its dictionary had in the file.
-pub const NARROW_KEYS: &str = "xmlgate:keys";
+const NARROW_KEYS: &str = "xmlgate:keys";
 
 /// Changes the fields that have no children, in the order of Parquet's columns.
 pub fn map_leaves(schema: &Schema, change: &mut dyn FnMut(Field) -> Field) -> Schema {
@@ -49,6 +49,14 @@ pub fn with_wide_keys(mut field: Field) -> Field {
         field.set_data_type(DataType::Dictionary(DataType::Int32.into(), values));
     }
     field
+}
+
+/// The type that the field had before its keys were widened.
+pub fn own_type(field: &Field) -> DataType {
+    match (field.metadata().get(NARROW_KEYS).and_then(|keys| keys.parse().ok()), field.data_type()) {
+        (Some(keys), DataType::Dictionary(_, values)) => DataType::Dictionary(Box::new(keys), values.clone()),
+        (_, kind) => kind.clone(),
+    }
 }
 
 /// The field without what the reader has noted in it.

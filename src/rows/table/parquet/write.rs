@@ -13,7 +13,7 @@ use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 
 use super::pandas;
-use super::types::{self, NARROW_KEYS, WHOLE_INTERVALS};
+use super::types::{self, WHOLE_INTERVALS};
 use crate::rows::table::arrow;
 
 const ROW_GROUP_BYTES: usize = 32 << 20;
@@ -35,7 +35,10 @@ impl<W: Write + Send> FileWriter<W> {
             .with_properties(WriterProperties::builder().set_compression(Compression::SNAPPY).build())
             .with_parquet_schema(ArrowSchemaConverter::new().convert(&declared)?)
             .with_skip_arrow_metadata(true);
-        let keys = |field: &Field| field.metadata().get(NARROW_KEYS)?.parse().ok();
+        let keys = |field: &Field| match types::own_type(field) {
+            DataType::Dictionary(keys, _) if keys.primitive_width() < Some(4) => Some(*keys),
+            _ => None,
+        };
         let narrow =
             schema.fields().iter().map(|field| keys(field).map(|it| (it, HashSet::default()))).collect();
         Ok(FileWriter {
@@ -65,13 +68,8 @@ impl<W: Write + Send> FileWriter<W> {
     pub fn close(mut self) -> io::Result<()> {
         let mut narrow = self.narrow.into_iter();
         let restored = |field: &Arc<Field>| {
-            let field = match (narrow.next().flatten(), field.data_type()) {
-                (Some((keys, _)), DataType::Dictionary(_, values)) => {
-                    Field::clone(field).with_data_type(DataType::Dictionary(keys.into(), values.clone()))
-                }
-                _ => Field::clone(field),
-            };
-            types::without_notes(field)
+            let kind = narrow.next().flatten().map_or(field.data_type().clone(), |_| types::own_type(field));
+            types::without_notes(Field::clone(field).with_data_type(kind))
         };
         let fields: Vec<_> = self.stored.fields().iter().map(restored).collect();
         let pandas = pandas::assembled(self.schema.fields()).map(|json| (pandas::KEY.to_owned(), json));

@@ -147,13 +147,17 @@ impl<'js> Converter<'js> {
 /// The time in a cell whose type is a date or a timestamp. One without a zone is local, as in Kettle.
 #[cfg(feature = "parquet")]
 fn instant(cell: &Value) -> Option<i64> {
-    if !matches!(cell, Value::Arrow(array, _) if array.data_type().is_temporal()) {
-        return None;
-    }
-    let text = cell.to_text()?;
-    let (local, zone) =
-        text.strip_suffix('Z').map_or_else(|| (&*text, TimeZone::system()), |it| (it, TimeZone::UTC));
-    time::milliseconds(local.parse().ok()?, &zone)
+    use arrow_array::cast::AsArray;
+    use arrow_schema::{DataType, TimeUnit};
+
+    let Value::Arrow(array, index) = cell else { return None };
+    let DataType::Timestamp(_, zone @ Some(_)) = array.data_type() else {
+        let local = array.data_type().is_temporal().then(|| cell.to_text())??.parse().ok()?;
+        return time::milliseconds(local, &TimeZone::system());
+    };
+    let time = arrow_cast::cast(&array.slice(*index, 1), &DataType::Timestamp(TimeUnit::Millisecond, zone.clone())).ok()?;
+    let time = time.as_primitive::<arrow_array::types::TimestampMillisecondType>().iter().next()??;
+    time::zoned(time as f64, &TimeZone::UTC).map(|_| time)
 }
 
 #[cfg(feature = "parquet")]
