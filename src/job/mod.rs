@@ -20,4 +20,9 @@ mod stages;
 pub use options::{JobOptions, ParamOptions};
 pub use outcome::JobRun;
 pub use run::Job;
-pub(crate) use {export::export, load::{handler_of, log_of}, replay::replay, report::{SplitBy, report, report_by_sender}};
+pub(crate) use {
+    export::export,
+    load::{handler_of, log_of},
+    replay::replay,
+    report::{SplitBy, report, report_by_sender},
+};

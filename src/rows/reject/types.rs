@@ -40,7 +40,9 @@ pub(super) fn restored(
     let cell = if is_empty && (was_null || kind == "json") { Value::Null } else { cell };
     #[cfg(feature = "parquet")]
     if let Ok(kind) = kind.parse::<arrow_schema::DataType>() {
-        let field = std::sync::Arc::new(crate::rows::table::parquet::with_wide_keys(arrow_schema::Field::new(name, kind, true)));
+        let field = std::sync::Arc::new(crate::rows::table::parquet::with_wide_keys(
+            arrow_schema::Field::new(name, kind, true),
+        ));
         let value = crate::rows::table::arrow::converted(&cell, &field).ok_or(cell);
         return (Column { field: Some(field), ..column }, value);
     }

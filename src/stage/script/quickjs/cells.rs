@@ -155,7 +155,9 @@ fn instant(cell: &Value) -> Option<i64> {
         let local = array.data_type().is_temporal().then(|| cell.to_text())??.parse().ok()?;
         return time::milliseconds(local, &TimeZone::system());
     };
-    let time = arrow_cast::cast(&array.slice(*index, 1), &DataType::Timestamp(TimeUnit::Millisecond, zone.clone())).ok()?;
+    let time =
+        arrow_cast::cast(&array.slice(*index, 1), &DataType::Timestamp(TimeUnit::Millisecond, zone.clone()))
+            .ok()?;
     let time = time.as_primitive::<arrow_array::types::TimestampMillisecondType>().iter().next()??;
     time::zoned(time as f64, &TimeZone::UTC).map(|_| time)
 }
