@@ -117,7 +117,7 @@ for (const [size, viewport] of Object.entries(SIZES)) describe(size, () => {
     assert.ok(Math.abs(most - 2 * fewer) <= 2 && fewer > 50);
     const [clean, dirty] = await sizes(page, "#trend i", "offsetHeight");
     assert.ok(clean <= 1 && dirty > 50);
-    assert.match(await page.locator("article").first().innerText(), /a\.jsonl\s+row 2\s+.*10.*\s+line 1, column \d+ \/qty xsd\.range/);
+    assert.match(await page.locator("article").first().innerText(), /a\.jsonl\s+row 2\s+.*10.*\s+line 1, column \d+ · \/qty · xsd\.range/);
   });
 
   test("fits the screen, with whole words and bars that can be seen", async (t) => {
@@ -196,7 +196,7 @@ for (const [size, viewport] of Object.entries(SIZES)) describe(size, () => {
     assert.doesNotMatch(text, /Passed|bolt|181/i);
     assert.equal(await page.locator("article").count(), 100);
     await page.fill("#search", "");
-    assert.match(await printed("whole"), /Passed[^]*readme\.txt|readme\.txt[^]*Passed|Passed[^]*left alone/);
+    assert.match(await printed("whole"), /Passed[^]*readme\.txt/);
   });
 
   test("lists nothing for a cause whose rejects were not kept", async (t) => {

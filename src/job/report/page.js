@@ -69,10 +69,10 @@ function addCell(parent, [name, value]) {
 function addMessage(parent, [id, line, column, path, text]) {
   const message = add(parent, "div", "", "message");
   add(message, "p", texts[text]);
-  const place = add(message, "small", line ? `line ${line}, column ${column} ` : "");
+  const place = add(message, "small", line ? `line ${line}, column ${column} · ` : "");
   // A long path may break before a step.
   for (const step of texts[path].split(/(?=\/)/)) add(place, "span", step).after(document.createElement("wbr"));
-  place.append(" ");
+  if (texts[path]) place.append(" · ");
   add(place, "code", texts[id]);
 }
 
@@ -165,6 +165,7 @@ function download() {
 }
 
 function showAllForPrinting() {
+  for (const details of all("#warnings details")) details.open = true;
   const filters = [view.cause && ` with the cause ${view.cause}`, hits && ` that contain “${view.search.trim()}”`];
   const rest = matching.length > MOST_PRINTED ? ` The first ${grouped(MOST_PRINTED)} are printed; the CSV has all.` : "";
   byId("printed").textContent = `${grouped(matching.length)} reject(s)${filters.filter(Boolean).join("")}.${rest}`;

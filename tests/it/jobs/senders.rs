@@ -53,6 +53,22 @@ fn folders_of_one_name_in_two_inputs_are_two_senders() {
 }
 
 #[test]
+fn an_archive_is_a_folder_or_lies_in_one() {
+    let site = Site::new("");
+    for archive in ["in/acme.zip", "in/bolt/monday.zip", "in/bolt/tuesday.zip"] {
+        let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+        zip.start_file("orders/a.xml", zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut zip, b"<qty>10</qty>").unwrap();
+        site.write(archive, zip.finish().unwrap().into_inner());
+    }
+    site.write("in/bolt/b.xml", "<qty>10</qty>");
+    site.run("validate in --schema qty.xsd --rejects r.jsonl --log l.jsonl", 1);
+    site.run("report l.jsonl --split-by folder --output pages", 0);
+    assert_eq!(pages(&site), ["acme.html", "bolt.html"]);
+    assert_eq!(listed(&site.read("pages/bolt.html")).len(), 3);
+}
+
+#[test]
 fn a_column_names_the_sender_and_never_a_place_outside_the_folder() {
     let site = Site::new("");
     let senders = ["M\u{fc}ller", " Mu\u{308}ller ", "../up", "NUL", "a/b", "A?B", ""];
