@@ -8,8 +8,9 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 
 use super::ValidatorOptions;
+use crate::limits::Limits;
 use crate::resolve::catalog::{self, Entry, Kind};
-use crate::resolve::{Link, Resolver, Sources, Stamps, Survey, display_path, schemas_under};
+use crate::resolve::{Link, Resolver, Sources, Stamps, Survey, display_path, embedded, schemas_under};
 
 /// Copies of all that a validator's options name, and options that need only those copies.
 ///
@@ -25,16 +26,22 @@ pub struct Bundle {
 impl Bundle {
     pub(super) fn new(options: &ValidatorOptions, sources: &Arc<Sources>) -> io::Result<Bundle> {
         let resolver = Resolver::new(sources.clone(), Arc::default(), None);
-        let named = options.schema.iter().map(|path| path.canonicalize()).collect::<io::Result<Vec<_>>>()?;
-        let mut packer = Packer::new(sources, &named)?;
+        let named = options.schema.iter().map(|path| resolver.start_at(path, false).map(|found| found.path));
+        let named = named.collect::<Result<Vec<_>, _>>().map_err(io::Error::other)?;
+        let mut packer = Packer::new(sources, &named, &options.limits)?;
         let mut survey = Survey::new(&resolver, &options.limits);
-        packer.copies.values().for_each(|original| survey.add(original));
-        let reached = survey.finish().files;
+        for original in packer.copies.values() {
+            resolver.start_at_all(original).into_iter().flatten().for_each(|found| survey.add(&found.path));
+            if original.extension().is_some_and(|it| it.eq_ignore_ascii_case("dtd")) {
+                resolver.load_dtd(original, &options.limits);
+            }
+        }
+        survey.finish();
+        let links = resolver.into_trail().links;
         let copied: BTreeSet<_> = packer.copies.values().cloned().collect();
-        packer
-            .copies
-            .extend(reached.into_iter().filter(|it| !copied.contains(it)).map(|it| (it.clone(), it)));
-        packer.pack(options, sources, &named, resolver.into_trail().links)
+        let reached = links.iter().map(|link| &link.target).filter(|it| !copied.contains(*it));
+        packer.copies.extend(reached.map(|it| (it.clone(), it.clone())));
+        packer.pack(options, sources, &named, links)
     }
 
     /// Writes the files under `folder`, and returns the options that use them there.
@@ -69,11 +76,11 @@ struct Packer {
 }
 
 impl Packer {
-    fn new(sources: &Sources, named: &[PathBuf]) -> io::Result<Packer> {
+    fn new(sources: &Sources, named: &[PathBuf], limits: &Limits) -> io::Result<Packer> {
         let mut found: Vec<_> = named.iter().map(|path| (path.clone(), path.clone())).collect();
         let mut stamps = Stamps::default();
         if let Some(folder) = &sources.folder {
-            found.extend(schemas_under(&folder.path, &mut stamps)?);
+            found.extend(schemas_under(&folder.path, limits, &mut stamps)?);
         }
         for entry in sources.catalog.files.values().flatten() {
             let Some(path) = entry.path() else { continue };
@@ -82,7 +89,7 @@ impl Packer {
                 Kind::Rewrite => {
                     let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
                     let prefix = path.as_os_str().as_encoded_bytes();
-                    let under = schemas_under(folder, &mut stamps).unwrap_or_default().into_iter();
+                    let under = schemas_under(folder, limits, &mut stamps).unwrap_or_default().into_iter();
                     found.extend(
                         under.filter(|(_, it)| it.as_os_str().as_encoded_bytes().starts_with(prefix)),
                     );
@@ -120,7 +127,7 @@ impl Packer {
 
         let mut bundle = Bundle { files: BTreeMap::new(), options: options.clone() };
         for (path, original) in &self.copies {
-            let content = fs::read(original)
+            let content = embedded::read(original, &options.limits)
                 .map_err(|e| io::Error::other(format!("{}: {e}", display_path(original))))?;
             bundle.files.insert(self.place(path), content);
         }

@@ -84,11 +84,9 @@ impl<'a> Chooser<'a> {
 
     fn gather(&mut self, request: Request) -> Result<(), Decision> {
         for path in &self.options.schema {
-            let found = self
-                .resolver
-                .start_at(path, false)
-                .map_err(|cause| Decision::Refuse((None, missing(&cause)).into()))?;
-            self.take(found);
+            let found = self.resolver.start_at_all(path);
+            let found = found.map_err(|cause| Decision::Refuse((None, missing(&cause)).into()))?;
+            found.into_iter().for_each(|file| self.take(file));
         }
         let used = if self.files.is_empty() { self.take_main(request)? } else { None };
         let leading = self.files.len();

@@ -5,6 +5,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::Rewind;
+use crate::message::Position;
 
 /// One document to validate. Bytes, text, a path and an open file all convert to it.
 ///
@@ -19,6 +20,7 @@ pub struct Document<'a> {
     pub(super) content: Content<'a>,
     pub(super) base: Option<&'a Path>,
     pub(super) should_stop: &'a dyn Fn() -> bool,
+    pub(super) start: Position,
 }
 
 pub(super) enum Content<'a> {
@@ -32,7 +34,7 @@ pub(super) enum Content<'a> {
 
 impl<'a> Document<'a> {
     fn new(content: Content<'a>) -> Self {
-        Document { content, base: None, should_stop: &|| false }
+        Document { content, base: None, should_stop: &|| false, start: Position { line: 1, column: 1 } }
     }
 
     /// Bytes in the encoding that their byte order mark or XML declaration names.
@@ -70,6 +72,12 @@ impl<'a> Document<'a> {
     /// The path that the document is taken to have: its relative hints start from that file's folder.
     pub fn base(mut self, path: &'a (impl AsRef<Path> + ?Sized)) -> Self {
         self.base = Some(path.as_ref());
+        self
+    }
+
+    /// Counts lines and columns as in a file that has the document at `start`.
+    pub(crate) fn starting_at(mut self, start: Position) -> Self {
+        self.start = start;
         self
     }
 

@@ -10,6 +10,7 @@ use super::compiled::Compiled;
 use super::hints::Hint;
 use super::{CacheStats, SchemaError, ValidatorOptions};
 use crate::resolve::{Found, Resolver, Roots, Sources, Stamps, Unresolved, Watch};
+use crate::xml::{ExternalDtd, ExternalId};
 
 /// How many different requests are remembered. Each is a few paths.
 const REQUESTS: usize = 1024;
@@ -47,6 +48,7 @@ pub(super) struct Finder {
     choices: Cache<Choice>,
     probes: Cache<Result<Found, Unresolved>>,
     grammars: Cache<Compiled>,
+    dtds: Cache<Arc<ExternalDtd>>,
 }
 
 /// A finder as one document sees it.
@@ -68,6 +70,7 @@ impl Finder {
             choices: Cache::new(requests),
             probes: Cache::new(requests),
             grammars: Cache::new(options.grammar_cache),
+            dtds: Cache::new(options.grammar_cache),
             options,
         })
     }
@@ -151,6 +154,17 @@ impl Search<'_> {
                 resolver.locate_hint(None, namespace, element, folder)
             })
         })
+    }
+
+    /// The DTD that the user's catalogs have for a document's DOCTYPE.
+    pub fn dtd(&self, id: &ExternalId) -> Option<Arc<ExternalDtd>> {
+        let (path, mut key) = (self.sources().mapped_dtd(id)?, self.key());
+        let load = || {
+            let resolver = self.resolver(None);
+            (Arc::new(resolver.load_dtd(&path, &self.finder.options.limits)), resolver.into_trail().stamps)
+        };
+        let key = key.push(bytes(&path)).as_bytes();
+        Some(self.finder.dtds.get(key, |watch| self.finder.is_stale(watch, self.now), load).value.clone())
     }
 
     pub fn grammar(&self, recipe: &Recipe, key: &[u8]) -> Arc<Watched<Compiled>> {

@@ -19,6 +19,8 @@ pub(super) struct Judging<'a> {
     finder: &'a Finder,
     options: &'a ValidatorOptions,
     place: Place<'a>,
+    /// Where the document starts in its file.
+    start: Position,
     /// Cleared once it is certain that the document will not be read again.
     may_rewind: &'a Cell<bool>,
     /// The hints on inner elements for namespaces that the root's schema lacks, each once.
@@ -43,6 +45,7 @@ impl<'a> Judging<'a> {
     pub fn new(
         finder: &'a Finder,
         place: Place<'a>,
+        start: Position,
         may_rewind: &'a Cell<bool>,
         observer: Option<&'a mut dyn Observer>,
     ) -> Self {
@@ -50,6 +53,7 @@ impl<'a> Judging<'a> {
             finder,
             options: &finder.options,
             place,
+            start,
             may_rewind,
             inner: Vec::new(),
             has_all_hints: false,
@@ -60,8 +64,10 @@ impl<'a> Judging<'a> {
 
     /// Hints make it start again at most once: the first that needs it makes the pass collect all the others.
     pub fn judge(mut self, mut source: Source) -> Outcome {
+        let finder = self.finder;
+        let find_dtd = |id: &_| finder.search().dtd(id);
         loop {
-            let end = self.pass(&mut Reader::new(source.input(), &self.options.limits));
+            let end = self.pass(Reader::new(source.input(), &self.options.limits).read_dtds_with(&find_dtd));
             let end = match end {
                 Ok(End::Judged(outcome)) => return outcome,
                 Err(fatal) => return Outcome::stopped(*fatal),
@@ -83,6 +89,7 @@ impl<'a> Judging<'a> {
     }
 
     fn pass(&mut self, reader: &mut Reader) -> Result<End, Fatal> {
+        reader.start_at(self.start);
         reader.next_tag()?;
         if let Some(wrong) = self.wrong_root(reader) {
             return self.without_schema(reader, Outcome::new(Verdict::Invalid, vec![wrong]));

@@ -152,7 +152,7 @@ impl Validator {
     }
 
     fn judge(&self, document: Document, observer: Option<&mut dyn Observer>) -> Outcome {
-        let Document { content, base, should_stop } = document;
+        let Document { content, base, should_stop, start } = document;
         let options = self.options();
         let may_rewind = Cell::new(options.may_add_schemas() || options.engine == Engine::Libxml);
         let own_path = if let Content::Path(path) = content { Some(path) } else { None };
@@ -162,7 +162,7 @@ impl Validator {
             is_allowed: own_path.is_some() && base.is_none(),
         };
         let judging =
-            Judging::new(&self.0.finder, place, &may_rewind, observer.map(|observer| observer as _));
+            Judging::new(&self.0.finder, place, start, &may_rewind, observer.map(|observer| observer as _));
         let opened;
         let mut file = match content {
             Content::Bytes(bytes) => return judging.judge(Bytes::memory(bytes, false).until(should_stop)),

@@ -1,4 +1,4 @@
-//! `--schema-dir`: a folder of schemas, searched by file name and by namespace.
+//! `--schema-dir`: a folder or an archive of schemas, searched by file name and by namespace.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -7,11 +7,24 @@ use std::sync::OnceLock;
 
 use super::location::{paths, plain, segments_backwards};
 use super::unresolved::Cause;
-use super::{Outline, Stamps};
+use super::{Outline, Stamps, embedded};
 use crate::limits::Limits;
 
+pub(super) fn is_schema_name(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("xsd"))
+}
+
 /// The `.xsd` files in `folder` and below it, as canonical paths, each with the path that it was found under.
-pub fn schemas_under(folder: &Path, stamps: &mut Stamps) -> io::Result<Vec<(PathBuf, PathBuf)>> {
+/// An archive counts as a folder.
+pub fn schemas_under(
+    folder: &Path,
+    limits: &Limits,
+    stamps: &mut Stamps,
+) -> io::Result<Vec<(PathBuf, PathBuf)>> {
+    if folder.is_file() {
+        let schemas = embedded::schemas_in(&folder.canonicalize()?, limits).map_err(io::Error::other)?;
+        return Ok(schemas.keys().map(|path| (path.clone(), path.clone())).collect());
+    }
     let mut found = Vec::new();
     let walk = walkdir::WalkDir::new(folder).follow_links(true).into_iter();
     let hidden = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(b".");
@@ -25,9 +38,7 @@ pub fn schemas_under(folder: &Path, stamps: &mut Stamps) -> io::Result<Vec<(Path
         let path = entry.path();
         if entry.file_type().is_dir() {
             stamps.note(path);
-        } else if entry.file_type().is_file()
-            && path.extension().is_some_and(|e| e.eq_ignore_ascii_case("xsd"))
-        {
+        } else if entry.file_type().is_file() && is_schema_name(path) {
             stamps.note(path);
             found.push((path.canonicalize()?, path.to_owned()));
         }
@@ -58,10 +69,10 @@ impl SchemaFolder {
     pub(super) fn open(path: &Path, limits: &Limits, stamps: &mut Stamps) -> io::Result<SchemaFolder> {
         stamps.note(&std::path::absolute(path)?);
         let path = path.canonicalize()?;
-        if !path.is_dir() {
+        if !path.is_dir() && !path.is_file() {
             return Err(io::ErrorKind::NotADirectory.into());
         }
-        let members = schemas_under(&path, stamps)?.into_iter().map(|(path, found_as)| Member {
+        let members = schemas_under(&path, limits, stamps)?.into_iter().map(|(path, found_as)| Member {
             path,
             name: plain(&found_as.to_string_lossy()).to_lowercase(),
             outline: OnceLock::new(),
@@ -117,8 +128,8 @@ impl SchemaFolder {
     /// Equal files that refer to others may still mean different things.
     fn are_copies(&self, a: &Member, b: &Member) -> bool {
         let stands_alone = || self.outline(a).is_some_and(|outline| outline.references.is_empty());
-        let same_bytes =
-            || matches!((std::fs::read(&a.path), std::fs::read(&b.path)), (Ok(a), Ok(b)) if a == b);
+        let read = |member: &Member| embedded::read(&member.path, &self.limits);
+        let same_bytes = || matches!((read(a), read(b)), (Ok(a), Ok(b)) if a == b);
         a.path == b.path || ((a.path.parent() == b.path.parent() || stands_alone()) && same_bytes())
     }
 

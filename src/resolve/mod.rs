@@ -3,6 +3,8 @@
 //! Only `fetch` opens a URL, and nothing opens a path before it is known to be an allowed regular file.
 
 pub(crate) mod catalog;
+mod dtd;
+pub(crate) mod embedded;
 #[cfg(feature = "fetch")]
 pub mod fetch;
 mod folder;
@@ -15,6 +17,7 @@ mod survey;
 mod unresolved;
 mod uri;
 mod watch;
+mod wsdl;
 
 use std::path::{Path, PathBuf};
 
@@ -43,6 +46,7 @@ pub struct Sources {
     pub(crate) catalog: Catalog,
     pub(crate) folder: Option<SchemaFolder>,
     listings: Listings,
+    limits: Limits,
 }
 
 impl Sources {
@@ -54,14 +58,16 @@ impl Sources {
         stamps: &mut Stamps,
     ) -> Result<Sources, Box<Message>> {
         let catalog = Catalog::load(catalogs, limits, stamps)?;
-        let Some(path) = folder else { return Ok(Sources { catalog, ..Sources::default() }) };
+        let Some(path) = folder else {
+            return Ok(Sources { catalog, limits: *limits, ..Sources::default() });
+        };
         let folder = SchemaFolder::open(path, limits, stamps).map_err(|e| {
             Message::error(
                 "schema.options",
                 format!("--schema-dir {} cannot be read: {e}", display_path(path)),
             )
         })?;
-        Ok(Sources { catalog, folder: Some(folder), ..Sources::default() })
+        Ok(Sources { catalog, folder: Some(folder), limits: *limits, ..Sources::default() })
     }
 
     /// Whether all that was found through these sources would be found through `newer` too.

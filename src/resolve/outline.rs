@@ -1,6 +1,5 @@
 //! What a schema file says of itself, read without compiling it.
 
-use std::fs::File;
 use std::path::Path;
 
 use crate::limits::Limits;
@@ -29,7 +28,7 @@ pub struct Reference {
 impl Outline {
     /// `None` if the regular file at `path` is not a well-formed schema document.
     pub fn read(path: &Path, limits: &Limits) -> Option<Outline> {
-        Self::parse(&mut File::open(path).ok()?, limits)
+        Self::parse(&mut super::embedded::open(path, limits).ok()?, limits)
     }
 
     pub fn parse(bytes: &mut dyn std::io::Read, limits: &Limits) -> Option<Outline> {

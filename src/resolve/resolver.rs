@@ -9,7 +9,8 @@ use super::location::paths;
 use super::roots::judge;
 use super::unresolved::{Cause, Unresolved};
 use super::uri::Uri;
-use super::{Roots, Sources, Stamps};
+use super::wsdl::Wsdl;
+use super::{Roots, Sources, Stamps, embedded};
 
 /// A schema file, and on whose word we read it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -131,6 +132,32 @@ impl Resolver {
         found.map_err(|cause| Unresolved::new(&super::display_path(path), cause))
     }
 
+    /// The schemas that the user means by `path`: that file, or those of a WSDL and of all that it imports.
+    pub fn start_at_all(&self, path: &Path) -> Result<Vec<Found>, Unresolved> {
+        let (mut files, mut schemas) = (vec![self.start_at(path, false)?.path], Vec::new());
+        let unreadable =
+            |file: &Path, why| Unresolved::new(&super::display_path(file), Cause::Unreadable(why));
+        for index in 0.. {
+            let Some(file) = files.get(index).cloned() else { break };
+            let wsdl = if file.is_file() { Wsdl::read(&file, &self.sources.limits) } else { Ok(None) };
+            let Some(wsdl) = wsdl.map_err(|cause| unreadable(&file, cause.to_string()))? else {
+                schemas.push(file);
+                continue;
+            };
+            schemas.extend(wsdl.schemas.into_iter().map(|(path, _)| path));
+            for location in wsdl.imports {
+                let imported = self.locate(Some(&location), None, &file)?;
+                if !files.contains(&imported) {
+                    files.push(imported);
+                }
+            }
+        }
+        if schemas.is_empty() {
+            return Err(unreadable(path, "the WSDL has no schema in its types".to_owned()));
+        }
+        schemas.iter().map(|path| self.start_at(path, false)).collect()
+    }
+
     pub fn into_trail(self) -> Trail {
         self.trail.into_inner().unwrap_or_else(PoisonError::into_inner)
     }
@@ -208,7 +235,12 @@ impl Resolver {
                 Err(cause) => first_cause = first_cause.or(Some(cause)),
             }
         }
-        Err(first_cause.unwrap_or(Cause::NoLocation))
+        // The hint of an archive's entry may also mean a file beside the archive.
+        let archive =
+            query.asker.is_none().then(|| embedded::container_of(&query.folder.join("entry"))).flatten();
+        let beside =
+            |archive: PathBuf| self.on_disk(location, &Query { folder: archive.parent()?, ..*query }).ok();
+        archive.and_then(beside).ok_or(first_cause.unwrap_or(Cause::NoLocation))
     }
 
     fn allows(&self, path: &Path, confined: bool) -> bool {
@@ -235,6 +267,12 @@ impl Resolver {
             return judge(path, Ok((true, file.clone())), allowed);
         }
         let found = trail.canonical(path);
+        if found.is_err()
+            && let Some(container) = embedded::container_of(path)
+        {
+            drop(trail);
+            return self.look_inside(&container, path, confined);
+        }
         let metadata = found.as_ref().ok().map(|(metadata, _)| metadata.clone());
         let result = judge(path, found.map(|(metadata, file)| (metadata.is_file(), file)), allowed);
         trail.stamps.note_as(path, metadata.as_ref(), result.is_ok());
@@ -242,6 +280,22 @@ impl Resolver {
             trail.files.insert(path.to_owned(), file.clone());
         }
         result
+    }
+
+    /// As [`Self::look_at`], for a path that leads into the file `container`.
+    fn look_inside(&self, container: &Path, path: &Path, confined: bool) -> Result<PathBuf, Cause> {
+        let file = self.look_at(container, confined)?;
+        let schemas = embedded::schemas_in(&file, &self.sources.limits).map_err(Cause::Unreadable)?;
+        let wanted = path.strip_prefix(container).map_or_else(|_| path.to_owned(), |inner| file.join(inner));
+        if schemas.contains_key(&wanted) {
+            return Ok(wanted);
+        }
+        let mut alike = schemas.keys().filter(|it| it.as_os_str().eq_ignore_ascii_case(&wanted));
+        alike
+            .next()
+            .filter(|_| alike.next().is_none())
+            .cloned()
+            .ok_or_else(|| Cause::Missing(path.to_owned()))
     }
 }
 

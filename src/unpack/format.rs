@@ -79,17 +79,22 @@ impl Format {
         if head.trim_ascii_start().starts_with(b"%PDF-") {
             return Format::Wrapped(Wrapper::Pdf);
         }
-        let Some(kind) = infer::get(head).filter(|_| is_binary && !is_utf16) else { return Format::Text };
+        // A zip may have a program in front, an office file is a zip too, and the oldest tars have no mark.
+        let by_name = [("zip", Format::Zip), ("tar", Format::Tar)]
+            .into_iter()
+            .find(|(it, _)| has_extension(name, it) && !is_utf16)
+            .map(|(_, format)| format);
+        let Some(kind) = infer::get(head).filter(|_| is_binary && !is_utf16) else {
+            return by_name.unwrap_or(Format::Text);
+        };
         match kind.extension() {
             "gz" => Format::Compressed(Compression::Gzip),
             "bz2" => Format::Compressed(Compression::Bzip2),
             "xz" => Format::Compressed(Compression::Xz),
             "zst" => Format::Compressed(Compression::Zstd),
             "zip" => Format::Zip,
-            // An office file or an e-book is a zip too, and whoever names it so wants its entries.
-            _ if infer::archive::is_zip(head) && has_extension(name, "zip") => Format::Zip,
             "pdf" => Format::Wrapped(Wrapper::Pdf),
-            extension => Format::Other(extension, kind.mime_type()),
+            extension => by_name.unwrap_or(Format::Other(extension, kind.mime_type())),
         }
     }
 

@@ -5,6 +5,7 @@
 //! through the layers, and holds them all to the limits together.
 
 pub mod base64;
+mod collect;
 mod compression;
 mod format;
 mod joined;
@@ -17,10 +18,11 @@ mod tar;
 mod zip;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 pub use self::tar::Tar;
 pub use self::zip::{Zip, ZipEntry};
+pub use collect::collect;
 pub use compression::{Compression, Decompressor};
 pub use format::{Format, HEAD, Wrapper, has_extension, is_metadata};
 pub use joined::Joined;
@@ -73,4 +75,12 @@ fn entry_path(name: &str) -> PathBuf {
     let name = name.replace('\\', "/");
     let path = Path::new(name.trim_start_matches('/'));
     path.strip_prefix(".").unwrap_or(path).into()
+}
+
+/// The path that an entry would have if `archive` were a folder. No name leads out of that.
+pub fn within(archive: &Path, entry: &Path) -> PathBuf {
+    archive
+        .components()
+        .chain(entry.components().filter(|step| matches!(step, Component::Normal(_))))
+        .collect()
 }

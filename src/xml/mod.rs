@@ -8,18 +8,22 @@ pub mod chars;
 pub mod dom;
 mod dtd;
 mod excerpt;
+mod inherited;
 mod input;
 mod namespaces;
 mod reader;
 mod reference;
 mod scan;
-mod snag;
+mod syntax;
 mod tree;
+mod version;
 
+pub use dtd::{ExternalDtd, ExternalId};
 pub(crate) use excerpt::excerpt;
+pub(crate) use inherited::inherited_declarations;
 pub use input::{Decoded, Input};
 pub use namespaces::{Binding, BindingId};
-pub use reader::{Ahead, Attribute, Event, Reader, Roster, Tag};
+pub use reader::{Ahead, Attribute, Event, ExpectedAttributes, Reader, Tag};
 pub use tree::{Node, NodeId, Tree};
 
 use crate::message::Message;
@@ -32,5 +36,5 @@ pub type Fatal = Box<Message>;
 
 /// Whether a fatal message says that the document was not judged, rather than that it is malformed.
 pub fn is_refusal(fatal: &Message) -> bool {
-    !fatal.id.starts_with("xml.") || fatal.id == reference::NOT_EXPANDED
+    !fatal.id.starts_with("xml.") || [reference::NOT_EXPANDED, version::NEEDS_1_1].contains(&&*fatal.id)
 }

@@ -108,7 +108,7 @@ impl Namespaces {
         } else if namespace.is_empty() && !prefix.is_empty() {
             (
                 format!("xmlns:{} is empty; a prefix needs a namespace", shown(prefix)),
-                "NSC: No Prefix Undeclaring",
+                super::version::UNDECLARED_PREFIX,
             )
         } else {
             self.bind(prefix, namespace);

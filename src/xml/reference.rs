@@ -1,6 +1,7 @@
 //! `[67] Reference`: its syntax, and what to tell the author when it is wrong.
 
 use super::chars::{is_char, is_ncname, name_chars};
+use super::version::CONTROL_REFERENCE;
 use crate::message::{Message, shown};
 
 pub const NOT_EXPANDED: &str = "xml.entity-not-expanded";
@@ -49,11 +50,13 @@ fn character(number: &str) -> Result<char, Box<Message>> {
         let written = format!("&#{};", shown(number));
         let why = match code {
             Ok(0xd800..=0xdfff) => "is half of a UTF-16 surrogate pair: write the character's one code point",
+            Ok(1..0x20) => "names a control character, which XML 1.1 allows but XML 1.0 does not: remove it",
             Ok(_) => "names a character that XML does not allow: remove it",
             Err(_) => "is no character reference: write it as &#233; or &#xE9;",
         };
         let text = format!("{written} {why}");
-        Message::fatal("xml.character-reference", text).rule("WFC: Legal Character").found(&written).into()
+        let rule = if matches!(code, Ok(1..0x20)) { CONTROL_REFERENCE } else { "WFC: Legal Character" };
+        Message::fatal("xml.character-reference", text).rule(rule).found(&written).into()
     })
 }
 
@@ -85,12 +88,16 @@ pub fn undeclared(name: &str) -> Message {
     Message::fatal("xml.undeclared-entity", text).rule("WFC: Entity Declared").found(&written)
 }
 
-pub fn not_expanded(name: &str) -> Message {
+/// `problem` says why the DTD that the user has supplied is of no help.
+pub fn not_expanded(name: &str, problem: Option<&str>) -> Message {
     let written = format!("&{};", shown(name));
-    let text = format!(
-        "the text of {written} is in another file, and external entities and DTDs are never read: write the \
-         text itself, or declare the entity with its text in the DOCTYPE"
-    );
+    let text = match problem {
+        Some(problem) => format!("the text of {written} was not found in the catalog's DTD: {problem}"),
+        None => format!(
+            "the text of {written} is in another file, and a file that only the document names is never read: \
+             write the text itself, or map the DTD to a local copy with --catalog"
+        ),
+    };
     Message::warning(NOT_EXPANDED, text).rule("XML 4.4.3").found(&written)
 }
 

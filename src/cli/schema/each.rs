@@ -13,7 +13,7 @@ use crate::resolve::{Outline, Resolver, Stamps, display_path, schemas_under};
 impl Check {
     pub(super) fn run_each(self) -> u8 {
         let mut findings = Findings::new(self.print);
-        let schemas = match files_in(self.options.schema.iter().chain(&self.files)) {
+        let schemas = match files_in(self.options.schema.iter().chain(&self.files), &self.options.limits) {
             Ok(files) => main_files(&files, &self.options.limits),
             Err(fault) => return findings.refuse(fault),
         };
@@ -35,12 +35,15 @@ impl Check {
 }
 
 /// The files among `paths`, and the `.xsd` files in the folders among them, as canonical paths.
-fn files_in<'a>(paths: impl Iterator<Item = &'a PathBuf>) -> Result<BTreeSet<PathBuf>, String> {
+fn files_in<'a>(
+    paths: impl Iterator<Item = &'a PathBuf>,
+    limits: &Limits,
+) -> Result<BTreeSet<PathBuf>, String> {
     let mut files = BTreeSet::new();
     for path in paths {
         let unreadable = |error| format!("cannot read {}: {error}", path.display());
         if path.is_dir() {
-            let found = schemas_under(path, &mut Stamps::default()).map_err(unreadable)?;
+            let found = schemas_under(path, limits, &mut Stamps::default()).map_err(unreadable)?;
             if found.is_empty() {
                 return Err(format!("there is no .xsd file in {}", path.display()));
             }

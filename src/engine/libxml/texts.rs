@@ -1,7 +1,6 @@
 //! Schema files as libxml2 gets them: UTF-8, without a DTD, and referring to each other by number.
 
 use std::fmt::Write;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use quick_xml::escape::escape;
@@ -111,7 +110,7 @@ impl Texts {
 
     /// Writes the file out again, with each element on its own line number.
     fn copy(&mut self, index: usize, path: &Path, resolver: &Resolver, limits: &Limits) -> Option<()> {
-        let mut file = File::open(path).ok()?;
+        let mut file = crate::resolve::embedded::open(path, limits).ok()?;
         let mut reader = Reader::new(Input::Bytes(&mut file), limits);
         let (mut out, mut line) = (String::new(), 1);
         loop {

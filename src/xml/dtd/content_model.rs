@@ -1,10 +1,10 @@
 //! The syntax of `<!ELEMENT>`. What it says is not kept, since we do not validate against DTDs.
 
 use super::parse::name;
-use crate::xml::snag::{Cursor, Snag};
+use crate::xml::syntax::{Cursor, SyntaxError};
 
 /// `[46] contentspec`
-pub fn skip(cursor: &mut Cursor<'_>) -> Result<(), Snag> {
+pub fn skip(cursor: &mut Cursor<'_>) -> Result<(), SyntaxError> {
     if cursor.eat("EMPTY") || cursor.eat("ANY") {
         return Ok(());
     }
@@ -14,7 +14,7 @@ pub fn skip(cursor: &mut Cursor<'_>) -> Result<(), Snag> {
 }
 
 /// `[51] Mixed`, after its `#PCDATA`.
-fn mixed(cursor: &mut Cursor<'_>) -> Result<(), Snag> {
+fn mixed(cursor: &mut Cursor<'_>) -> Result<(), SyntaxError> {
     cursor.skip_space();
     if cursor.eat(")") {
         cursor.eat("*");
@@ -29,7 +29,7 @@ fn mixed(cursor: &mut Cursor<'_>) -> Result<(), Snag> {
 }
 
 /// `[47] children`, after its first `(`.
-fn children(cursor: &mut Cursor<'_>) -> Result<(), Snag> {
+fn children(cursor: &mut Cursor<'_>) -> Result<(), SyntaxError> {
     // The separator of each open group, once it has shown one.
     let mut open: Vec<Option<&str>> = vec![None];
     loop {
@@ -46,7 +46,8 @@ fn children(cursor: &mut Cursor<'_>) -> Result<(), Snag> {
             if !cursor.eat(")") {
                 let allowed = |found: &&str| separator.is_none_or(|earlier| earlier == *found);
                 let found = ["|", ","].into_iter().filter(allowed).find(|found| cursor.eat(found));
-                *separator = Some(found.ok_or(cursor.snag("')', or the group's one separator, '|' or ','"))?);
+                *separator =
+                    Some(found.ok_or(cursor.error("')', or the group's one separator, '|' or ','"))?);
                 break;
             }
             open.pop();

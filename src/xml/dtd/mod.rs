@@ -1,12 +1,15 @@
 //! What a document's internal DTD subset declares: entities, and the defaults of attributes.
 
 mod content_model;
+mod external;
 mod parse;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 
+pub use external::{ExternalDtd, ExternalId};
 pub use parse::{Failure, parse};
 
 use super::Fatal;
@@ -46,6 +49,10 @@ pub struct Dtd {
     pub attribute_lists: HashMap<Box<str>, Rc<AttributeList>>,
     /// The DOCTYPE's text.
     pub written: Option<Box<str>>,
+    /// How the DOCTYPE names its external subset.
+    pub external_id: Option<ExternalId>,
+    /// That subset, if the user has supplied it.
+    pub external: Option<Arc<ExternalDtd>>,
     /// Whether an entity may be declared where we do not read.
     is_partial: bool,
     /// How much text entities and defaults have added.
@@ -69,14 +76,21 @@ impl Dtd {
     }
 
     pub fn has_declarations(&self) -> bool {
-        !self.entities.is_empty() || !self.attribute_lists.is_empty()
+        !self.entities.is_empty() || !self.attribute_lists.is_empty() || self.external.is_some()
     }
 
     /// The warning for an entity that was not expanded at `offset` or later.
     #[inline]
     pub fn not_expanded_since(&self, offset: u64) -> Option<Message> {
         let (_, name) = self.last_not_expanded.as_ref().filter(|(at, _)| *at >= offset)?;
-        Some(reference::not_expanded(name))
+        Some(self.not_expanded_warning(name))
+    }
+
+    fn not_expanded_warning(&self, name: &str) -> Message {
+        let supplied = self.external.as_ref().filter(|_| !self.entities.contains_key(name));
+        let problem = supplied
+            .map(|dtd| dtd.problem.as_deref().unwrap_or("it does not declare that entity with a text"));
+        reference::not_expanded(name, problem)
     }
 
     /// Counts `length` more bytes of text that the document does not itself hold.
@@ -100,6 +114,11 @@ impl Dtd {
         mut open: impl ExactSizeIterator<Item = &'o Rc<str>>,
         allowance: Allowance<'_>,
     ) -> Result<Option<Rc<str>>, Fatal> {
+        if let Some(text) = self.external.as_ref().and_then(|dtd| dtd.entities.get(name))
+            && !self.entities.contains_key(name)
+        {
+            self.entities.insert(name.into(), Entity::Internal((**text).into()));
+        }
         match self.entities.get(name).cloned() {
             Some(Entity::Internal(text)) => {
                 self.add(text.len() + open.len(), allowance)?;
@@ -113,7 +132,7 @@ impl Dtd {
             Some(Entity::External) | None => {
                 self.last_not_expanded = Some((allowance.offset, name.into()));
                 if self.not_expanded.len() < MOST_NOT_EXPANDED {
-                    let warning = reference::not_expanded(name);
+                    let warning = self.not_expanded_warning(name);
                     if self.not_expanded.iter().all(|earlier| earlier.found != warning.found) {
                         self.not_expanded.push(warning);
                     }

@@ -9,21 +9,21 @@ use crate::message::{Message, shown};
 use crate::xml::Fatal;
 use crate::xml::chars::{is_name_start_char, name_chars};
 use crate::xml::reference::{self, Reference};
-use crate::xml::snag::{Cursor, Snag};
+use crate::xml::syntax::{Cursor, SyntaxError};
 
 /// Parameter entities are expanded by recursion, and real ones nest a few deep.
 const MOST_NESTED: usize = 64;
 
 pub enum Failure {
     /// More text may mend this.
-    Syntax(Snag),
+    Syntax(SyntaxError),
     /// A fault, and its index in the text.
     Fault(usize, Fatal),
 }
 
-impl From<Snag> for Failure {
-    fn from(snag: Snag) -> Self {
-        Failure::Syntax(snag)
+impl From<SyntaxError> for Failure {
+    fn from(error: SyntaxError) -> Self {
+        Failure::Syntax(error)
     }
 }
 
@@ -31,8 +31,8 @@ impl Failure {
     /// The index and the message of a failure in `text`.
     pub fn explain(self, text: &str) -> (usize, Fatal) {
         match self {
-            Failure::Syntax(snag) => {
-                (snag.at, snag.message("xml.doctype", "XML [28] doctypedecl", "the DOCTYPE", text).into())
+            Failure::Syntax(error) => {
+                (error.at, error.message("xml.doctype", "XML [28] doctypedecl", "the DOCTYPE", text).into())
             }
             Failure::Fault(at, fatal) => (at, fatal),
         }
@@ -53,6 +53,7 @@ pub fn parse(cursor: &mut Cursor<'_>, standalone: bool, allowance: Allowance<'_>
     cursor.space()?;
     name(cursor)?;
     if cursor.skip_space() && !cursor.rest().starts_with(['[', '>']) {
+        subset.dtd.external_id = super::external::external_id(cursor.rest()).filter(|_| !standalone);
         external_id(cursor, false)?;
         subset.dtd.is_partial = !standalone;
         cursor.skip_space();
@@ -159,7 +160,7 @@ impl Subset<'_> {
         let mut cursor = Cursor { text: &text, at: 0 };
         let result = self.declarations(&mut cursor).and_then(|()| match cursor.rest() {
             "" => Ok(()),
-            _ => Err(cursor.snag("only whole declarations in a parameter entity").into()),
+            _ => Err(cursor.error("only whole declarations in a parameter entity").into()),
         });
         self.open.pop();
         result.map_err(|failure| failure.explain(&text).1)
@@ -234,7 +235,7 @@ impl Subset<'_> {
     }
 
     /// A carriage return in an entity's text came from a character reference, and stays.
-    fn literal(&self, cursor: &mut Cursor<'_>) -> Result<String, Snag> {
+    fn literal(&self, cursor: &mut Cursor<'_>) -> Result<String, SyntaxError> {
         let literal = cursor.quoted()?;
         Ok(if self.open.is_empty() { with_line_feeds(literal).into_owned() } else { literal.to_owned() })
     }
@@ -261,7 +262,7 @@ fn replacement_text(mut literal: &str) -> Result<String, Fatal> {
 }
 
 /// `[54] AttType`
-fn attribute_type(cursor: &mut Cursor<'_>) -> Result<AttributeType, Snag> {
+fn attribute_type(cursor: &mut Cursor<'_>) -> Result<AttributeType, SyntaxError> {
     let start = cursor.at;
     let item = match token(cursor).unwrap_or("") {
         "CDATA" => return Ok(AttributeType::Cdata),
@@ -273,7 +274,7 @@ fn attribute_type(cursor: &mut Cursor<'_>) -> Result<AttributeType, Snag> {
             name
         }
         "" => token,
-        _ => return Err(Snag::new(start, "an attribute type, such as CDATA")),
+        _ => return Err(SyntaxError::new(start, "an attribute type, such as CDATA")),
     };
     cursor.expect("(", "an attribute type, or '(' and its values")?;
     loop {
@@ -287,13 +288,13 @@ fn attribute_type(cursor: &mut Cursor<'_>) -> Result<AttributeType, Snag> {
 }
 
 /// `[75] ExternalID`, or for a notation `[83] PublicID` too.
-fn external_id(cursor: &mut Cursor<'_>, is_notation: bool) -> Result<(), Snag> {
+fn external_id(cursor: &mut Cursor<'_>, is_notation: bool) -> Result<(), SyntaxError> {
     if cursor.eat("PUBLIC") {
         cursor.space()?;
         let start = cursor.at + 1;
         let is_public = |c: char| c.is_ascii_alphanumeric() || " \r\n-'()+,./:=?;!*#@$_%".contains(c);
         if let Some(at) = cursor.quoted()?.find(|c| !is_public(c)) {
-            return Err(Snag::new(start + at, "a character that a public identifier may hold"));
+            return Err(SyntaxError::new(start + at, "a character that a public identifier may hold"));
         }
         if is_notation && !cursor.rest().trim_ascii_start().starts_with(['"', '\'']) {
             return Ok(());
@@ -306,10 +307,10 @@ fn external_id(cursor: &mut Cursor<'_>, is_notation: bool) -> Result<(), Snag> {
 }
 
 /// `[16] PI`, after its `<?`.
-fn instruction(cursor: &mut Cursor<'_>) -> Result<(), Snag> {
+fn instruction(cursor: &mut Cursor<'_>) -> Result<(), SyntaxError> {
     let start = cursor.at;
     if name_without_colon(cursor)?.eq_ignore_ascii_case("xml") {
-        return Err(Snag::new(start, "a target other than xml"));
+        return Err(SyntaxError::new(start, "a target other than xml"));
     }
     if !cursor.eat("?>") {
         cursor.space()?;
@@ -319,20 +320,20 @@ fn instruction(cursor: &mut Cursor<'_>) -> Result<(), Snag> {
 }
 
 /// `[7] Nmtoken`
-fn token<'t>(cursor: &mut Cursor<'t>) -> Result<&'t str, Snag> {
+fn token<'t>(cursor: &mut Cursor<'t>) -> Result<&'t str, SyntaxError> {
     let rest = cursor.rest();
     let token = &rest[..name_chars(rest)];
     cursor.at += token.len();
-    if token.is_empty() { Err(cursor.snag("a name")) } else { Ok(token) }
+    if token.is_empty() { Err(cursor.error("a name")) } else { Ok(token) }
 }
 
 /// `[5] Name`
-pub(super) fn name<'t>(cursor: &mut Cursor<'t>) -> Result<&'t str, Snag> {
-    if cursor.rest().starts_with(is_name_start_char) { token(cursor) } else { Err(cursor.snag("a name")) }
+pub(super) fn name<'t>(cursor: &mut Cursor<'t>) -> Result<&'t str, SyntaxError> {
+    if cursor.rest().starts_with(is_name_start_char) { token(cursor) } else { Err(cursor.error("a name")) }
 }
 
-fn name_without_colon<'t>(cursor: &mut Cursor<'t>) -> Result<&'t str, Snag> {
+fn name_without_colon<'t>(cursor: &mut Cursor<'t>) -> Result<&'t str, SyntaxError> {
     let start = cursor.at;
     let name = name(cursor)?;
-    name.find(':').map_or(Ok(name), |colon| Err(Snag::new(start + colon, "a name without a colon")))
+    name.find(':').map_or(Ok(name), |colon| Err(SyntaxError::new(start + colon, "a name without a colon")))
 }

@@ -49,6 +49,11 @@ impl<'a> Window<'a> {
         }
     }
 
+    pub fn start_at(&mut self, start: Position) {
+        self.origin = start;
+        self.counted.set((0, start));
+    }
+
     /// Whether [`Self::extend`] is sure to find neither text nor a fault.
     pub fn is_at_end(&mut self) -> bool {
         !self.holds_return && self.decoder.is_at_end()
@@ -134,7 +139,7 @@ impl<'a> Window<'a> {
 fn forbidden(c: char) -> Message {
     let advice = match c {
         '\0' => "remove it, or, if the file is UTF-16, start it with a byte order mark",
-        '\x1f' | '\x03' => "remove it, or, if the input is packed with gzip or zip, unpack it",
+        '\x1f' | '\x03' => "remove it, or, if the input is packed, unpack it",
         _ => "remove it; a character reference is not allowed for it either",
     };
     Message::fatal(

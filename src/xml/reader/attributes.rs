@@ -11,7 +11,7 @@ use crate::xml::Fatal;
 use crate::xml::chars::{ascii_ncname, is_space, same_name, sketch};
 use crate::xml::dtd::{self, Allowance, AttributeList};
 use crate::xml::scan::{self, Name, PADDING};
-use crate::xml::snag::Snag;
+use crate::xml::syntax::SyntaxError;
 
 /// Up to this many names are compared each with each.
 const FEW: usize = 24;
@@ -71,7 +71,7 @@ impl Reader<'_> {
     /// The indexes of the attributes that have a namespace.
     #[inline(always)]
     pub fn prefixed_attributes(&self) -> impl Iterator<Item = usize> {
-        (self.enrolled.places.len()..self.attributes.len())
+        (self.matched.places.len()..self.attributes.len())
             .filter(|&index| self.attributes[index].name.local > 0)
     }
 
@@ -81,10 +81,10 @@ impl Reader<'_> {
 
     /// Finds the attributes from `at` to the end of the tag.
     #[inline(always)]
-    pub(super) fn list_attributes(&mut self, mut at: usize) -> Result<Listed, Snag> {
+    pub(super) fn list_attributes(&mut self, mut at: usize) -> Result<Listed, SyntaxError> {
         let text = self.window.text.as_str();
         let bytes = text.as_bytes();
-        // The sketches of the names that came from a roster are not known.
+        // The sketches of the names that came from a list are not known.
         let (mut is_plain, mut sketches) = (true, if self.attributes.is_empty() { 0 } else { u64::MAX });
         loop {
             let start = after_space(bytes, at);
@@ -93,9 +93,11 @@ impl Reader<'_> {
                 b'/' if bytes[start + 1] == b'>' => {
                     return Ok(Listed { end: start + 2, is_empty_element: true, is_plain });
                 }
-                b'/' => return Err(Snag::new(start + 1, "'>' after the '/'")),
-                _ if start == at => return Err(Snag::new(at, "white space, '>' or '/>'")),
-                _ if self.attributes.len() > self.limits.max_attributes => return Err(Snag::new(at, "'>'")),
+                b'/' => return Err(SyntaxError::new(start + 1, "'>' after the '/'")),
+                _ if start == at => return Err(SyntaxError::new(at, "white space, '>' or '/>'")),
+                _ if self.attributes.len() > self.limits.max_attributes => {
+                    return Err(SyntaxError::new(at, "'>'"));
+                }
                 _ => {}
             }
             let mut attribute = attribute(text, start)?;
@@ -262,7 +264,7 @@ fn after_space(bytes: &[u8], at: usize) -> usize {
 }
 
 #[inline(always)]
-fn attribute(text: &str, start: usize) -> Result<Written, Snag> {
+fn attribute(text: &str, start: usize) -> Result<Written, SyntaxError> {
     let bytes = text.as_bytes();
     // Names of attributes recur in a pattern that the processor learns, so here a plain loop is quickest.
     let length = ascii_ncname(&bytes[start..]);
@@ -270,26 +272,29 @@ fn attribute(text: &str, start: usize) -> Result<Written, Snag> {
     let Some(name) = usual.or_else(|| scan::name(text, start)) else { return Err(nameless(text, start)) };
     let equals = after_space(bytes, name.end());
     if bytes[equals] != b'=' {
-        return Err(Snag::new(equals, "'=' and a value after the attribute's name"));
+        return Err(SyntaxError::new(equals, "'=' and a value after the attribute's name"));
     }
     let open = after_space(bytes, equals + 1);
     let quote = bytes[open];
     let mut close = match quote {
         b'"' => scan::value_end::<b'"'>(bytes, open + 1),
         b'\'' => scan::value_end::<b'\''>(bytes, open + 1),
-        _ => return Err(Snag::new(open, "the attribute's value in straight quotes")),
+        _ => return Err(SyntaxError::new(open, "the attribute's value in straight quotes")),
     };
     let is_raw = bytes[close] != quote;
     if is_raw {
         close = scan::either(bytes, close, quote, b'<');
         if bytes[close] != quote {
-            return Err(Snag::new(close, "the value's closing quote; a '<' in a value is written as &lt;"));
+            return Err(SyntaxError::new(
+                close,
+                "the value's closing quote; a '<' in a value is written as &lt;",
+            ));
         }
     }
     Ok(Written { name, value: open + 1..close, is_raw, binding: 0 })
 }
 
 #[cold]
-fn nameless(text: &str, start: usize) -> Snag {
-    Snag::name(text, start, "an attribute's name, '>' or '/>'")
+fn nameless(text: &str, start: usize) -> SyntaxError {
+    SyntaxError::name(text, start, "an attribute's name, '>' or '/>'")
 }

@@ -6,8 +6,8 @@ use super::{Due, Reader};
 use crate::message::{Message, shown};
 use crate::xml::chars::{is_ncname, is_space, name_chars};
 use crate::xml::dtd::{self, Allowance, Failure};
-use crate::xml::input::declaration;
-use crate::xml::snag::{Cursor, Snag};
+use crate::xml::input::declaration::{self, Declaration};
+use crate::xml::syntax::{Cursor, SyntaxError};
 use crate::xml::{Fatal, scan};
 
 impl Reader<'_> {
@@ -30,11 +30,26 @@ impl Reader<'_> {
         }
         let found = self.stray_text();
         let advice = match found.as_bytes() {
+            [b'{', b'1', b':', ..] => "this looks like a SWIFT MT message",
             [b'{' | b'[', ..] => "this looks like JSON",
             [b'&', b'l', b't', b';', ..] => "the XML has been escaped once too often",
             [0xef, 0xbb, 0xbf, ..] | [0xc3, 0xaf, 0xc2, 0xbb, ..] => {
                 "this is a byte order mark left over: remove it"
             }
+            [b'U', b'N', b'A' | b'B', ..] => "this looks like EDIFACT",
+            [b'I', b'S', b'A', b'*' | b'|' | b'~', ..] => "this looks like ANSI X12",
+            [b'%', b'P', b'D', b'F', ..] => "this is a PDF",
+            // `<?xml` without and with a byte order mark, and gzip's and zip's first bytes.
+            _ if ["PD94", "77u/", "H4sI", "UEsD"].iter().any(|start| found.starts_with(start)) => {
+                "this looks like base64; pass --base64"
+            }
+            _ if found.starts_with("MIME-Version:")
+                || found.starts_with("Content-Type:")
+                || found.starts_with("--") =>
+            {
+                "this looks like a MIME message; save its XML part as a file"
+            }
+            _ if !self.has_tag_soon() => "this is not XML, for no tag follows",
             _ => "remove it; nothing may come before the XML declaration or, without one, the first tag",
         };
         let text = format!("found the text '{}' before the root element: {advice}", shown(&found));
@@ -49,10 +64,17 @@ impl Reader<'_> {
         }
         let found = self.stray_text();
         let text = format!(
-            "found '{}' after the end of the root element; a document has one root, with everything inside it",
+            "found '{}' after the end of the root element; a document has one root, with everything inside it \
+             (for a file of several documents, pass --joined)",
             shown(&found)
         );
         Err(self.fail(self.at, Message::fatal("xml.after-root", text).rule("XML [1] document").found(&found)))
+    }
+
+    fn has_tag_soon(&mut self) -> bool {
+        const SOON: usize = 4096;
+        self.need(SOON);
+        self.rest().bytes().take(SOON).any(|byte| byte == b'<')
     }
 
     /// The start of the text here, for quoting.
@@ -65,18 +87,18 @@ impl Reader<'_> {
     /// Returns whether the declaration says `standalone="yes"`.
     fn declaration(&mut self) -> Result<bool, Fatal> {
         loop {
-            let snag = match declaration::parse(self.rest()) {
+            let error = match declaration::parse(self.rest()) {
                 Ok(declaration) => {
-                    let standalone = declaration.standalone;
-                    self.at += declaration.end;
+                    let Declaration { standalone, is_version_1_1, end, .. } = declaration;
+                    (self.at, self.is_version_1_1) = (self.at + end, is_version_1_1);
                     return Ok(standalone);
                 }
-                Err(snag) => snag,
+                Err(error) => error,
             };
-            if !(snag.is_near(self.end) && self.widen("the XML declaration")?) {
+            if !(error.is_near(self.end) && self.widen("the XML declaration")?) {
                 let fatal =
-                    snag.message("xml.declaration", "XML [23] XMLDecl", "the XML declaration", self.rest());
-                return Err(self.fail(snag.at, fatal));
+                    error.message("xml.declaration", "XML [23] XMLDecl", "the XML declaration", self.rest());
+                return Err(self.fail(error.at, fatal));
             }
         }
     }
@@ -90,13 +112,15 @@ impl Reader<'_> {
                         let length = cursor.at;
                         self.check_tag_size(length, "the DOCTYPE")?;
                         self.dtd = dtd;
+                        self.dtd.external =
+                            self.find_dtd.zip(self.dtd.external_id.as_ref()).and_then(|(find, id)| find(id));
                         self.place_warnings(self.at);
                         self.at += length;
                         return Ok(());
                     }
                     Err(failure) => failure,
                 };
-            let may_mend = matches!(failure, Failure::Syntax(snag) if snag.is_near(self.end - self.at));
+            let may_mend = matches!(failure, Failure::Syntax(error) if error.is_near(self.end - self.at));
             if !(may_mend && self.widen("the DOCTYPE")?) {
                 let (at, fatal) = failure.explain(self.rest());
                 return Err(self.fail(self.at + at, fatal));
@@ -133,9 +157,11 @@ impl Reader<'_> {
                 Ok(())
             }
             [b'<', b'!', ..] => {
-                let snag = Snag::new(self.at + 2, "a comment's '<!--', or '<![CDATA['");
-                Err(self
-                    .fail(snag.at, snag.message("xml.tag", "XML [43] content", "markup", &self.window.text)))
+                let error = SyntaxError::new(self.at + 2, "a comment's '<!--', or '<![CDATA['");
+                Err(self.fail(
+                    error.at,
+                    error.message("xml.tag", "XML [43] content", "markup", &self.window.text),
+                ))
             }
             [b'<'] => Err(self.cut_short("a tag")),
             _ => Ok(()),
@@ -180,14 +206,18 @@ impl Reader<'_> {
         let (target, after) = self.rest()[2..].split_at(length);
         if target.eq_ignore_ascii_case("xml") {
             let text = "an XML declaration must be the very first thing in the file, in lower case and with its \
-                        version: remove the white space or text before it, or split documents that were joined";
+                        version: remove the white space or text before it, or pass --joined if documents were joined";
             return Err(self.fail(self.at, Message::fatal("xml.declaration", text).rule("XML [17] PITarget")));
         }
         if !is_ncname(target) || !(after.starts_with("?>") || after.bytes().next().is_none_or(is_space)) {
             let at = self.at + 2 + if is_ncname(target) { length } else { target.find(':').unwrap_or(0) };
-            let snag = Snag::new(at, "a name without a colon, then white space or '?>'");
-            let fatal =
-                snag.message("xml.instruction", "XML [16] PI", "a processing instruction", &self.window.text);
+            let error = SyntaxError::new(at, "a name without a colon, then white space or '?>'");
+            let fatal = error.message(
+                "xml.instruction",
+                "XML [16] PI",
+                "a processing instruction",
+                &self.window.text,
+            );
             return Err(self.fail(at, fatal));
         }
         let target = if self.recording.is_some() { target.to_owned() } else { String::new() };

@@ -1,15 +1,15 @@
 //! The streaming reader: its state, and what it tells of the current event.
 //!
 //! `content` finds the next event, with `tags`, `attributes`, `text` and `markup` for the parts.
-//! `predict` and `roster` are the short cuts for a caller who knows what comes next.
+//! `predict` and `expected` are the short cuts for a caller who knows what comes next.
 
 mod attributes;
 mod content;
+mod expected;
 mod markup;
 mod predict;
 mod recording;
 mod refill;
-mod roster;
 mod tags;
 mod text;
 
@@ -17,21 +17,22 @@ use std::cell::RefCell;
 use std::mem;
 use std::ops::Range;
 use std::rc::Rc;
+use std::sync::Arc;
 
 pub use attributes::Attribute;
+pub use expected::ExpectedAttributes;
 pub use predict::{Ahead, Tag};
-pub use roster::Roster;
 
 use super::dom::Dom;
-use super::dtd::Dtd;
+use super::dtd::{Dtd, ExternalDtd, ExternalId};
 use super::input::Window;
 use super::namespaces::{Binding, BindingId, Namespaces};
 use super::scan::Name;
-use super::{Fatal, Input};
+use super::{Fatal, Input, version};
 use crate::limits::Limits;
 use crate::message::{Message, Position};
 use attributes::Written;
-use roster::Enrolled;
+use expected::Matched;
 
 /// What the reader has just read. Its methods tell the details.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,23 +89,27 @@ pub struct Reader<'a> {
     event: usize,
     open: Vec<Open>,
     attributes: Vec<Written>,
-    enrolled: Enrolled,
+    matched: Matched,
     text: Range<usize>,
     namespaces: Namespaces,
     dtd: Dtd,
     expansions: Vec<Expansion>,
     /// How many open elements an end tag here must leave alone: those outside the current entity.
     floor: usize,
+    is_version_1_1: bool,
     limits: Limits,
     recording: Option<Box<Dom>>,
+    find_dtd: Option<FindDtd<'a>>,
 }
+
+type FindDtd<'a> = &'a dyn Fn(&ExternalId) -> Option<Arc<ExternalDtd>>;
 
 /// What a finished reader leaves to the next one on its thread, so that a document allocates nothing.
 struct Spare {
     window: String,
     open: Vec<Open>,
     attributes: Vec<Written>,
-    enrolled: Enrolled,
+    matched: Matched,
     namespaces: Namespaces,
 }
 
@@ -118,7 +123,7 @@ impl<'a> Reader<'a> {
             window: String::new(),
             open: Vec::new(),
             attributes: Vec::new(),
-            enrolled: Enrolled::default(),
+            matched: Matched::default(),
             namespaces: Namespaces::new(),
         });
         Reader {
@@ -129,15 +134,28 @@ impl<'a> Reader<'a> {
             event: 0,
             open: spare.open,
             attributes: spare.attributes,
-            enrolled: spare.enrolled,
+            matched: spare.matched,
             text: 0..0,
             namespaces: spare.namespaces,
             dtd: Dtd::default(),
             expansions: Vec::new(),
             floor: 0,
+            is_version_1_1: false,
             limits: *limits,
+            find_dtd: None,
             recording: None,
         }
+    }
+
+    /// Before anything is read: takes entities from the DTD that `find` gives for the document's DOCTYPE.
+    pub fn read_dtds_with(&mut self, find: FindDtd<'a>) -> &mut Self {
+        self.find_dtd = Some(find);
+        self
+    }
+
+    /// Before anything is read: counts lines and columns as in a file that has the document at `start`.
+    pub fn start_at(&mut self, start: Position) {
+        self.window.start_at(start);
     }
 
     pub fn limits(&self) -> &Limits {
@@ -293,6 +311,11 @@ impl<'a> Reader<'a> {
         // Running into the end of the text is only a symptom if a wrong byte cut it short.
         let cause = if at == self.window.document.end { self.window.fault() } else { None };
         let mut fatal = cause.map_or_else(|| fatal.into(), Box::new);
+        if self.is_version_1_1
+            && let Some(instead) = version::instead_of(&fatal, self.window.text.get(at..).unwrap_or_default())
+        {
+            *fatal = instead;
+        }
         fatal.position = Some(self.position_of(at));
         if !self.open.is_empty() {
             fatal.path = Some((0..self.depth()).flat_map(|level| ["/", self.name_at(level)]).collect());
@@ -313,7 +336,7 @@ impl Drop for Reader<'_> {
             window: mem::take(&mut self.window.text),
             open: mem::take(&mut self.open),
             attributes: mem::take(&mut self.attributes),
-            enrolled: mem::take(&mut self.enrolled),
+            matched: mem::take(&mut self.matched),
             namespaces: self.namespaces.take(),
         };
         // At the end of a thread there is no next reader.

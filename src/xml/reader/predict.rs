@@ -6,7 +6,7 @@
 
 use wide::u8x32;
 
-use super::{Due, Reader, Roster};
+use super::{Due, ExpectedAttributes, Reader};
 use crate::xml::Fatal;
 use crate::xml::namespaces::BindingId;
 use crate::xml::scan::{self, BLOCK, Name};
@@ -94,11 +94,15 @@ impl Reader<'_> {
     /// Reads the start tag that [`Self::sees`]. Returns false if the tag itself gives its prefix
     /// another meaning, so that it is not the predicted element after all.
     #[inline(always)]
-    pub fn take<'r>(&mut self, tag: &Tag, roster: impl FnOnce() -> &'r Roster) -> Result<bool, Fatal> {
+    pub fn take<'r>(
+        &mut self,
+        tag: &Tag,
+        expected: impl FnOnce() -> &'r ExpectedAttributes,
+    ) -> Result<bool, Fatal> {
         self.event = self.at;
         self.named_start_tag(
             Name { start: self.at + 1, length: tag.length.into(), local: tag.local.into() },
-            || Some(roster()),
+            || Some(expected()),
         )?;
         Ok(self.holds(tag))
     }

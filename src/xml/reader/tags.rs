@@ -1,11 +1,11 @@
 //! `[40] STag`, `[42] ETag` and `[44] EmptyElemTag`.
 
-use super::{Due, Open, Reader, Roster};
+use super::{Due, ExpectedAttributes, Open, Reader};
 use crate::message::{Message, shown};
 use crate::xml::Fatal;
 use crate::xml::chars::name_chars;
 use crate::xml::scan::{self, Name};
-use crate::xml::snag::Snag;
+use crate::xml::syntax::SyntaxError;
 
 impl Reader<'_> {
     /// Reads the start tag whose `<` comes next.
@@ -22,7 +22,7 @@ impl Reader<'_> {
     pub(super) fn named_start_tag<'r>(
         &mut self,
         name: Name,
-        roster: impl FnOnce() -> Option<&'r Roster>,
+        expected: impl FnOnce() -> Option<&'r ExpectedAttributes>,
     ) -> Result<(), Fatal> {
         self.attributes.clear();
         if self.bytes()[name.end()] == b'>' && self.dtd.attribute_lists.is_empty() {
@@ -30,7 +30,7 @@ impl Reader<'_> {
             self.at = name.end() + 1;
             return self.record_start();
         }
-        self.start_tag_with_attributes(name, roster())
+        self.start_tag_with_attributes(name, expected())
     }
 
     #[inline(always)]
@@ -42,12 +42,16 @@ impl Reader<'_> {
     }
 
     #[inline(never)]
-    fn start_tag_with_attributes(&mut self, name: Name, roster: Option<&Roster>) -> Result<(), Fatal> {
-        self.enrolled.places.clear();
-        let at = roster.map_or(name.end(), |roster| self.take_enrolled(name.end(), roster));
+    fn start_tag_with_attributes(
+        &mut self,
+        name: Name,
+        expected: Option<&ExpectedAttributes>,
+    ) -> Result<(), Fatal> {
+        self.matched.places.clear();
+        let at = expected.map_or(name.end(), |expected| self.take_expected(name.end(), expected));
         let listed = match self.list_attributes(at) {
             Ok(listed) => listed,
-            Err(snag) => return self.retry_start_tag(snag),
+            Err(error) => return self.retry_start_tag(error),
         };
         self.enter(name)?;
         self.check_tag_size(listed.end - self.at, "a tag")?;
@@ -62,16 +66,16 @@ impl Reader<'_> {
     #[cold]
     fn nameless_start_tag(&mut self) -> Result<(), Fatal> {
         let expected = "an element's name; a '<' in text is written as &lt;";
-        self.retry_start_tag(Snag::name(&self.window.text, self.at + 1, expected))
+        self.retry_start_tag(SyntaxError::name(&self.window.text, self.at + 1, expected))
     }
 
-    /// The window may have ended inside the tag. If not, the snag is a fault.
+    /// The window may have ended inside the tag. If not, the error is a fault.
     #[cold]
-    fn retry_start_tag(&mut self, snag: Snag) -> Result<(), Fatal> {
+    fn retry_start_tag(&mut self, error: SyntaxError) -> Result<(), Fatal> {
         self.check_attribute_count()?;
         let (start, length) = (self.at, name_chars(&self.rest()[1..]));
         self.check_name_size(length)?;
-        let may_mend = snag.is_near(self.end) || self.at + 1 + length == self.end;
+        let may_mend = error.is_near(self.end) || self.at + 1 + length == self.end;
         if may_mend && self.complete_tag()? {
             return self.start_tag();
         }
@@ -79,14 +83,14 @@ impl Reader<'_> {
             "" => "a tag".to_owned(),
             name => format!("the start tag <{}>", shown(name)),
         };
-        Err(self.tag_fault(Snag { at: snag.at - start + self.at, ..snag }, "XML [40] STag", &part))
+        Err(self.tag_fault(SyntaxError { at: error.at - start + self.at, ..error }, "XML [40] STag", &part))
     }
 
-    fn tag_fault(&self, snag: Snag, rule: &'static str, part: &str) -> Fatal {
-        if snag.at >= self.end {
+    fn tag_fault(&self, error: SyntaxError, rule: &'static str, part: &str) -> Fatal {
+        if error.at >= self.end {
             return self.cut_short(part);
         }
-        self.fail(snag.at, snag.message("xml.tag", rule, part, &self.window.text))
+        self.fail(error.at, error.message("xml.tag", rule, part, &self.window.text))
     }
 
     #[inline]
@@ -136,8 +140,12 @@ impl Reader<'_> {
         let name = &name[..name_chars(name)];
         let close = scan::space_end(self.bytes(), start + name.len());
         if name.is_empty() || self.bytes()[close] != b'>' {
-            let snag = if name.is_empty() { Snag::new(start, "a name") } else { Snag::new(close, "'>'") };
-            return Err(self.tag_fault(snag, "XML [42] ETag", "an end tag"));
+            let error = if name.is_empty() {
+                SyntaxError::new(start, "a name")
+            } else {
+                SyntaxError::new(close, "'>'")
+            };
+            return Err(self.tag_fault(error, "XML [42] ETag", "an end tag"));
         }
         if self.open.len() == self.floor {
             let text = format!("an entity's text ends {}, which it did not start", self.open_element());

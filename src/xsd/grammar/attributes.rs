@@ -7,7 +7,7 @@ use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
 use crate::datatype::SimpleType;
-use crate::xml::Roster;
+use crate::xml::ExpectedAttributes;
 use crate::xml::chars::{same_name, sketch};
 use crate::xsd::schema::{Attribute, Schema, TypeId};
 
@@ -25,7 +25,7 @@ pub struct AttributeRule {
 pub struct AttributeTable {
     pub rules: Vec<AttributeRule>,
     /// The rules' names, for the reader.
-    pub roster: Roster,
+    pub expected: ExpectedAttributes,
     pub required: usize,
     pub has_defaults: bool,
     /// Whether an absent attribute's default value bears on validity: it holds IDs, names an entity or is inherited.
@@ -61,7 +61,9 @@ impl AttributeTable {
             by_sketch[sketch(rule.local.as_bytes())] = index as u16;
         }
         AttributeTable {
-            roster: Roster::new(rules.iter().map(|rule| rule.namespace.is_empty().then_some(&*rule.local))),
+            expected: ExpectedAttributes::new(
+                rules.iter().map(|rule| rule.namespace.is_empty().then_some(&*rule.local)),
+            ),
             required: rules.iter().filter(|rule| rule.is_required).count(),
             has_defaults: rules.iter().any(|rule| rule.declaration.value.is_some()),
             has_active_defaults: rules.iter().any(|rule| {

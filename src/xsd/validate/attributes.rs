@@ -32,9 +32,9 @@ impl<'g> Pass<'g, '_, '_> {
                 pass.check_attribute(reader, index, &rule.declaration);
             }
         };
-        let enrolled = reader.enrolled_attributes(&table.roster);
-        let rest = enrolled.len()..reader.attribute_count();
-        for (index, (place, value)) in enrolled.enumerate() {
+        let matched = reader.matched_attributes(&table.expected);
+        let rest = matched.len()..reader.attribute_count();
+        for (index, (place, value)) in matched.enumerate() {
             check(self, index, &table.rules[place], value);
         }
         for index in rest {

@@ -34,7 +34,7 @@ impl Pass<'_, '_, '_> {
         let Some(parent) = work.frames.last_mut() else { return Ok(()) };
         let child = match work.automata.foresee(parent.cursor.state, reader) {
             Some(known) => {
-                let holds = reader.take(&known.tag, || &grammar.attributes(known.step.child.ty).roster)?;
+                let holds = reader.take(&known.tag, || &grammar.attributes(known.step.child.ty).expected)?;
                 match known.step.from(parent.cursor.register) {
                     Some(cursor) if holds => {
                         parent.cursor = cursor;

@@ -1,8 +1,6 @@
 //! One schema file, parsed.
 
 use std::cell::OnceCell;
-use std::fs::File;
-use std::io::Seek;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
@@ -12,6 +10,7 @@ use crate::datatype::Version;
 use crate::limits::Limits;
 use crate::message::{Message, Position, visible};
 use crate::resolve::XSD_NAMESPACE;
+use crate::resolve::embedded::{self, SchemaFile};
 use crate::xml::{Input, Node, NodeId, Reader, Tree};
 use crate::xsd::schema::{Derivations, FileId, Names, NamespaceId};
 
@@ -100,10 +99,10 @@ pub(super) fn read(path: &Path, name: &str, limits: &Limits) -> Result<Tree, Box
             format!("cannot read the schema {}: {error}", visible(name)),
         ))
     };
-    let mut file = File::open(path).map_err(unreadable)?;
+    let mut file = embedded::open(path, limits).map_err(unreadable)?;
     match parse(Input::Bytes(&mut file), limits) {
         Ok(tree) if is_schema(tree.root().namespace(), tree.root().local()) => Ok(tree),
-        Err(fault) if starts_as_schema(&mut file, limits) => Err(Box::new(malformed(*fault).in_file(name))),
+        Err(fault) if starts_as_schema(&mut *file, limits) => Err(Box::new(malformed(*fault).in_file(name))),
         // Whoever named this file may have no right to see it, so the message tells nothing of its content.
         _ => {
             let text = format!(
@@ -119,9 +118,9 @@ fn is_schema(namespace: &str, local: &str) -> bool {
     namespace == XSD_NAMESPACE && local == "schema"
 }
 
-fn starts_as_schema(file: &mut File, limits: &Limits) -> bool {
+fn starts_as_schema(mut file: &mut dyn SchemaFile, limits: &Limits) -> bool {
     file.rewind().is_ok() && {
-        let mut reader = Reader::new(Input::Bytes(file), limits);
+        let mut reader = Reader::new(Input::Bytes(&mut file), limits);
         reader.next().is_ok() && is_schema(reader.namespace(), reader.local())
     }
 }

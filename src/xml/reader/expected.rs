@@ -1,6 +1,6 @@
 //! The short cut for a caller who knows which attributes a tag can have.
 //!
-//! It takes the attributes at the start of a tag that are on the roster and plainly written. It finds no
+//! It takes the attributes at the start of a tag that are expected and plainly written. It finds no
 //! fault: from the first that it does not take, the plain way goes on.
 
 use wide::u8x32;
@@ -13,7 +13,7 @@ use crate::xml::scan::{self, BLOCK, Name};
 const MOST_NAMES: usize = u64::BITS as usize;
 
 /// Unprefixed names, each with its place in the caller's list.
-pub struct Roster(Vec<Entry>);
+pub struct ExpectedAttributes(Vec<Entry>);
 
 struct Entry {
     /// A space, the name and a `=`.
@@ -24,9 +24,9 @@ struct Entry {
     length: u8,
 }
 
-impl Roster {
+impl ExpectedAttributes {
     /// `None` keeps a place empty. Names that are long, or late in the list, are left out.
-    pub fn new<'n>(names: impl Iterator<Item = Option<&'n str>>) -> Roster {
+    pub fn new<'n>(names: impl Iterator<Item = Option<&'n str>>) -> ExpectedAttributes {
         let entry = |(place, name): (usize, Option<&str>)| {
             let name = name.filter(|&name| name.len() + 2 < BLOCK && is_ncname(name) && name != "xmlns")?;
             let (mut bytes, length) = ([0; BLOCK], name.len());
@@ -34,10 +34,10 @@ impl Roster {
             let mask = (1 << (length + 2)) - 1;
             Some(Entry { bytes: u8x32::from_array(bytes), mask, place: place as u8, length: length as u8 })
         };
-        Roster(names.take(MOST_NAMES).enumerate().filter_map(entry).collect())
+        ExpectedAttributes(names.take(MOST_NAMES).enumerate().filter_map(entry).collect())
     }
 
-    /// Attributes mostly come in the roster's order, so the search starts at `likely`.
+    /// Attributes mostly come in the list's order, so the search starts at `likely`.
     #[inline(always)]
     fn find(&self, block: u8x32, likely: usize) -> Option<usize> {
         let is_it = |entry: &Entry| block.simd_eq(entry.bytes).to_bitmask() & entry.mask == entry.mask;
@@ -46,36 +46,39 @@ impl Roster {
     }
 }
 
-/// What the current start tag has from a roster.
+/// What the current start tag has from a list.
 #[derive(Default)]
-pub(super) struct Enrolled {
-    /// The roster's address.
-    roster: usize,
+pub(super) struct Matched {
+    /// The list's address.
+    expected: usize,
     /// The place of each of the tag's first attributes.
     pub places: Vec<u8>,
 }
 
 impl Reader<'_> {
-    /// The places and the values of the current `Start`'s first attributes, if it was read with this very roster.
+    /// The places and the values of the current `Start`'s first attributes, if it was read with this very list.
     #[inline(always)]
-    pub fn enrolled_attributes(&self, roster: &Roster) -> impl ExactSizeIterator<Item = (usize, &str)> {
-        let is_same = self.enrolled.roster == std::ptr::from_ref(roster).addr();
+    pub fn matched_attributes(
+        &self,
+        expected: &ExpectedAttributes,
+    ) -> impl ExactSizeIterator<Item = (usize, &str)> {
+        let is_same = self.matched.expected == std::ptr::from_ref(expected).addr();
         let (places, text) =
-            (if is_same { &self.enrolled.places[..] } else { &[] }, self.window.text.as_str());
+            (if is_same { &self.matched.places[..] } else { &[] }, self.window.text.as_str());
         places.iter().zip(&self.attributes).map(move |(&place, it)| (place.into(), &text[it.value.clone()]))
     }
 
     /// Takes attributes from `at` on, and returns where it stopped.
     #[inline(always)]
-    pub(super) fn take_enrolled(&mut self, mut at: usize, roster: &Roster) -> usize {
+    pub(super) fn take_expected(&mut self, mut at: usize, expected: &ExpectedAttributes) -> usize {
         if self.limits.max_attributes < MOST_NAMES || self.limits.max_name_size < BLOCK {
             return at;
         }
-        self.enrolled.roster = std::ptr::from_ref(roster).addr();
+        self.matched.expected = std::ptr::from_ref(expected).addr();
         let (bytes, mut likely, mut seen) = (self.window.text.as_bytes(), 0, 0u64);
         while bytes[at] == b' ' {
-            let Some(index) = roster.find(scan::block(bytes, at), likely) else { break };
-            let Entry { place, length, .. } = roster.0[index];
+            let Some(index) = expected.find(scan::block(bytes, at), likely) else { break };
+            let Entry { place, length, .. } = expected.0[index];
             let name = Name { start: at + 1, length: length.into(), local: 0 };
             let (quote, start) = (bytes[name.end() + 1], name.end() + 2);
             let end = match quote {
@@ -87,7 +90,7 @@ impl Reader<'_> {
                 break;
             }
             self.attributes.push(Written { name, value: start..end, is_raw: false, binding: 0 });
-            self.enrolled.places.push(place);
+            self.matched.places.push(place);
             (at, likely, seen) = (end + 1, index + 1, seen | 1 << index);
         }
         at

@@ -6,21 +6,21 @@ use crate::message::{Message, shown};
 /// Where a parse stopped. It may only mean that the window ended there, so it costs nothing to
 /// make, and becomes a message once no more text can mend it.
 #[derive(Clone, Copy, Debug)]
-pub struct Snag {
+pub struct SyntaxError {
     pub at: usize,
     pub expected: &'static str,
 }
 
-impl Snag {
-    /// No parser looks further than this past the place of its snag.
+impl SyntaxError {
+    /// No parser looks further than this past the place of its error.
     const LOOKAHEAD: usize = 16;
 
     #[cold]
     pub fn new(at: usize, expected: &'static str) -> Self {
-        Snag { at, expected }
+        SyntaxError { at, expected }
     }
 
-    /// The snag of a name at `at` that is missing or no qualified name. It is at the first
+    /// The error of a name at `at` that is missing or no qualified name. It is at the first
     /// fault, since the window may end before a later one.
     #[cold]
     pub fn name(text: &str, at: usize, expected: &'static str) -> Self {
@@ -35,9 +35,9 @@ impl Snag {
         };
         match colon {
             Some(colon) => {
-                Snag::new(at + colon, "a name with at most one colon, between a prefix and a letter")
+                SyntaxError::new(at + colon, "a name with at most one colon, between a prefix and a letter")
             }
-            None => Snag::new(at, expected),
+            None => SyntaxError::new(at, expected),
         }
     }
 
@@ -45,7 +45,7 @@ impl Snag {
         self.at + Self::LOOKAHEAD >= end
     }
 
-    /// The message for a snag in `part` of `text`.
+    /// The message for an error in `part` of `text`.
     pub fn message(self, id: &'static str, rule: &'static str, part: &str, text: &str) -> Message {
         let found = match text[self.at..].chars().next().filter(|&c| c != '\0') {
             Some(c) => format!("'{}'", shown(c.encode_utf8(&mut [0; 4]))),
@@ -69,8 +69,8 @@ impl<'t> Cursor<'t> {
         &self.text[self.at..]
     }
 
-    pub fn snag(&self, expected: &'static str) -> Snag {
-        Snag::new(self.at, expected)
+    pub fn error(&self, expected: &'static str) -> SyntaxError {
+        SyntaxError::new(self.at, expected)
     }
 
     pub fn eat(&mut self, literal: &str) -> bool {
@@ -79,8 +79,8 @@ impl<'t> Cursor<'t> {
         found
     }
 
-    pub fn expect(&mut self, literal: &str, expected: &'static str) -> Result<(), Snag> {
-        if self.eat(literal) { Ok(()) } else { Err(self.snag(expected)) }
+    pub fn expect(&mut self, literal: &str, expected: &'static str) -> Result<(), SyntaxError> {
+        if self.eat(literal) { Ok(()) } else { Err(self.error(expected)) }
     }
 
     pub fn skip_space(&mut self) -> bool {
@@ -89,25 +89,25 @@ impl<'t> Cursor<'t> {
         length > 0
     }
 
-    pub fn space(&mut self) -> Result<(), Snag> {
-        if self.skip_space() { Ok(()) } else { Err(self.snag("white space")) }
+    pub fn space(&mut self) -> Result<(), SyntaxError> {
+        if self.skip_space() { Ok(()) } else { Err(self.error("white space")) }
     }
 
     /// The text up to `end`, which is passed too.
-    pub fn until(&mut self, end: &str, expected: &'static str) -> Result<&'t str, Snag> {
+    pub fn until(&mut self, end: &str, expected: &'static str) -> Result<&'t str, SyntaxError> {
         let rest = self.rest();
-        let length = rest.find(end).ok_or(Snag::new(self.text.len(), expected))?;
+        let length = rest.find(end).ok_or(SyntaxError::new(self.text.len(), expected))?;
         self.at += length + end.len();
         Ok(&rest[..length])
     }
 
     /// The text between a pair of quotes.
-    pub fn quoted(&mut self) -> Result<&'t str, Snag> {
+    pub fn quoted(&mut self) -> Result<&'t str, SyntaxError> {
         let rest = self.rest();
         let quote = rest.bytes().next().filter(|byte| matches!(byte, b'"' | b'\''));
-        let quote = quote.ok_or(self.snag("a value in quotes"))?;
+        let quote = quote.ok_or(self.error("a value in quotes"))?;
         let length = rest[1..].bytes().position(|byte| byte == quote);
-        let length = length.ok_or(Snag::new(self.text.len(), "the closing quote"))?;
+        let length = length.ok_or(SyntaxError::new(self.text.len(), "the closing quote"))?;
         self.at += length + 2;
         Ok(&rest[1..=length])
     }
