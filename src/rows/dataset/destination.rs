@@ -6,6 +6,7 @@ use arrow_schema::{DataType, Schema, SchemaRef};
 
 use super::{Column, Configuration, DatasetOptions, Descriptor, Result, fault};
 use crate::rows::IfExists;
+use crate::rows::reject::{DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME};
 use crate::rows::table::widening::lossless;
 
 #[derive(Clone)]
@@ -74,7 +75,12 @@ impl Destination {
         if next.columns.len() == columns.len() && next.columns.iter().zip(schema.fields()).all(is_same) {
             return Ok(next);
         }
-        if !self.takes_rejects {
+        // A row that names its document's file has these columns only once it has been mended.
+        let is_own = |name: &str| ![DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME].contains(&name);
+        let had: Vec<_> = next.columns.iter().filter(|it| is_own(&it.name)).collect();
+        let new: Vec<_> = schema.fields().iter().filter(|it| is_own(it.name())).collect();
+        let are_own_same = had.len() == new.len() && had.into_iter().zip(new).all(is_same);
+        if !self.takes_rejects && !are_own_same {
             let list = |columns: &[Column]| {
                 columns.iter().map(|it| format!("{} ({})", it.name, it.ty)).collect::<Vec<_>>().join(", ")
             };

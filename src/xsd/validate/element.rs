@@ -7,7 +7,7 @@ use super::labels::Label;
 use super::report::Site;
 use super::{Pass, Stop, wording};
 use crate::limits;
-use crate::message::{Message, near_miss, shown};
+use crate::message::{Id, Message, near_miss, shown};
 use crate::xml::Reader;
 use crate::xml::chars::{is_ncname, is_space};
 use crate::xsd::schema::{Derivations, NameId, TypeId, XSI_NAMESPACE};
@@ -254,7 +254,7 @@ impl Pass<'_, '_, '_> {
                     schema.describe_type(ty),
                     schema.describe_type(local)
                 );
-                let message = Message::error("xsd.unexpected-element", text).rule("cvc-complex-type.5");
+                let message = Message::error(Id::UnexpectedElement.as_str(), text).rule("cvc-complex-type.5");
                 pass.declared_at(message.found(reader.name()))
             });
         }

@@ -5,7 +5,7 @@ use super::keys::Keys;
 use super::report::{Site, Spot};
 use super::value::Value;
 use crate::datatype::IdRole;
-use crate::message::{Message, shown};
+use crate::message::{Id, Message, shown};
 use crate::xml::Reader;
 
 #[derive(Default)]
@@ -36,7 +36,9 @@ impl Pass<'_, '_, '_> {
                             "the ID '{}' is already used on line {first}; each must be unique",
                             shown(id)
                         );
-                        pass.declared_at(Message::error("xsd.duplicate-id", text).rule("cvc-id.2").found(id))
+                        pass.declared_at(
+                            Message::error(Id::DuplicateId.as_str(), text).rule("cvc-id.2").found(id),
+                        )
                     });
                 }
             }
@@ -75,7 +77,7 @@ impl Pass<'_, '_, '_> {
                     let id = String::from_utf8_lossy(&value);
                     let text =
                         format!("'{}' refers to an ID that no element of the document has", shown(&id));
-                    let message = Message::error("xsd.idref", text).rule("cvc-id.1").found(&id);
+                    let message = Message::error(Id::IdRef.as_str(), text).rule("cvc-id.1").found(&id);
                     message.expected("the ID of an element in the document")
                 });
             }

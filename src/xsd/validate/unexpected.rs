@@ -7,7 +7,7 @@ use super::recovery::{Fault, Seen};
 use super::report::{Rank, Spot};
 use super::runs::Run;
 use super::{Pass, wording};
-use crate::message::{Message, shown};
+use crate::message::{Id, Message, shown};
 use crate::xml::Reader;
 use crate::xsd::grammar::{NodeId, Progress};
 use crate::xsd::schema::{ElementId, NameId, Term, TypeId};
@@ -166,7 +166,7 @@ impl Pass<'_, '_, '_> {
                 let wanted = schema.names.uri(schema.names.namespace(meant));
                 expected = format!("{local} in {}", wording::namespace(wanted));
                 (
-                    "xsd.namespace",
+                    Id::Namespace.as_str(),
                     format!(
                         "the element {}",
                         wording::wrong_namespace(&child.name, &child.namespace, wanted)
@@ -176,7 +176,7 @@ impl Pass<'_, '_, '_> {
             (Some(meant), _) => {
                 expected = wording::spelling(schema, reader, meant, false);
                 (
-                    "xsd.unexpected-element",
+                    Id::UnexpectedElement.as_str(),
                     format!("{parent} cannot have the element {name}; did you mean {expected}?"),
                 )
             }
@@ -186,7 +186,7 @@ impl Pass<'_, '_, '_> {
                 let text = format!(
                     "the element {name} is out of order: it is on line {line}, but belongs here, before {next}"
                 );
-                ("xsd.unexpected-element", text)
+                (Id::UnexpectedElement.as_str(), text)
             }
             _ if (1..=MOST_WRAPPERS).contains(&run.wrappers.len()) => {
                 let spelled =
@@ -194,20 +194,21 @@ impl Pass<'_, '_, '_> {
                 expected = wording::one_of(&run.wrappers.iter().map(spelled).collect::<Vec<_>>(), "");
                 let text =
                     format!("{parent} cannot have {subject} directly; expected {expected} around {them}");
-                ("xsd.unexpected-element", text)
+                (Id::UnexpectedElement.as_str(), text)
             }
             (None, Some(leaf)) => {
                 let why = self.misplacement(reader, ty, leaf, unexpected);
-                ("xsd.unexpected-element", format!("{subject} {why}; expected {expected}"))
+                (Id::UnexpectedElement.as_str(), format!("{subject} {why}; expected {expected}"))
             }
             (None, None) if self.grammar.attributes(ty).find("", local).is_some() => {
                 expected = format!("the attribute {}", shown(local));
                 let text = format!("{parent} cannot have the element {name}; write it as {expected}");
-                ("xsd.unexpected-element", text)
+                (Id::UnexpectedElement.as_str(), text)
             }
-            (None, None) => {
-                ("xsd.unexpected-element", format!("{parent} cannot have {subject}; expected {expected}"))
-            }
+            (None, None) => (
+                Id::UnexpectedElement.as_str(),
+                format!("{parent} cannot have {subject}; expected {expected}"),
+            ),
         };
         let message =
             Message::error(id, text).rule("cvc-complex-type.2.4").found(&child.name).expected(expected);

@@ -7,7 +7,7 @@ use super::automaton::leaves;
 use super::child::Declared;
 use super::labels::{Label, Labels};
 use super::{Pass, Stop, wording};
-use crate::message::{Message, shown};
+use crate::message::{Id, Message, shown};
 use crate::xml::{Attribute, Reader};
 
 /// A name that a lax or strict wildcard has matched, and that has no declaration.
@@ -97,7 +97,8 @@ impl Pass<'_, '_, '_> {
                     shown(reader.name()),
                     wording::namespace(reader.namespace())
                 );
-                let message = Message::error("xsd.undeclared-element", text).rule("cvc-complex-type.2.4.c");
+                let message =
+                    Message::error(Id::UndeclaredElement.as_str(), text).rule("cvc-complex-type.2.4.c");
                 message.found(reader.name()).expected(expected)
             }
             _ => wording::undeclared_element(self.grammar, reader),

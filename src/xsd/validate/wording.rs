@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::message::{Message, near_miss, shown};
+use crate::message::{Id, Message, near_miss, shown};
 use crate::xml::{Reader, XML_NAMESPACE};
 use crate::xsd::grammar::{AttributeRule, Grammar};
 use crate::xsd::schema::{
@@ -178,7 +178,8 @@ pub fn undeclared_element(grammar: &Grammar, reader: &Reader<'_>) -> Message {
     if let Some(namesake) = globals().find(|element| schema.names.local(element.name) == local) {
         let wanted = uri_of(namesake.name);
         let text = format!("the {kind} {}", wrong_namespace(name, uri, wanted));
-        let message = Message::error("xsd.namespace", text).rule(rule).found(uri).expected(namespace(wanted));
+        let message =
+            Message::error(Id::Namespace.as_str(), text).rule(rule).found(uri).expected(namespace(wanted));
         return placed(schema, message, namesake.place);
     }
     let neighbours: Vec<_> =
@@ -195,5 +196,5 @@ pub fn undeclared_element(grammar: &Grammar, reader: &Reader<'_>) -> Message {
         shown(name),
         namespace(uri)
     );
-    Message::error("xsd.undeclared-element", text).rule(rule).found(name).expected(expected)
+    Message::error(Id::UndeclaredElement.as_str(), text).rule(rule).found(name).expected(expected)
 }

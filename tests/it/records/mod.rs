@@ -9,6 +9,8 @@ mod nothing_vanishes;
 mod replay;
 #[cfg(feature = "script")]
 mod replay_jobs;
+#[cfg(all(feature = "script", feature = "parquet"))]
+mod round_trip;
 mod splitting;
 mod stages;
 

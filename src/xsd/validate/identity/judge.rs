@@ -4,7 +4,7 @@ use std::mem;
 use std::rc::Rc;
 
 use super::{Identity, KeyRef, Scope, Target};
-use crate::message::{Message, shown};
+use crate::message::{Id, Message, shown};
 use crate::xml::Reader;
 use crate::xsd::schema::{ConstraintId, ConstraintKind, ElementId, IdentityConstraint, Schema};
 use crate::xsd::validate::keys::Keys;
@@ -103,7 +103,7 @@ impl Pass<'_, '_, '_> {
                 let is_key = constraint.kind == ConstraintKind::Key;
                 let rule =
                     if is_key { "cvc-identity-constraint.4.2.2" } else { "cvc-identity-constraint.4.1" };
-                let message = Message::error("xsd.duplicate-key", text).rule(rule).found(&found);
+                let message = Message::error(Id::DuplicateKey.as_str(), text).rule(rule).found(&found);
                 wording::placed(schema, message.expected("a value that is not used yet"), constraint.place)
             });
         }
@@ -186,7 +186,7 @@ fn dangling(
         field_names(keyref),
         title(schema, keyref)
     );
-    let message = Message::error("xsd.keyref", text)
+    let message = Message::error(Id::KeyRef.as_str(), text)
         .rule("cvc-identity-constraint.4.3")
         .found(found)
         .expected(expected);
