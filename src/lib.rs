@@ -75,6 +75,9 @@ pub mod resolve;
 #[doc(hidden)]
 pub mod xsd;
 
+#[doc(hidden)]
+pub mod schematron;
+
 pub mod engine;
 
 #[cfg(feature = "pipeline")]

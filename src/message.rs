@@ -10,6 +10,8 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Condition {
+    /// A rule's remark on something that is in order.
+    Info,
     /// Worth knowing; leaves the verdict alone.
     Warning,
     /// The document breaks its schema, or has none that loads.
@@ -96,6 +98,49 @@ pub struct Message {
     /// Where the schema says so, as `file:line`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub schema: Option<String>,
+    /// For the finding of a Schematron rule.
+    #[serde(flatten)]
+    pub assertion: Option<Box<Assertion>>,
+}
+
+/// The Schematron `assert` or `report` that a message comes from, with abstract parameters filled in.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Assertion {
+    pub test: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flag: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub role: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub diagnostics: Vec<Note>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub properties: Vec<Note>,
+    #[doc(hidden)]
+    #[serde(skip)]
+    pub provenance: Provenance,
+}
+
+/// A diagnostic or a property of an assertion, with its values filled in.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Note {
+    pub id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub language: Option<String>,
+    pub text: String,
+}
+
+/// What the run needs to know of a rule's finding. It is not saved with the message.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[doc(hidden)]
+pub struct Provenance {
+    pub is_report: bool,
+    pub pattern: Option<String>,
+    /// The rule's context, as it is written.
+    pub context: String,
+    /// An XPath of the node at fault that needs no prefixes.
+    pub location: String,
+    /// The depth of the outermost element that the rule may have looked at. The root is at 1.
+    pub outermost: usize,
 }
 
 impl Message {
@@ -115,6 +160,7 @@ impl Message {
             found: None,
             expected: None,
             schema: None,
+            assertion: None,
         }
     }
 
@@ -147,6 +193,28 @@ impl Message {
             "internal.panic",
             format!("xmlgate failed on this input, which is a bug to report: {cause}"),
         )
+    }
+
+    /// The text as people are shown it. After a rule's own words come its diagnostics in the first of
+    /// their languages, and the two sides of its comparison.
+    pub fn sentence(&self) -> Cow<'_, str> {
+        let Some(assertion) = &self.assertion else { return Cow::Borrowed(&self.text) };
+        let language = assertion.diagnostics.first().map(|first| &first.language);
+        let notes = assertion
+            .diagnostics
+            .iter()
+            .filter(|note| Some(&note.language) == language && !note.text.is_empty());
+        let sides = self
+            .found
+            .as_ref()
+            .zip(self.expected.as_ref())
+            .map(|(found, expected)| format!("found {found}, expected {expected}"));
+        let details: Vec<_> = notes.map(|note| &*note.text).chain(sides.as_deref()).collect();
+        if details.is_empty() {
+            Cow::Borrowed(&self.text)
+        } else {
+            format!("{} ({})", self.text, details.join("; ")).into()
+        }
     }
 
     #[doc(hidden)]
@@ -204,7 +272,7 @@ impl fmt::Display for Message {
         if let Some(path) = &self.path {
             write!(f, "{path}: ")?;
         }
-        write!(f, "{} [{}]", self.text, self.id)
+        write!(f, "{} [{}]", self.sentence(), self.id)
     }
 }
 

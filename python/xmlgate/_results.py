@@ -15,7 +15,7 @@ class Message:
     """One finding, with the fields of the command line's `--format json`. `str()` gives it as one line."""
 
     id: str
-    condition: Literal["fatal", "error", "warning"]
+    condition: Literal["fatal", "error", "warning", "info"]
     text: str
     level: Literal["fatal", "reject", "warning", "info", "trace"] | None = None
     file: str | None = None
@@ -26,6 +26,12 @@ class Message:
     found: str | None = None
     expected: str | None = None
     schema: str | None = None
+    test: str | None = None
+    """For the finding of a Schematron rule, its test. `flag`, `role`, `diagnostics` and `properties` go with it."""
+    flag: str | None = None
+    role: str | None = None
+    diagnostics: list[dict[str, str]] = field(default_factory=list, hash=False)
+    properties: list[dict[str, str]] = field(default_factory=list, hash=False)
     _shown: str = field(default="", repr=False, compare=False)
 
     def __str__(self) -> str:

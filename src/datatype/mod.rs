@@ -22,10 +22,10 @@ use std::sync::Arc;
 use facet::Facets;
 pub use facet::{Assertion, Facet, FacetKind, Fault};
 pub(crate) use facet::{WhiteSpace, trim};
-use primitive::Form;
-use shortcut::Shortcut;
 #[cfg(feature = "script")]
 pub(crate) use pattern::BLOCKS;
+use primitive::Form;
+use shortcut::Shortcut;
 pub use value::IdRole;
 
 /// A version of XML Schema. The two differ in their built-in types and in a few spellings, such as the year 0000.

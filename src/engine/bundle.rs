@@ -24,7 +24,12 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    pub(super) fn new(options: &ValidatorOptions, sources: &Arc<Sources>) -> io::Result<Bundle> {
+    /// `rule_files` are the canonical paths of all that the rules may read.
+    pub(super) fn new(
+        options: &ValidatorOptions,
+        sources: &Arc<Sources>,
+        rule_files: &[PathBuf],
+    ) -> io::Result<Bundle> {
         let resolver = Resolver::new(sources.clone(), Arc::default(), None);
         let named = options.schema.iter().map(|path| resolver.start_at(path, false).map(|found| found.path));
         let named = named.collect::<Result<Vec<_>, _>>().map_err(io::Error::other)?;
@@ -41,6 +46,7 @@ impl Bundle {
         let copied: BTreeSet<_> = packer.copies.values().cloned().collect();
         let reached = links.iter().map(|link| &link.target).filter(|it| !copied.contains(*it));
         packer.copies.extend(reached.map(|it| (it.clone(), it.clone())));
+        packer.copies.extend(rule_files.iter().map(|it| (it.clone(), it.clone())));
         packer.pack(options, sources, &named, links)
     }
 
@@ -132,6 +138,8 @@ impl Packer {
             bundle.files.insert(self.place(path), content);
         }
         bundle.options.schema = named.iter().map(|path| self.place(path)).collect();
+        let rule_set = |path: &PathBuf| path.canonicalize().map(|path| self.place(&path));
+        bundle.options.schematron = options.schematron.iter().map(rule_set).collect::<io::Result<_>>()?;
         bundle.options.schema_dir = schema_dir.map(|path| self.place(path));
         let catalogs: Vec<_> = sources.catalog.files.keys().collect();
         let name_of =

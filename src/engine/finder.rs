@@ -8,6 +8,7 @@ use super::cache::{Cache, Key, Watched};
 use super::choice::{Chooser, Decision, Note, Place, Recipe, Request, Wanted};
 use super::compiled::Compiled;
 use super::hints::Hint;
+use super::rules::CompiledRules;
 use super::{CacheStats, SchemaError, ValidatorOptions};
 use crate::resolve::{Found, Resolver, Roots, Sources, Stamps, Unresolved, Watch};
 use crate::xml::{ExternalDtd, ExternalId};
@@ -48,6 +49,7 @@ pub(super) struct Finder {
     choices: Cache<Choice>,
     probes: Cache<Result<Found, Unresolved>>,
     grammars: Cache<Compiled>,
+    rules: Cache<CompiledRules>,
     dtds: Cache<Arc<ExternalDtd>>,
 }
 
@@ -70,13 +72,16 @@ impl Finder {
             choices: Cache::new(requests),
             probes: Cache::new(requests),
             grammars: Cache::new(options.grammar_cache),
+            rules: Cache::new(options.grammar_cache),
             dtds: Cache::new(options.grammar_cache),
             options,
         })
     }
 
     pub fn stats(&self) -> CacheStats {
-        self.grammars.stats()
+        let mut stats = self.grammars.stats();
+        stats += self.rules.stats();
+        stats
     }
 
     pub fn search(&self) -> Search<'_> {
@@ -100,7 +105,9 @@ impl Finder {
 
     /// A named schema that is gone, as a temporary file soon is, leaves what was loaded in force.
     fn is_stale(&self, watch: &Watch, now: Instant) -> bool {
-        !self.is_frozen && watch.has_changed(now) && self.options.schema.iter().all(|file| file.exists())
+        !self.is_frozen
+            && watch.has_changed(now)
+            && self.options.schema.iter().chain(&self.options.schematron).all(|file| file.exists())
     }
 }
 
@@ -173,6 +180,14 @@ impl Search<'_> {
             |watch| self.finder.is_stale(watch, self.now),
             || Compiled::new(&recipe.files, self.resolver(recipe.own_folder.clone()), &self.finder.options),
         )
+    }
+
+    /// The rule sets that the options name, if they name any.
+    pub fn rules(&self) -> Option<Arc<Watched<CompiledRules>>> {
+        let options = &self.finder.options;
+        let is_stale = |watch: &Watch| self.finder.is_stale(watch, self.now);
+        let load = || CompiledRules::new(self.resolver(None), options);
+        (!options.schematron.is_empty()).then(|| self.finder.rules.get(self.key().as_bytes(), is_stale, load))
     }
 
     fn resolver(&self, own_folder: Option<PathBuf>) -> Resolver {

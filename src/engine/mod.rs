@@ -13,6 +13,7 @@ mod options;
 mod outcome;
 mod pass;
 mod plain;
+mod rules;
 mod source;
 mod validator;
 mod wildcards;

@@ -8,6 +8,7 @@ use crate::limits::Limits;
 use crate::message::Message;
 use crate::options;
 use crate::xml::chars::is_ncname;
+use crate::xpath::Moment;
 use crate::xsd::schema::{Level, XsdVersion};
 
 const GRAMMAR_CACHE: usize = 32;
@@ -72,6 +73,21 @@ pub struct ValidatorOptions {
         arg(long, value_name = "VERSION", value_enum, ignore_case = true, default_value_t)
     )]
     pub xsd_version: XsdVersion,
+    /// Apply these ISO Schematron rules, after the XSD if an option names or finds one; repeatable
+    #[cfg_attr(feature = "pipeline", arg(long, value_name = "FILE"))]
+    #[serde(deserialize_with = "options::paths")]
+    pub schematron: Vec<PathBuf>,
+    /// The phase of the rules to apply [default: their defaultPhase, else all patterns]
+    #[cfg_attr(feature = "pipeline", arg(long, value_name = "NAME"))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub phase: Option<String>,
+    /// What the rules take for the current time, such as 2027-01-04T17:30:00Z [default: the run's start]
+    #[cfg_attr(feature = "pipeline", arg(long, value_name = "TIME"))]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub now: Option<String>,
+    /// Take a rule's report as information, unless its flag or role names a level
+    #[cfg_attr(feature = "pipeline", arg(long))]
+    pub informational_reports: bool,
     /// What validates the documents
     #[cfg_attr(feature = "pipeline", arg(long, value_enum, ignore_case = true, default_value_t))]
     pub engine: Engine,
@@ -98,6 +114,10 @@ impl Default for ValidatorOptions {
             allow: Vec::new(),
             level: Level::default(),
             xsd_version: XsdVersion::default(),
+            schematron: Vec::new(),
+            phase: None,
+            now: None,
+            informational_reports: false,
             engine: Engine::default(),
             grammar_cache: GRAMMAR_CACHE,
             max_messages: MAX_MESSAGES,
@@ -110,14 +130,31 @@ impl ValidatorOptions {
     /// Makes each relative path start from `folder`, as those in a job file do.
     pub fn rebase(&mut self, folder: &Path) {
         let paths = self.schema.iter_mut().chain(&mut self.schema_dir).chain(&mut self.catalog);
-        for path in paths.chain(&mut self.allow) {
+        for path in paths.chain(&mut self.schematron).chain(&mut self.allow) {
             *path = folder.join(&path);
         }
     }
 
+    /// Whether an XSD is looked for. With rules, that takes an option that names or finds one.
+    pub(super) fn applies_xsd(&self) -> bool {
+        let is_asked_for = !self.schema.is_empty()
+            || self.follow_hints
+            || self.schema_dir.is_some()
+            || !self.catalog.is_empty();
+        !self.well_formed_only && (self.schematron.is_empty() || is_asked_for)
+    }
+
+    /// The time that `now` gives. A date alone is its midnight, and without an offset a time is in UTC.
+    pub(super) fn time(&self) -> Option<Moment> {
+        let pieces = jiff::fmt::temporal::Pieces::parse(self.now.as_deref()?.trim()).ok()?;
+        let offset = pieces.to_numeric_offset().unwrap_or(jiff::tz::Offset::UTC);
+        let time = offset.to_timestamp(pieces.date().to_datetime(pieces.time().unwrap_or_default())).ok()?;
+        Moment::from_unix(time.as_nanosecond()).ok()?.in_zone(Some((offset.seconds() / 60) as i16)).ok()
+    }
+
     /// Whether a document's own hints count.
     pub(super) fn hints_in_force(&self) -> bool {
-        !self.well_formed_only && (self.schema.is_empty() || self.follow_hints)
+        self.applies_xsd() && (self.schema.is_empty() || self.follow_hints)
     }
 
     /// The version that schemas are read as. libxml2 knows only XSD 1.0.
@@ -136,6 +173,12 @@ impl ValidatorOptions {
     pub(super) fn fault(&self) -> Option<Message> {
         let text = if self.well_formed_only && (!self.schema.is_empty() || self.schema_dir.is_some()) {
             "--well-formed-only applies no schema, so it cannot go with --schema or --schema-dir"
+        } else if self.well_formed_only && !self.schematron.is_empty() {
+            "--well-formed-only applies no rules, so it cannot go with --schematron"
+        } else if self.phase.is_some() && self.schematron.is_empty() {
+            "--phase picks a phase of the rules, so it needs --schematron"
+        } else if self.now.is_some() && self.time().is_none() {
+            "--now takes a time such as 2027-01-04T17:30:00Z or 2027-01-04T18:30:00+01:00, or a date such as 2027-01-04"
         } else if self.root_name().is_some_and(|(_, local)| !is_ncname(local)) {
             "--root takes `name` or `{namespace}name`, without a prefix: prefixes differ between documents"
         } else if self.max_messages == 0 {

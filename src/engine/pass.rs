@@ -7,6 +7,7 @@ use super::compiled::{Pass, Usable};
 use super::finder::{Finder, Plan, Search};
 use super::hints::{Hint, Hints, hints_of};
 use super::plain::read_on;
+use super::rules::RuleCheck;
 use super::source::Source;
 use super::wildcards::Wildcards;
 use super::{Outcome, ValidatorOptions, Verdict};
@@ -62,12 +63,27 @@ impl<'a> Judging<'a> {
         }
     }
 
+    pub fn judge(mut self, source: Source, mut rules: Option<RuleCheck>) -> Outcome {
+        let outcome = self.read(source, rules.as_mut());
+        match rules {
+            Some(rules) => rules.conclude(outcome, self.options, self.observer),
+            None => outcome,
+        }
+    }
+
     /// Hints make it start again at most once: the first that needs it makes the pass collect all the others.
-    pub fn judge(mut self, mut source: Source) -> Outcome {
+    fn read(&mut self, mut source: Source, mut rules: Option<&mut RuleCheck>) -> Outcome {
         let finder = self.finder;
         let find_dtd = |id: &_| finder.search().dtd(id);
         loop {
-            let end = self.pass(Reader::new(source.input(), &self.options.limits).read_dtds_with(&find_dtd));
+            let end = {
+                let mut reader = Reader::new(source.input(), &self.options.limits);
+                reader.read_dtds_with(&find_dtd);
+                match &mut rules {
+                    Some(rules) => rules.record(&mut reader, |reader| self.pass(reader)),
+                    None => self.pass(&mut reader),
+                }
+            };
             let end = match end {
                 Ok(End::Judged(outcome)) => return outcome,
                 Err(fatal) => return Outcome::stopped(*fatal),
@@ -94,7 +110,7 @@ impl<'a> Judging<'a> {
         if let Some(wrong) = self.wrong_root(reader) {
             return self.without_schema(reader, Outcome::new(Verdict::Invalid, vec![wrong]));
         }
-        if self.options.well_formed_only {
+        if !self.options.applies_xsd() {
             return self.without_schema(reader, Outcome::new(Verdict::WellFormed, Vec::new()));
         }
         let search = self.finder.search();

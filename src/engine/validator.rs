@@ -7,14 +7,17 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::cache::Watched;
 use super::choice::{Place, Request};
 use super::document::Content;
 use super::finder::{Finder, Plan};
 use super::pass::Judging;
-use super::source::{Bytes, Tail};
+use super::rules::{CompiledRules, RuleCheck, not_loaded};
+use super::source::{Bytes, Source, Tail};
 use super::{Bundle, CacheStats, Document, Engine, Outcome, SchemaError, SchemaInfo, ValidatorOptions};
 use crate::message::Message;
 use crate::resolve::Roots;
+use crate::xpath::Moment;
 use crate::xsd::schema::Schema;
 use crate::xsd::validate::Observer;
 
@@ -26,7 +29,11 @@ struct Shared {
     finder: Finder,
     /// Where the hints of a document without a path start.
     home: PathBuf,
+    /// The path that such a document is taken to have.
+    nameless: PathBuf,
     named: Option<Arc<SchemaInfo>>,
+    /// What the rules take for the current time. `None` for the clock at each document.
+    now: Option<Moment>,
 }
 
 impl Validator {
@@ -35,7 +42,7 @@ impl Validator {
         Validator::new(ValidatorOptions { schema: vec![path.into()], ..ValidatorOptions::default() })
     }
 
-    /// Checks the options, reads the catalogs, and compiles the schema that the options name, if any.
+    /// Checks the options, reads the catalogs, and compiles the schema and the rules that the options name.
     ///
     /// Hints may reach the working folder and those in `options.allow`.
     pub fn new(options: ValidatorOptions) -> Result<Validator, SchemaError> {
@@ -65,8 +72,14 @@ impl Validator {
     }
 
     /// As [`Self::with_reach`], but blind to changes in the files that it has loaded, so that all the rows
-    /// of a run are judged by the schema that its log names.
-    pub(crate) fn for_run(options: ValidatorOptions, folders: &[PathBuf]) -> Result<Validator, SchemaError> {
+    /// of a run are judged by the schema that its log names, and at one time.
+    pub(crate) fn for_run(
+        mut options: ValidatorOptions,
+        folders: &[PathBuf],
+    ) -> Result<Validator, SchemaError> {
+        if !options.schematron.is_empty() {
+            options.now.get_or_insert_with(|| jiff::Timestamp::now().to_string());
+        }
         Validator::build(options, folders, true)
     }
 
@@ -86,7 +99,13 @@ impl Validator {
         let home = folders.first().map_or_else(|| here.clone(), |first| here.join(first));
         let finder = Finder::new(options, roots, is_frozen)?;
         let named = (!finder.options.schema.is_empty()).then(|| compile_named(&finder)).transpose()?;
-        Ok(Validator(Arc::new(Shared { finder, home, named })))
+        let named = match finder.search().rules().as_ref().map(|compiled| &compiled.value.0) {
+            Some(Ok(rules)) => Some(rules.info_with(named.as_ref())),
+            Some(Err(messages)) => return Err(SchemaError { messages: messages.clone() }),
+            None => named,
+        };
+        let (now, nameless) = (finder.options.time(), home.join("-"));
+        Ok(Validator(Arc::new(Shared { finder, home, nameless, named, now })))
     }
 
     /// Judges one document. Whatever goes wrong, an unreadable file too, is told in the outcome.
@@ -116,7 +135,7 @@ impl Validator {
         &self.0.finder.options
     }
 
-    /// The schema that the options name, as it was when the validator was built.
+    /// The schema and the rules that the options name, as they were when the validator was built.
     pub fn schema(&self) -> Option<&Arc<SchemaInfo>> {
         self.0.named.as_ref()
     }
@@ -133,16 +152,22 @@ impl Validator {
     /// Whether it will never look at a schema file again: it is from a bundle, follows no hints, and has
     /// no catalog or schema folder.
     pub fn is_self_contained(&self) -> bool {
-        self.0.finder.is_frozen
+        let opens_files = |rules: Arc<Watched<CompiledRules>>| {
+            rules.value.0.as_ref().is_ok_and(|it| it.rules.reads_other_files)
+        };
+        self.0.finder.is_frozen && !self.0.finder.search().rules().is_some_and(opens_files)
     }
 
     pub fn cache_stats(&self) -> CacheStats {
         self.0.finder.stats()
     }
 
-    /// Copies of the schemas and catalogs that the options name, with options that need only those.
+    /// Copies of the schemas, rules and catalogs that the options name, with options that need only those.
     pub fn bundle(&self) -> std::io::Result<Bundle> {
-        Bundle::new(self.options(), self.0.finder.search().sources())
+        let search = self.0.finder.search();
+        let rules = search.rules();
+        let files = rules.iter().flat_map(|compiled| &compiled.value.0).map(|usable| usable.files_to_pack());
+        Bundle::new(self.options(), search.sources(), &files.collect::<std::io::Result<Vec<_>>>()?.concat())
     }
 
     fn guarded(&self, document: Document, observer: Option<&mut dyn Observer>) -> Outcome {
@@ -163,16 +188,24 @@ impl Validator {
         };
         let judging =
             Judging::new(&self.0.finder, place, start, &may_rewind, observer.map(|observer| observer as _));
+        let compiled = (!options.schematron.is_empty()).then(|| self.0.finder.search().rules()).flatten();
+        let path = base.or(own_path).unwrap_or(&self.0.nameless);
+        let rules = match compiled.as_ref().map(|compiled| &compiled.value.0) {
+            Some(Ok(usable)) => Some(RuleCheck::new(usable, self.0.now, path)),
+            Some(Err(messages)) => return not_loaded(messages),
+            None => None,
+        };
+        let judge = |source: Source<'_>| judging.judge(source, rules);
         let opened;
         let mut file = match content {
-            Content::Bytes(bytes) => return judging.judge(Bytes::memory(bytes, false).until(should_stop)),
+            Content::Bytes(bytes) => return judge(Bytes::memory(bytes, false).until(should_stop)),
             Content::Text(text) => {
-                return judging.judge(Bytes::memory(text.as_bytes(), true).until(should_stop));
+                return judge(Bytes::memory(text.as_bytes(), true).until(should_stop));
             }
             Content::Stream(stream) => {
-                return judging.judge(Bytes::stream(stream, &may_rewind).until(should_stop));
+                return judge(Bytes::stream(stream, &may_rewind).until(should_stop));
             }
-            Content::Rewindable(bytes) => return judging.judge(Bytes::Rewindable(bytes).until(should_stop)),
+            Content::Rewindable(bytes) => return judge(Bytes::Rewindable(bytes).until(should_stop)),
             Content::File(file) => file,
             Content::Path(path) => match File::open(path) {
                 Ok(file) => {
@@ -188,8 +221,8 @@ impl Validator {
             },
         };
         match may_rewind.get().then(|| file.stream_position()) {
-            Some(Ok(start)) => judging.judge(Bytes::Rewindable(&mut Tail { file, start }).until(should_stop)),
-            _ => judging.judge(Bytes::stream(&mut file, &may_rewind).until(should_stop)),
+            Some(Ok(start)) => judge(Bytes::Rewindable(&mut Tail { file, start }).until(should_stop)),
+            _ => judge(Bytes::stream(&mut file, &may_rewind).until(should_stop)),
         }
     }
 }

@@ -65,7 +65,7 @@ impl<'a> Entry<'a> {
             stage: None,
             level,
             id: Cow::Borrowed(&message.id),
-            text: Cow::Borrowed(&message.text),
+            text: message.sentence(),
             source: None,
             row: None,
             record: None,

@@ -36,6 +36,7 @@ impl Record<'_> {
     pub fn depends_on_file(&self, message: &Message) -> bool {
         let is_of_record = |path: &String| path.matches('/').count() == self.start.depth;
         [Id::DuplicateKey, Id::KeyRef, Id::DuplicateId, Id::IdRef].into_iter().any(|id| message.is(id))
+            || message.assertion.as_ref().is_some_and(|it| it.provenance.outermost < self.start.depth)
             || (message.is(Id::UnexpectedElement) && message.path.as_ref().is_some_and(is_of_record))
     }
 

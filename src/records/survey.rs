@@ -300,6 +300,10 @@ impl Observer for Survey<'_> {
         *self = Survey::new(self.request, self.most_messages, self.most_size);
     }
 
+    fn judges_parts(&self) -> bool {
+        self.request.record.is_some()
+    }
+
     fn unchecked_depth(&self) -> usize {
         self.request.wrappers
     }

@@ -46,6 +46,19 @@ impl Unresolved {
         Unresolved { wanted, cause, skipped_catalog: None }
     }
 
+    /// As it is told of a file that Schematron rules refer to.
+    pub fn for_rules(&self) -> String {
+        match self.cause {
+            Cause::Url | Cause::OtherMachine => {
+                format!(
+                    "`{}` is not a local file, and rules open no connection; refer to a copy",
+                    self.wanted
+                )
+            }
+            _ => self.to_string(),
+        }
+    }
+
     pub(super) fn despite(self, skipped_catalog: Option<&String>) -> Self {
         Unresolved { skipped_catalog: skipped_catalog.map(|it| it.as_str().into()), ..self }
     }

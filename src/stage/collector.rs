@@ -231,7 +231,8 @@ impl Account {
         match self.causes.get_mut(&*message.id) {
             Some((cause, last)) => cause.rows += u64::from(std::mem::replace(last, row) != row),
             None if has_room => {
-                let cause = Cause { id: message.id.to_string(), rows: 1, example: message.text.clone() };
+                let cause =
+                    Cause { id: message.id.to_string(), rows: 1, example: message.sentence().into_owned() };
                 self.causes.insert(cause.id.clone(), (cause, row));
             }
             None => {}

@@ -19,11 +19,19 @@ pub struct Mapping {
     /// The level of a warning
     #[arg(long, value_name = "LEVEL", ignore_case = true, hide_possible_values = true, default_value_t = Level::Warning)]
     pub on_warning: Level,
+    /// The level of a rule's informational finding
+    #[arg(long, value_name = "LEVEL", ignore_case = true, hide_possible_values = true, default_value_t = Level::Info)]
+    pub on_info: Level,
 }
 
 impl Default for Mapping {
     fn default() -> Self {
-        Mapping { on_fatal: Level::Reject, on_error: Level::Reject, on_warning: Level::Warning }
+        Mapping {
+            on_fatal: Level::Reject,
+            on_error: Level::Reject,
+            on_warning: Level::Warning,
+            on_info: Level::Info,
+        }
     }
 }
 
@@ -32,6 +40,7 @@ impl Mapping {
     pub(crate) fn level(&self, condition: Condition, is_refused: bool) -> Level {
         let floor = if is_refused { Level::Reject } else { Level::Trace };
         match condition {
+            Condition::Info => self.on_info,
             Condition::Warning => self.on_warning,
             Condition::Error => self.on_error.max(floor),
             Condition::Fatal => self.on_fatal.max(floor),

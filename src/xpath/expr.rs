@@ -364,6 +364,12 @@ pub struct SequenceType {
     pub(crate) text: Box<str>,
 }
 
+impl SequenceType {
+    pub fn is_atomic(&self) -> bool {
+        matches!(self.item, ItemType::Atomic(_))
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ItemType {
     /// That of `empty-sequence()`.

@@ -7,6 +7,7 @@ mod lines;
 mod options;
 mod printer;
 mod summary;
+mod svrl;
 mod text;
 
 pub(super) use ci::{Annotation, Case, CiWriter};

@@ -16,6 +16,8 @@ pub enum MessageFormat {
     Sarif,
     /// JUnit XML, for test reports
     Junit,
+    /// Schematron's own report, for one document
+    Svrl,
 }
 
 #[derive(Clone, Copy, Default, clap::Args)]
@@ -36,7 +38,7 @@ impl PrintOptions {
 
     pub fn ci_writer(&self) -> Option<Box<dyn CiWriter>> {
         match self.format {
-            MessageFormat::Text | MessageFormat::Json => None,
+            MessageFormat::Text | MessageFormat::Json | MessageFormat::Svrl => None,
             MessageFormat::Github => Some(Box::new(GitHub)),
             MessageFormat::Sarif => Some(Box::new(Sarif::default())),
             MessageFormat::Junit => Some(Box::new(JUnit::default())),

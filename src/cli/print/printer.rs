@@ -9,7 +9,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::ci::{Annotation, Case, CiWriter};
 use super::lines::tell;
 use super::options::{MessageFormat, PrintOptions};
-use super::{json, summary, text};
+use super::{json, summary, svrl, text};
 use crate::log::Level;
 use crate::message::Message;
 use crate::rows::{Failure, Row};
@@ -26,6 +26,9 @@ pub struct Printer {
     ci: Option<Box<dyn CiWriter>>,
     /// For `ci`, the messages of the current row.
     annotations: Vec<Annotation>,
+    /// For SVRL, the source and row of the one document, and its messages.
+    document: Option<(String, Option<u64>)>,
+    findings: Vec<Message>,
     has_failed: bool,
     is_terminal: bool,
     is_styled: bool,
@@ -49,6 +52,8 @@ impl Printer {
             options,
             ci: options.ci_writer(),
             annotations: Vec::new(),
+            document: None,
+            findings: Vec::new(),
             has_failed: false,
             is_terminal: io::stdout().is_terminal(),
             is_styled: AutoStream::choice(&io::stdout()) != ColorChoice::Never,
@@ -86,12 +91,31 @@ impl Printer {
 
     /// Completes the output, after the last run.
     pub fn finish(&mut self) {
+        if self.document.take().is_some() && !self.has_failed {
+            self.held.extend(svrl::report(self.findings.iter()).bytes());
+            self.flush().err().inspect(|failure| tell(&format!("error: {failure}")));
+        }
         let Some(mut ci) = self.ci.take() else { return };
         _ = self.flush();
         if self.broken.is_none() {
             self.broken = ci.finish(&mut io::stdout().lock(), !self.has_failed).err();
             self.flush().err().inspect(|failure| tell(&format!("error: {failure}")));
         }
+    }
+
+    fn keep_for_svrl(&mut self, processed: &ProcessedRow, omitted: u64) -> Result<(), Failure> {
+        let document = (processed.row.source().to_owned(), processed.row.origin.row);
+        if *self.document.get_or_insert_with(|| document.clone()) != document {
+            return Err(Failure::setup(
+                "run.options",
+                "--format svrl is for one document; for more, use --format json",
+            ));
+        }
+        if omitted > 0 {
+            tell(text::omitted(&processed.row, omitted).trim_end());
+        }
+        self.findings.extend(processed.findings().map(|(_, message)| message.clone()));
+        Ok(())
     }
 
     fn end_case(&mut self, case: Case) {
@@ -172,6 +196,7 @@ impl Watcher for Printer {
                 self.held.extend(text::omitted(&processed.row, omitted).bytes())
             }
             (MessageFormat::Text, _) => {}
+            (MessageFormat::Svrl, omitted) => self.keep_for_svrl(&processed, omitted)?,
             _ => self.end_case(Case::Judged(&text::place(&processed.row), is_rejected)),
         }
         self.messages = 0;

@@ -9,6 +9,7 @@ use crate::cli::print::{count, tell};
 use crate::engine::ValidatorOptions;
 use crate::limits::Limits;
 use crate::resolve::{Outline, Resolver, Stamps, display_path, schemas_under};
+use crate::xml::{Input, Reader};
 
 impl Check {
     pub(super) fn run_each(self) -> u8 {
@@ -34,7 +35,7 @@ impl Check {
     }
 }
 
-/// The files among `paths`, and the `.xsd` files in the folders among them, as canonical paths.
+/// The files among `paths`, and the schemas and rule sets in the folders among them, as canonical paths.
 fn files_in<'a>(
     paths: impl Iterator<Item = &'a PathBuf>,
     limits: &Limits,
@@ -44,16 +45,32 @@ fn files_in<'a>(
         let unreadable = |error| format!("cannot read {}: {error}", path.display());
         if path.is_dir() {
             let found = schemas_under(path, limits, &mut Stamps::default()).map_err(unreadable)?;
-            if found.is_empty() {
-                return Err(format!("there is no .xsd file in {}", path.display()));
+            let rule_sets = rule_sets_under(path, limits);
+            if found.is_empty() && rule_sets.is_empty() {
+                return Err(format!("there is no .xsd or .sch file in {}", path.display()));
             }
-            files.extend(found.into_iter().map(|(file, _)| file));
+            files.extend(found.into_iter().map(|(file, _)| file).chain(rule_sets));
         } else {
             // A file that is missing fails to load, and the others are still checked.
             files.insert(path.canonicalize().unwrap_or_else(|_| path.clone()));
         }
     }
     Ok(files)
+}
+
+/// The `.sch` files in `folder`, but for those that are only parts for others to include.
+fn rule_sets_under(folder: &Path, limits: &Limits) -> Vec<PathBuf> {
+    let is_part = |path: &Path| {
+        let Ok(mut file) = std::fs::File::open(path) else { return false };
+        let mut reader = Reader::new(Input::Bytes(&mut file), limits);
+        reader.next_tag().is_ok() && reader.local() != "schema"
+    };
+    let entries = walkdir::WalkDir::new(folder).follow_links(true).into_iter();
+    let visible =
+        entries.filter_entry(|it| it.depth() == 0 || !it.file_name().as_encoded_bytes().starts_with(b"."));
+    let files =
+        visible.flatten().filter(|it| it.path().extension().is_some_and(|it| it.eq_ignore_ascii_case("sch")));
+    files.filter_map(|it| it.path().canonicalize().ok()).filter(|path| !is_part(path)).collect()
 }
 
 /// The files to start from. One that another includes need not load on its own, and is checked with that other.

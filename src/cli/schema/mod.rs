@@ -8,10 +8,14 @@ use std::path::PathBuf;
 use super::print::{PrintOptions, count, tell};
 use crate::engine::{Validator, ValidatorOptions};
 use crate::message::{Condition, Message};
+use crate::schematron::{EVERY_PHASE, is_rules};
 use findings::{BAD_SCHEMA, Findings};
 
 /// The validator's flags that say nothing about a schema.
-const DOCUMENT_FLAGS: [&str; 8] = [
+const DOCUMENT_FLAGS: [&str; 11] = [
+    "schematron",
+    "now",
+    "informational_reports",
     "schema",
     "follow_hints",
     "root",
@@ -25,7 +29,7 @@ const DOCUMENT_FLAGS: [&str; 8] = [
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:\n  xmlgate schema check order.xsd")]
 pub enum Command {
-    /// Compile schema files together, and report every problem
+    /// Compile XSD files or Schematron rules together, and report every problem
     #[command(after_help = "Example:\n  xmlgate schema check --level strict order.xsd")]
     Check(Box<Check>),
     /// Download a schema with all that it imports, and write a catalog for it
@@ -36,10 +40,10 @@ pub enum Command {
 #[derive(clap::Args)]
 #[command(mut_args(|flag| if DOCUMENT_FLAGS.contains(&flag.get_id().as_str()) { flag.hide(true) } else { flag }))]
 pub struct Check {
-    /// The schema files; with --each, also folders
+    /// The XSD and Schematron files; with --each, also folders
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
-    /// Check each file, and each .xsd file in a folder, as a schema of its own
+    /// Check each file, and each .xsd and .sch file in a folder, as a schema of its own
     #[arg(long)]
     each: bool,
     #[command(flatten)]
@@ -95,7 +99,10 @@ impl Check {
 }
 
 /// The validator if the schema loads, and all that is wrong with the schema either way.
-fn load(options: ValidatorOptions) -> (Option<Validator>, Vec<Message>) {
+fn load(mut options: ValidatorOptions) -> (Option<Validator>, Vec<Message>) {
+    let limits = options.limits;
+    options.schematron.extend(options.schema.extract_if(.., |file| is_rules(file, &limits)));
+    options.phase = options.phase.or(Some(EVERY_PHASE.to_owned())).filter(|_| !options.schematron.is_empty());
     match Validator::new(options) {
         Ok(validator) => {
             let warnings = validator.schema().map(|schema| schema.warnings.clone()).unwrap_or_default();

@@ -79,7 +79,7 @@ impl Rejection<'_> {
             if let Some(Position { line, column }) = message.position {
                 _ = write!(out, "line {line}, column {column}: ");
             }
-            out.push_str(&message.text);
+            out.push_str(&message.sentence());
         }
         out
     }

@@ -17,6 +17,7 @@ use std::sync::{Arc, OnceLock};
 use index::{ByName, ByParent};
 pub use names::{Name, Symbol, Vocabulary};
 use names::{NameId, Names};
+pub use path::Paths;
 pub use places::Place;
 use places::Places;
 

@@ -117,7 +117,7 @@ impl Compiler {
         self.add(Op::Call(Call { function, arguments: arguments.into(), is_1_0, regex: None }))
     }
 
-    pub(crate) fn library_call(
+    fn library_call(
         &mut self,
         function: &'static Function,
         mut arguments: Vec<ExprId>,
@@ -132,6 +132,7 @@ impl Compiler {
             Implicit::BaseUri => arguments.insert(0, self.base_uri(context)),
             _ => {}
         }
+        self.asks_for_addresses |= matches!(function.name, "base-uri" | "document-uri");
         if matches!(function.name, "doc" | "document" | "doc-available") {
             let constant = self.text_of(arguments[1]).filter(|_| arguments.len() == 2);
             match constant.and_then(|address| functions::absolute_address(address, context.base_uri).ok()) {
@@ -148,6 +149,18 @@ impl Compiler {
         let in_list = self.code_list(&call);
         let plain = self.add(Op::Call(call));
         Ok(in_list.map_or(plain, |(value, list)| self.add(Op::InList { value, list, plain })))
+    }
+
+    /// The documents at `addresses`, which start from the document of the context node.
+    pub(crate) fn documents_beside_context(&mut self, addresses: ExprId) -> ExprId {
+        let arguments = vec![self.empty(), addresses, self.add(Op::Context)];
+        let documents = self.internal_call("document", arguments, false);
+        self.keep(documents)
+    }
+
+    /// The segments of `xsl:analyze-string`, from its text, its pattern and its flags.
+    pub(crate) fn analyze(&mut self, arguments: Vec<ExprId>, context: &StaticContext) -> Result<ExprId> {
+        self.call(Name::new(FUNCTIONS_NAMESPACE, "#analyze"), arguments, context)
     }
 
     fn document(&mut self, address: String) -> ExprId {

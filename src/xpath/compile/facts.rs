@@ -68,6 +68,8 @@ pub struct Facts {
     /// A rough measure of the time that it takes.
     pub cost: u16,
     pub depth: u32,
+    /// How many levels above the context node it may look, at most. [`u8::MAX`] stands for anywhere.
+    pub reach: u8,
 }
 
 pub fn slot_bit(slot: u32) -> u64 {
@@ -126,7 +128,8 @@ fn is_single_step(step: &Step) -> bool {
 impl Compiler {
     pub(super) fn facts_of(&self, op: &Op) -> Facts {
         let (class, is_single) = self.shape_of(op);
-        let mut facts = Facts { needs: Needs::NOTHING, locals: 0, class, is_single, cost: 0, depth: 0 };
+        let mut facts =
+            Facts { needs: Needs::NOTHING, locals: 0, class, is_single, cost: 0, depth: 0, reach: 0 };
         op.for_each_operand(|operand, has_own_focus| {
             let operand =
                 if has_own_focus { self.facts(operand).outside_focus() } else { self.facts(operand) };
@@ -179,7 +182,37 @@ impl Compiler {
             }
             _ => {}
         }
+        facts.reach = self.reach_of(op, facts.needs);
         facts
+    }
+
+    fn reach_of(&self, op: &Op, needs: Needs) -> u8 {
+        let climb = |step: &Step| match step.axis {
+            Axis::Parent | Axis::FollowingSibling | Axis::PrecedingSibling => 1,
+            Axis::Ancestor | Axis::AncestorOrSelf | Axis::Following | Axis::Preceding => u8::MAX,
+            _ => 0,
+        };
+        let own = match op {
+            _ if needs == Needs::NOTHING => 0,
+            Op::Root | Op::Variable { anchor: Anchor::Document, .. } => u8::MAX,
+            Op::Call(call) if matches!(call.function.name, "root" | "id" | "idref" | "element-with-id") => {
+                u8::MAX
+            }
+            Op::Walk { steps, .. } => steps.iter().map(climb).fold(0, u8::saturating_add),
+            _ => 0,
+        };
+        // An operand that starts from the items of another looks as far as both together.
+        let binds = matches!(op, Op::For { .. } | Op::Let { .. } | Op::Quantified { .. });
+        let (mut outer, mut inner) = (0, 0);
+        op.for_each_operand(|operand, has_own_focus| {
+            let side = if has_own_focus || (binds && self.facts(operand).locals != 0) {
+                &mut inner
+            } else {
+                &mut outer
+            };
+            *side = self.facts(operand).reach.max(*side);
+        });
+        if needs == Needs::ANCESTRY { 0 } else { own.saturating_add(outer).saturating_add(inner) }
     }
 
     /// Whether it picks among the context node and its ancestors by their names alone.

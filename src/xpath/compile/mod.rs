@@ -103,6 +103,7 @@ pub struct Compiler {
     trees: u32,
     cache_slots: u32,
     has_computed_addresses: bool,
+    asks_for_addresses: bool,
 }
 
 /// What [`Compiler::leave_scope`] goes back to.
@@ -145,9 +146,26 @@ impl Compiler {
         self.slots = mark.1;
     }
 
+    /// Forgets all variables, functions and keys, so that another rule set can have its own.
+    pub(crate) fn forget_declarations(&mut self) {
+        self.leave_scope(ScopeMark(0, 0));
+        self.function_names.clear();
+        self.keys.clear();
+    }
+
+    /// How many levels above the context node `expr` may look. [`u8::MAX`] stands for anywhere.
+    pub(crate) fn reach(&self, expr: ExprId) -> u8 {
+        self.facts(expr).reach
+    }
+
     /// Whether some expression reads a document whose address is known only when it runs.
     pub fn has_computed_addresses(&self) -> bool {
         self.has_computed_addresses
+    }
+
+    /// Whether some expression may need the address of the document that it runs on.
+    pub fn asks_for_addresses(&self) -> bool {
+        self.asks_for_addresses || self.has_computed_addresses
     }
 
     pub fn finish(mut self) -> Program {

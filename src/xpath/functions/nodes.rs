@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::{Arguments, BOOLEAN, Function, ITEM, Implicit, NODE, NODES, TEXT, function, optional};
 use crate::xml::XML_NAMESPACE;
-use crate::xml::dom::{Kind, Name, Node};
+use crate::xml::dom::{Kind, Name, Node, Paths};
 use crate::xpath::Result;
 use crate::xpath::error::fail;
 use crate::xpath::value::{Atomic, Item, QName, Sequence};
@@ -43,7 +43,7 @@ pub const FUNCTIONS: &[Function] = &[
             .unwrap_or_default()
             .into())
     }),
-    on_node("path", TEXT, |call| optional(call.node(0)?.map(Node::expanded_path))),
+    on_node("path", TEXT, |call| optional(call.node(0)?.map(|node| Paths::default().expanded(node)))),
     function("lang", (1, 2), BOOLEAN, lang).with(Implicit::Context),
     function("id", (1, 2), NODES, id).with(Implicit::Context),
     function("element-with-id", (1, 2), NODES, id).with(Implicit::Context),

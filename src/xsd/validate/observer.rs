@@ -20,6 +20,12 @@ pub trait Observer {
         0
     }
 
+    /// Whether it gives parts of the document verdicts of their own, so that a fault in one part must not
+    /// end the checks of the others.
+    fn judges_parts(&self) -> bool {
+        false
+    }
+
     /// Within those levels, the schema has several different declarations for the record, and only
     /// its place among its siblings could tell which is meant. It gets the first.
     fn ambiguous_declaration(&mut self) {}

@@ -39,7 +39,7 @@ impl Annotation {
             id: visible(&message.id).into(),
             file: file.map(|file| display_path(file.strip_prefix(".").unwrap_or(file))),
             position,
-            text: visible(&format!("{}{separator}{}", places.join(", "), message.text)).into(),
+            text: visible(&format!("{}{separator}{}", places.join(", "), message.sentence())).into(),
         }
     }
 
