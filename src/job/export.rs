@@ -6,6 +6,7 @@ use std::path::{Component, Path, PathBuf};
 
 use toml::{Table, Value};
 
+use super::cases;
 use super::file::{JobFile, Secrets, Section, escaped, faulty, is_quoted_in, is_reference, stem};
 use super::options::ParamOptions;
 use super::sequence::{Lineage, SequenceKeys};
@@ -120,21 +121,44 @@ impl Export {
                 self.scripts += &typed::read_lossy(&original)?;
             }
         }
+        let (cases, folder) =
+            (cases::take_sections(&mut section)?, files_folder(place).join(format!("stage-{number}")));
+        let Some(tables) = stage.get_mut("case").and_then(Value::as_array_mut) else {
+            return self.add_schemas(file, place, &folder, section, stage);
+        };
+        for (number, (case, table)) in
+            (1..).zip(cases.into_iter().zip(tables.iter_mut().filter_map(Value::as_table_mut)))
+        {
+            self.add_schemas(file, place, &folder.join(format!("case-{number}")), case, table)?;
+        }
+        // Each case now names its own copies.
+        stage.retain(|key, _| key == "allow" || !schema_keys.contains(key));
+        Ok(())
+    }
+
+    /// Copies the schemas of a stage or a case to `folder`, and makes its `table` name the copies.
+    fn add_schemas(
+        &mut self,
+        file: &JobFile,
+        place: &Path,
+        folder: &Path,
+        mut section: Section,
+        table: &mut Table,
+    ) -> Result<(), String> {
         let mut options: ValidatorOptions = section.take(&file.params)?;
         options.allow.clear();
         let validator = Validator::new(options).map_err(|e| e.to_string())?;
         let mut bundle = validator.bundle().map_err(|e| section.fault(&e.to_string()))?;
-        let folder = files_folder(place).join(format!("stage-{number}"));
         for (name, content) in bundle.files {
-            self.put(place.with_file_name(&folder).join(name), content)?;
+            self.put(place.with_file_name(folder).join(name), content)?;
         }
-        bundle.options.rebase(&folder);
+        bundle.options.rebase(folder);
         let moved = Table::try_from(&bundle.options).map_err(|e| e.to_string())?;
-        for key in schema_keys {
+        for key in path_keys(&keys::<ValidatorOptions>()) {
             if let Some(paths) =
                 moved.get(key).filter(|paths| paths.as_array().is_none_or(|it| !it.is_empty()))
             {
-                stage.insert(key.into(), paths.clone());
+                table.insert(key.into(), paths.clone());
             }
         }
         Ok(())

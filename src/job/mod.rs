@@ -5,6 +5,7 @@
 
 #[cfg(feature = "mail")]
 mod alert;
+mod cases;
 mod drop_folder;
 mod export;
 mod file;

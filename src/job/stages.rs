@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::drop_folder;
 use super::file::{JobFile, Params, Section, is_quoted_in};
 use super::options::JobOptions;
+use super::{cases, drop_folder};
 use crate::message::shown;
 use crate::rows::IfExists;
-use crate::stage::{JobNote, Kind, Plan, RunOptions, StageOptions, StagePlan, StageTable, Type};
+use crate::stage::{
+    JobNote, Kind, Plan, RunOptions, StageOptions, StagePlan, StageTable, Type, ValidateOptions,
+};
 
 #[derive(Deserialize)]
 pub(super) struct TypeKey {
@@ -22,6 +24,10 @@ pub(super) struct TypeKey {
 impl StageTable for (&mut Section<'_>, &Params) {
     fn take<T: DeserializeOwned>(&mut self) -> Result<T, String> {
         self.0.take(self.1)
+    }
+
+    fn take_with_cases(&mut self) -> Result<ValidateOptions, String> {
+        cases::take_stage(self.0, self.1)
     }
 
     fn params(&self) -> BTreeMap<String, String> {

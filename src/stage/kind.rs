@@ -34,6 +34,8 @@ pub(crate) enum Type {
 /// A stage's table in a job file. An error is a text that names the line.
 pub(crate) trait StageTable {
     fn take<T: DeserializeOwned>(&mut self) -> Result<T, String>;
+    /// The keys of a validate stage, with its `[[stage.case]]` tables.
+    fn take_with_cases(&mut self) -> Result<ValidateOptions, String>;
     fn params(&self) -> BTreeMap<String, String>;
     fn fault(&self, problem: &str) -> String;
 }
@@ -42,7 +44,7 @@ impl Type {
     /// Takes the keys of this kind from `table`.
     pub fn read(self, table: &mut impl StageTable) -> Result<Kind, String> {
         match self {
-            Type::Validate => Ok(Kind::Validate(Box::new(table.take()?))),
+            Type::Validate => Ok(Kind::Validate(Box::new(table.take_with_cases()?))),
             Type::Script => match table.take()? {
                 ScriptOptions { script: None, .. } => {
                     Err(table.fault("the key `script` is missing: name a JavaScript file"))
@@ -89,6 +91,7 @@ impl Kind {
     /// What a reject says about the stage, so that a replay can tell whether it is given the same.
     pub(super) fn note(&self, name: &str) -> StageNote {
         let (kind, file) = match self {
+            Kind::Validate(options) if !options.cases.is_empty() => ("cases", None),
             Kind::Validate(_) => ("validate", None),
             Kind::Script(options, _) => ("script", options.script.as_ref().and_then(|it| it.file_name())),
         };

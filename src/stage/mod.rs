@@ -39,7 +39,7 @@ pub(crate) use {
     check::Action,
     kind::{StageTable, Type},
     replay::{Replay, not_rejects},
-    validate::{PassedRecords, Validate, ValidateOptions},
+    validate::{CaseOptions, PassedRecords, Validate, ValidateOptions},
     watcher::Reporter,
 };
 #[doc(hidden)]

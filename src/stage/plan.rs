@@ -181,14 +181,14 @@ impl Plan {
     }
 
     fn recipe(&self, job: &str) -> Recipe {
-        let records = || self.stages.iter().filter_map(|stage| Some(&stage.kind.as_validate()?.records));
+        let validating = || self.stages.iter().filter_map(|stage| stage.kind.as_validate());
         Recipe {
             job: job.into(),
             job_file: self.job.as_ref().map(|job| job.file.to_string_lossy().into_owned()),
             params: self.job.as_ref().map(|job| job.params.clone()).unwrap_or_default(),
             stages: self.stages.iter().map(|stage| stage.kind.note(&stage.name)).collect(),
-            record_path: records().find_map(|it| it.record.as_ref()).map(ToString::to_string),
-            fields: records().flat_map(|it| &it.field).map(ToString::to_string).collect(),
+            record_path: validating().find_map(|it| it.records.record.as_ref()).map(ToString::to_string),
+            fields: validating().flat_map(|it| it.made_columns()).collect(),
         }
     }
 

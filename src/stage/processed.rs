@@ -53,8 +53,8 @@ pub(super) enum Role {
 #[derive(Debug)]
 pub(super) struct Assembly {
     pub surveyed: Surveyed,
-    /// The places of the stages that judged the whole file, which what is left must pass too.
-    pub stages: Vec<usize>,
+    /// The places of the stages that judged the whole file, which what is left must pass too, each with its case.
+    pub stages: Vec<(usize, Option<usize>)>,
 }
 
 /// What one stage made of a row.

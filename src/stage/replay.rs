@@ -101,7 +101,7 @@ impl Replay {
         }
         let kinds: Vec<_> = stages.iter().map(|stage| stage.kind.as_str()).collect();
         if let (Some(job), Some(last)) = (job_file, stages.last())
-            && !(matches!(kinds[..], [_] | ["validate", "script"])
+            && !(matches!(kinds[..], ["validate" | "script"] | ["validate", "script"])
                 && group.stages.iter().all(|it| *it == last.name))
         {
             let (rejects, job) = (quoted(&self.target.path.to_string_lossy()), quoted(job));

@@ -71,14 +71,21 @@ impl<'s> Section<'s> {
         self.remove(key).map(|value| self.inner(value, &format!("[{key}]"))).transpose()
     }
 
-    /// Takes the tables `[[key]]`.
-    pub fn tables(&mut self, key: &str) -> Result<Vec<Section<'s>>, String> {
-        let heading = format!("[[{key}]]");
+    /// Takes the tables `[[name]]`. Of a dotted name, the last part is the key in this table.
+    pub fn tables(&mut self, name: &str) -> Result<Vec<Section<'s>>, String> {
+        let (heading, key) = (format!("[[{name}]]"), name.rsplit('.').next().unwrap_or(name));
         let Some(value) = self.remove(key) else { return Ok(Vec::new()) };
         let start = value.span().start;
         match value.into_inner() {
             DeValue::Array(tables) => tables.into_iter().map(|table| self.inner(table, &heading)).collect(),
             _ => Err(self.fault_at(start, &format!("expected the heading {heading}, in double brackets"))),
+        }
+    }
+
+    /// Copies those of `keys` from `outer` that this table lacks.
+    pub fn inherit<'k>(&mut self, outer: &Section<'s>, keys: impl Iterator<Item = &'k str>) {
+        for (key, value) in keys.filter_map(|key| outer.table.get_key_value(key)) {
+            self.table.entry(key.clone()).or_insert_with(|| value.clone());
         }
     }
 

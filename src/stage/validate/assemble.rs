@@ -85,7 +85,9 @@ impl<'a> Assembler<'a> {
         let lacks_records = waiting.passed < surveyed.record_count;
         if lacks_records || surveyed.has_edits || waiting.has_edits {
             let to_check = stages.iter().filter(|_| lacks_records && !waiting.has_failed);
-            let checks: Vec<_> = to_check.filter_map(|&at| self.stages[at].check.as_validate()).collect();
+            let checks: Vec<_> = to_check
+                .filter_map(|&(at, case)| Some(self.stages[at].check.as_validate()?.of_case(case)))
+                .collect();
             let (mut records, mut merged) = (waiting.records.read().map_err(not_noted)?, 0);
             let mut decide = || {
                 if merged > 0 {
@@ -107,14 +109,14 @@ impl<'a> Assembler<'a> {
         }
         let (stage, judgement) = match (held(&mut file.row, self.reading)?, fault) {
             (None, None) => return Ok(Some(left_out)),
-            (Some(lost), _) => (stages[0], lost.into()),
+            (Some(lost), _) => (stages[0].0, lost.into()),
             (None, Some(Fault::Invalid(at, outcome))) => {
-                let stage = self.stages[stages[at]].check.as_validate();
+                let stage = self.stages[stages[at].0].check.as_validate();
                 let cause =
                     outcome.all_messages().find(|it| stage.is_some_and(|stage| stage.rejects_for(it)));
-                (stages[at], waiting.blame(cause.or(outcome.messages.last()), surveyed.record_count))
+                (stages[at].0, waiting.blame(cause.or(outcome.messages.last()), surveyed.record_count))
             }
-            (None, Some(fault)) => (stages[0], fault.into_outcome().into()),
+            (None, Some(fault)) => (stages[0].0, fault.into_outcome().into()),
         };
         let judgement =
             Judgement { is_last: waiting.has_ended, schema: surveyed.outcome.schema.clone(), ..judgement };

@@ -5,6 +5,7 @@
 // judges a record that has no file around it.
 
 mod assemble;
+mod cases;
 mod lone_record;
 mod options;
 mod rewrite;
@@ -13,7 +14,7 @@ mod stage;
 mod worker;
 
 pub(super) use assemble::Assembler;
-pub use options::ValidateOptions;
+pub use options::{CaseOptions, ValidateOptions};
 pub use split::PassedRecords;
 pub(super) use split::{Splitter, check_cut};
 pub use stage::Validate;

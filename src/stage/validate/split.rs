@@ -64,6 +64,7 @@ pub struct Splitter<'a> {
 /// What one stage has found in a file.
 struct Inspection {
     surveyed: Surveyed,
+    case: Option<usize>,
     /// Whether the stage's schema does not know the file's root, and so judges each record as a document.
     is_per_record: bool,
 }
@@ -109,7 +110,7 @@ impl<'a> Splitter<'a> {
         file.role = Role::Split;
         if self.passed == PassedRecords::InTheirFile {
             let whole = || (0..inspections.len()).filter(|&at| !inspections[at].is_per_record);
-            let stages = whole().map(|at| self.judges[at].index).collect();
+            let stages = whole().map(|at| (self.judges[at].index, inspections[at].case)).collect();
             let filler = whole().find(|&at| self.stages[at].records.fill_defaults).unwrap_or(0);
             let surveyed = inspections.swap_remove(filler).surveyed;
             file.role = Role::Unassembled(Box::new(Assembly { surveyed, stages }));
@@ -121,11 +122,15 @@ impl<'a> Splitter<'a> {
     fn inspect(&mut self, file: &mut ProcessedRow) -> Result<Option<Vec<Inspection>>, Failure> {
         let (mut inspections, mut values, mut is_whole) = (Vec::new(), vec![Value::Null], false);
         for (at, (judge, stage)) in self.judges.iter().zip(&self.stages).enumerate() {
-            let request = Request { record: Some(self.path), notes_positions: at > 0, ..stage.request() };
-            let judgement = match stage.survey_row(&file.row, request, self.reading)? {
+            let chosen = stage.choose(&file.row, self.reading);
+            let case = chosen.as_ref().ok().copied().flatten();
+            let request =
+                Request { record: Some(self.path), notes_positions: at > 0, ..stage.of_case(case).request() };
+            let survey = |_| stage.of_case(case).survey_row(&file.row, request, self.reading);
+            let judgement = match chosen.map_or_else(|outcome| Ok(Err(outcome)), survey)? {
                 Err(unopened) => unopened.into(),
                 Ok(mut surveyed) => {
-                    values.extend(surveyed.fields.drain(..).map(Value::from));
+                    values.extend(stage.values(case, surveyed.fields.drain(..).map(Value::from)));
                     is_whole |= surveyed.outcome.verdict == Verdict::Malformed;
                     let is_per_record = at > 0 && has_unknown_root(&surveyed.outcome);
                     let judgement = match is_per_record {
@@ -135,7 +140,7 @@ impl<'a> Splitter<'a> {
                         }
                         false => surveyed.outcome.clone().into(),
                     };
-                    inspections.push(Inspection { surveyed, is_per_record });
+                    inspections.push(Inspection { surveyed, case, is_per_record });
                     judgement
                 }
             };
@@ -214,7 +219,7 @@ impl<'a> Splitter<'a> {
         let mut record = ProcessedRow::new(file.bare_record(number));
         let (mut text, mut edited, mut needs_file) = (None, None, false);
         for (at, view) in views.iter_mut().enumerate() {
-            let (judge, stage) = (&self.judges[at], self.stages[at]);
+            let (judge, stage) = (&self.judges[at], self.stages[at].of_case(inspections[at].case));
             let mut messages = view.outcome.messages.iter();
             needs_file |= messages.any(|it| {
                 !inspections[at].is_per_record && stage.rejects_for(it) && view.depends_on_file(it)
@@ -261,7 +266,9 @@ impl<'a> Splitter<'a> {
         };
         record.row =
             file.to_record(number, Envelope { tags: views[0].context.tags.clone(), needs_file }, text);
-        let fields = views.iter_mut().flat_map(|view| view.fields.drain(..)).map(Value::from);
+        let stages = views.iter_mut().zip(&self.stages).zip(inspections);
+        let fields = stages
+            .flat_map(|((view, stage), it)| stage.values(it.case, view.fields.drain(..).map(Value::from)));
         self.columns.set(&mut record.row, [number.into()].into_iter().chain(fields));
         Ok(record)
     }

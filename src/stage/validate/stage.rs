@@ -2,12 +2,13 @@
 
 use std::io;
 
+use super::cases::Cases;
 use super::options::ValidateOptions;
-use crate::engine::{Document, Engine, Outcome, Validator, Verdict};
+use crate::engine::{Document, Engine, Outcome, Validator, ValidatorOptions, Verdict};
 use crate::log::Level;
 use crate::message::Message;
 use crate::records::{RecordOptions, Request, Surveyed, check_paths, survey};
-use crate::rows::{Column, Failure, Reading, Row};
+use crate::rows::{Column, Failure, Reading, Row, Value};
 use crate::stage::Mapping;
 use crate::stage::kind::Setting;
 
@@ -18,11 +19,18 @@ pub struct Validate {
     mapping: Mapping,
     /// Whether a later stage cuts the documents. This one's fields are then those of a whole file.
     pub(super) is_before_cut: bool,
+    /// If it has these, it only chooses among them, and each is a stage that judges its own documents.
+    pub(super) cases: Option<Cases>,
 }
 
 impl Validate {
     pub(in crate::stage) fn new(options: &ValidateOptions, setting: &Setting) -> Result<Validate, Failure> {
-        let records = options.records.clone();
+        let (records, &Setting { mapping, is_before_cut, .. }) = (options.records.clone(), setting);
+        if !options.cases.is_empty() {
+            let unused = ValidatorOptions { well_formed_only: true, ..ValidatorOptions::default() };
+            let (validator, cases) = (Validator::new(unused)?, Some(Cases::new(options, setting)?));
+            return Ok(Validate { validator, records, mapping, is_before_cut, cases });
+        }
         if options.validator.engine == Engine::Libxml && !records.is_plain() {
             let text = "--engine libxml cannot go with --record, --field or --fill-defaults, which need the native engine";
             return Err(Failure::setup("run.options", text));
@@ -43,7 +51,7 @@ impl Validate {
                 .transpose()
                 .map_err(|why| Failure::setup("record.path", why))?;
         }
-        Ok(Validate { validator, records, mapping: setting.mapping, is_before_cut: setting.is_before_cut })
+        Ok(Validate { validator, records, mapping, is_before_cut, cases: None })
     }
 
     pub(in crate::stage) fn cuts(&self) -> bool {
@@ -61,9 +69,31 @@ impl Validate {
         (options.engine == Engine::Native && !options.well_formed_only).then_some(&self.validator)
     }
 
-    /// The columns of its fields.
+    /// The place of the row's case if the stage has cases, or the outcome of a row that is of none.
+    pub(super) fn choose(&self, row: &Row, reading: &Reading) -> Result<Option<usize>, Outcome> {
+        self.cases.as_ref().map(|cases| cases.choose(row, reading)).transpose()
+    }
+
+    /// The stage that judges the documents of a [chosen](Self::choose) case.
+    pub(super) fn of_case(&self, case: Option<usize>) -> &Validate {
+        self.cases.as_ref().zip(case).map_or(self, |(cases, place)| &cases.all[place].stage)
+    }
+
+    /// The columns that it adds.
     pub(super) fn columns(&self) -> impl Iterator<Item = Column> {
-        self.records.field.iter().map(|field| Column::new(&field.name))
+        let own =
+            self.records.field.iter().filter(|_| self.cases.is_none()).map(|field| Column::new(&field.name));
+        own.chain(self.cases.iter().flat_map(|cases| cases.columns.clone()))
+    }
+
+    /// The values for its columns, from those of the fields of `case`.
+    pub(super) fn values(
+        &self,
+        case: Option<usize>,
+        mut fields: impl Iterator<Item = Value>,
+    ) -> impl Iterator<Item = Value> {
+        let of_cases = self.cases.as_ref().map(|cases| cases.values(case, &mut fields));
+        of_cases.into_iter().flatten().chain(fields)
     }
 
     /// What to note about a document that is not cut.
@@ -108,6 +138,7 @@ impl From<Validator> for Validate {
             records: RecordOptions::default(),
             mapping: Mapping::default(),
             is_before_cut: false,
+            cases: None,
         }
     }
 }

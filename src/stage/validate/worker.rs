@@ -14,7 +14,7 @@ impl Check for Validate {
     }
 
     fn rereads(&self) -> bool {
-        self.rewrites()
+        self.rewrites() || self.cases.is_some()
     }
 
     fn as_validate(&self) -> Option<&Validate> {
@@ -22,7 +22,9 @@ impl Check for Validate {
     }
 
     fn cache_stats(&self) -> CacheStats {
-        self.validator.cache_stats()
+        let mut stats = self.validator.cache_stats();
+        self.cases.iter().flat_map(|cases| &cases.all).for_each(|case| stats += case.stage.cache_stats());
+        stats
     }
 }
 
@@ -34,25 +36,39 @@ struct Validating<'a> {
 
 impl Worker for Validating<'_> {
     fn judge(&mut self, row: &mut Row) -> Result<Judgement, Failure> {
-        let outcome = match row.origin.envelope.clone() {
-            Some(envelope) => self.judge_record(row, &envelope.tags)?,
-            None if self.stage.records.is_plain() => row
-                .open_document(self.reading, |document| self.stage.validator.validate(document))
-                .unwrap_or_else(|fault| Outcome::refused(*fault)),
-            None => self.judge_document(row)?,
+        let outcome = match (self.stage.choose(row, self.reading), row.origin.envelope.clone()) {
+            (Err(outcome), Some(_)) => outcome,
+            (Err(outcome), None) => self.add(row, None, []).map(|()| outcome)?,
+            (Ok(case), Some(envelope)) => self.judge_record(row, case, &envelope.tags)?,
+            (Ok(case), None) if self.stage.of_case(case).records.is_plain() => {
+                case.map(|_| self.add(row, case, [])).transpose()?;
+                let validator = &self.stage.of_case(case).validator;
+                let judged = row.open_document(self.reading, |document| validator.validate(document));
+                judged.unwrap_or_else(|fault| Outcome::refused(*fault))
+            }
+            (Ok(case), None) => self.judge_document(row, case)?,
         };
         Ok(outcome.into())
     }
 }
 
 impl Validating<'_> {
-    fn judge_document(&mut self, row: &mut Row) -> Result<Outcome, Failure> {
-        let Validating { stage, reading, .. } = *self;
+    fn add(
+        &mut self,
+        row: &mut Row,
+        case: Option<usize>,
+        fields: impl IntoIterator<Item = Value>,
+    ) -> Result<(), Failure> {
+        self.fields.add(row, self.stage.values(case, fields.into_iter()))
+    }
+
+    fn judge_document(&mut self, row: &mut Row, case: Option<usize>) -> Result<Outcome, Failure> {
+        let (stage, reading) = (self.stage.of_case(case), self.reading);
         let mut surveyed = match stage.survey_row(row, stage.request(), reading)? {
             Ok(surveyed) => surveyed,
             Err(outcome) => return Ok(outcome),
         };
-        self.fields.add(row, surveyed.fields.drain(..).map(Value::from))?;
+        self.add(row, case, surveyed.fields.drain(..).map(Value::from))?;
         let outcome = &surveyed.outcome;
         if surveyed.has_edits && stage.passes(outcome) && outcome.verdict != Verdict::Malformed {
             let rewriting = Rewriting { row, surveyed: &surveyed, checks: &[], reading };
@@ -65,8 +81,8 @@ impl Validating<'_> {
         Ok(lost.unwrap_or(surveyed.outcome))
     }
 
-    fn judge_record(&mut self, row: &mut Row, tags: &str) -> Result<Outcome, Failure> {
-        let (stage, base) = (self.stage, row.origin.file.base.as_deref());
+    fn judge_record(&mut self, row: &mut Row, case: Option<usize>, tags: &str) -> Result<Outcome, Failure> {
+        let (stage, base) = (self.stage.of_case(case), row.origin.file.base.as_deref());
         let element = row.origin.prior.as_ref().and_then(|prior| prior.details.element.as_deref());
         let judge = |input: crate::xml::Input| stage.judge_alone(input, tags, element, base);
         let mut alone = match row.open(self.reading, |opened| opened.with_input(judge)) {
@@ -90,7 +106,7 @@ impl Validating<'_> {
             };
             let values: Vec<_> =
                 stage.records.field.iter().zip(alone.fields).zip(alone.own_fields).map(value).collect();
-            self.fields.add(row, values)?;
+            self.add(row, case, values)?;
         }
         Ok(alone.outcome)
     }

@@ -2,6 +2,7 @@
 
 #[cfg(feature = "mail")]
 mod alerts;
+mod cases;
 mod export;
 mod files;
 mod handlers;

@@ -1,0 +1,126 @@
+//! `[[stage.case]]`: choosing the schema, the rules and the fields' paths by what a document says.
+
+use super::options::{CaseOptions, ValidateOptions};
+use super::stage::Validate;
+use crate::engine::Outcome;
+use crate::limits::Limits;
+use crate::message::{Message, shown};
+use crate::rows::{Column, Failure, Reading, Row, Value};
+use crate::stage::kind::Setting;
+use crate::xml::dom::Dom;
+use crate::xml::{Input, Reader};
+use crate::xpath::{Compiler, Evaluator, ExprId, Program, Settings, StaticContext};
+
+pub(super) struct Cases {
+    pub all: Vec<Case>,
+    /// The one with the case's name, and then the fields of all the cases.
+    pub columns: Vec<Column>,
+    program: Program,
+    limits: Limits,
+}
+
+pub(super) struct Case {
+    name: String,
+    /// Without one, the case takes every document.
+    when: Option<ExprId>,
+    pub stage: Validate,
+    /// The place in [`Cases::columns`] of each of its fields.
+    places: Vec<usize>,
+}
+
+impl Cases {
+    pub fn new(options: &ValidateOptions, setting: &Setting) -> Result<Cases, Failure> {
+        let (mut compiler, mut columns) = (Compiler::default(), vec![Column::new(options.case_column())]);
+        let context = StaticContext { ignores_namespaces: true, ..StaticContext::default() };
+        let mut all = Vec::new();
+        for CaseOptions { name, when, options } in &options.cases {
+            let in_case = |mut failure: Failure| {
+                let texts = failure.messages.iter_mut().map(|message| &mut message.text);
+                texts.for_each(|text| *text = format!("in the case `{}`: {text}", shown(name)));
+                failure
+            };
+            let when = when.as_deref().map(|text| compiler.compile_test(text, &context)).transpose();
+            let when = when.map_err(|e| {
+                in_case(Failure::setup("run.options", format!("`when` is no valid XPath: {e}")))
+            })?;
+            let stage = Validate::new(options, setting).map_err(in_case)?;
+            let mut place = |own: Column| {
+                columns.iter().position(|known| known.name == own.name).unwrap_or_else(|| {
+                    columns.push(own);
+                    columns.len() - 1
+                })
+            };
+            let places: Vec<_> = stage.columns().map(&mut place).collect();
+            if places.contains(&0) {
+                let text = format!(
+                    "a field is named `{}`, like the case's column; set case-column",
+                    shown(&columns[0].name)
+                );
+                return Err(in_case(Failure::setup("run.columns", text)));
+            }
+            all.push(Case { name: name.clone(), when, stage, places });
+        }
+        Ok(Cases { all, columns, program: compiler.finish(), limits: options.validator.limits })
+    }
+
+    /// The place of the row's case, or else the row's outcome.
+    pub fn choose(&self, row: &Row, reading: &Reading) -> Result<usize, Outcome> {
+        if row.origin.envelope.is_none() {
+            return row
+                .open(reading, |opened| opened.with_input(|it| self.test(it)))
+                .map_err(|it| Outcome::refused(*it))?;
+        }
+        // A replayed record has lost the rest of its file, but its reject has recorded the case.
+        let name = row.cells.get(&self.columns[0].name).and_then(Value::to_text).unwrap_or_default();
+        self.all.iter().position(|case| case.name == name).ok_or_else(|| {
+            no_case(format!("the record was of the case `{}`, which the job no longer has", shown(&name)))
+        })
+    }
+
+    fn test(&self, input: Input) -> Result<usize, Outcome> {
+        let mut reader = Reader::new(input, &self.limits);
+        reader.record(Box::new(Dom::new(self.program.vocabulary().clone())));
+        // Whether an entity that was not expanded matters is for the case's own reading to say.
+        reader.finish().map_err(|fatal| Outcome::stopped(*fatal))?;
+        let dom = reader.take_recording().expect("the reader records");
+        let settings = Settings { limits: self.limits, ..Settings::default() };
+        let evaluator = Evaluator::new(&self.program, Some(&dom), &settings);
+        for (place, Case { name, when, .. }) in self.all.iter().enumerate() {
+            let holds = when.map_or(Ok(true), |when| evaluator.holds(when, Some(dom.root().into())));
+            // A later case must not take a document that this one may have been meant for.
+            let holds = holds.map_err(|error| match error.limit() {
+                Some(limit) => Outcome::refused(limit.clone()),
+                None => {
+                    no_case(format!("it cannot be told whether the case `{}` applies: {error}", shown(name)))
+                }
+            })?;
+            if holds {
+                return Ok(place);
+            }
+        }
+        let root = dom.root().child_elements().next().map(|root| root.name());
+        let root = root.map_or_else(String::new, |name| match name.namespace {
+            "" => shown(name.local),
+            namespace => format!("{} in the namespace {}", shown(name.local), shown(namespace)),
+        });
+        let names: Vec<_> = self.all.iter().map(|case| shown(&case.name)).collect();
+        Err(no_case(format!(
+            "this kind of document is not expected: its root is {root}, and it is none of {}",
+            names.join(", ")
+        )))
+    }
+
+    /// A value for each of the [columns](Self::columns), from those of the case's own fields.
+    pub fn values(&self, case: Option<usize>, fields: impl Iterator<Item = Value>) -> Vec<Value> {
+        let mut values = vec![Value::Null; self.columns.len()];
+        if let Some(Case { name, places, .. }) = case.map(|place| &self.all[place]) {
+            values[0] = name.as_str().into();
+            places.iter().zip(fields).for_each(|(&place, value)| values[place] = value);
+        }
+        values
+    }
+}
+
+fn no_case(text: String) -> Outcome {
+    Outcome::refused(Message::error("schema.no-case", text))
+}
