@@ -56,7 +56,10 @@ def test_duckdb(passed, through):
     duckdb.sql(f"copy (select '{XML}' xml, {values}) to 'in.parquet'")
     passed(passed("in.parquet", through), "again.parquet")
     seen = "select typeof(columns(*)), columns(*)::varchar from '{}'"
-    assert duckdb.sql(seen.format("again.parquet")).fetchall() == duckdb.sql(seen.format("in.parquet")).fetchall()
+    assert (
+        duckdb.sql(seen.format("again.parquet")).fetchall()
+        == duckdb.sql(seen.format("in.parquet")).fetchall()
+    )
     [row] = lines(passed("in.parquet", "out.jsonl"))
     assert [row["v0"], row["v4"], row["v5"]] == ["1 mons 2 days 3.004000000 secs", "infinity", "-infinity"]
 
@@ -80,7 +83,11 @@ def test_polars(passed):
 
 @pytest.mark.parametrize("index", [[10, 35], pd.Index(["a", "b"], name="key"), None])
 def test_pandas(passed, index):
-    columns = {"xml": [XML] * 2, "n": pd.array([2**60 + 3, None], "Int64"), "kind": pd.Categorical(["a", "b"])}
+    columns = {
+        "xml": [XML] * 2,
+        "n": pd.array([2**60 + 3, None], "Int64"),
+        "kind": pd.Categorical(["a", "b"]),
+    }
     pd.DataFrame(columns, index=index).to_parquet("in.parquet")
     pd.testing.assert_frame_equal(pd.read_parquet(passed("in.parquet")), pd.read_parquet("in.parquet"))
     assert pq.read_schema("out.parquet").equals(pq.read_schema("in.parquet"))
@@ -95,7 +102,9 @@ def test_the_categories_of_several_files_may_outgrow_the_keys_of_each(passed, ou
     passed("in/a.parquet", output)
     os.remove("in/a.parquet")
     passed("in", output, "--if-exists", "append")
-    assert list(pd.read_parquet(passed(output, "all.parquet")).kind) == sum(names.values(), [])
+    assert list(pd.read_parquet(passed(output, "all.parquet")).kind) == [
+        it for own in names.values() for it in own
+    ]
 
 
 def test_pyarrow_dates_and_old_timestamps(passed):
@@ -144,7 +153,9 @@ def large_rows_after_small_ones():
 def test_large_rows_are_read_a_few_at_a_time(program, write):
     write()
     # A child's peak counts from its parent's size, so a small process stands between.
-    measure = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
+    measure = (
+        "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
+    )
     command = [sys.executable, "-c", measure, program, *VALIDATE, "in.parquet", "--threads", "1"]
     ran = subprocess.run(command, capture_output=True, text=True, check=True)
     assert " 0 rejected" in ran.stderr and int(ran.stdout) < 100_000

@@ -148,3 +148,30 @@ def test_odd_names_and_other_types_come_through(spark):
         xmlgate.spark.validate(df, "left_out", validator, verdict_column="v")
     [row] = xmlgate.spark.split(xmlgate.spark.validate(df, "a.b", validator, verdict_column="v"))[1].collect()
     assert row[:5] == (*df.first()[:3], "invalid", 1)
+
+
+def test_what_spark_writes_comes_back_the_same(spark, cli):
+    frame = spark.sql(r"""
+        select '<a b="c">\\</a>' xml, timestamp '9999-12-31 00:00:00' valid_to, date '0001-01-01' since,
+            12.50 price, array(named_struct('at', timestamp '2024-03-04 10:00:00.123456')) events,
+            'DE' country
+    """)
+    source, text, back = (str(Path(name).absolute()) for name in ("table", "text", "back.parquet"))
+    frame.write.partitionBy("country").parquet(source)
+    cli("validate", source, "--well-formed-only", "--column", "xml", "--output", back, exits=[0])
+    again = spark.read.parquet(back)
+    assert again.dtypes == frame.dtypes and again.exceptAll(frame).isEmpty() and again.count() == 1
+
+    frame.select("xml").write.csv(text, header=True)
+    cli(
+        "validate",
+        text,
+        "--well-formed-only",
+        "--column",
+        "xml",
+        "--escape",
+        "\\",
+        "--output",
+        "text.parquet",
+    )
+    assert spark.read.parquet(str(Path("text.parquet").absolute())).first().xml == frame.first().xml

@@ -29,7 +29,7 @@ pub struct ScriptOptions {
     #[arg(long, value_name = "FILE", requires = "script")]
     #[serde(deserialize_with = "options::path")]
     pub end: Option<PathBuf>,
-    /// Make columns of these variables of the script, each NAME or NAME:string|integer|number|boolean|date
+    /// Make columns of these variables of the script, each NAME or NAME:string|integer|number|decimal(P,S)|boolean|date|timestamp
     #[arg(long, value_name = "A,B", value_delimiter = ',', requires = "script")]
     #[serde(deserialize_with = "options::comma_separated")]
     pub outputs: Vec<String>,
