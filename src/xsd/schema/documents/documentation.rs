@@ -3,20 +3,19 @@
 //! The tree of a schema file keeps no text, since documentation is most of a typical schema. So a file that has a
 //! documented assertion is read a second time.
 
-use std::fs::File;
 use std::path::Path;
 
 use foldhash::HashMap;
 
 use crate::limits::Limits;
 use crate::message::Position;
-use crate::resolve::XSD_NAMESPACE;
+use crate::resolve::{XSD_NAMESPACE, embedded};
 use crate::xml::{Event, Input, Reader};
 
 /// The text of the first documentation of each assertion, by the position of the assertion's start tag.
 pub(super) fn of_assertions(path: &Path, limits: &Limits) -> HashMap<Position, String> {
     let mut found = HashMap::default();
-    let Ok(mut file) = File::open(path) else { return found };
+    let Ok(mut file) = embedded::open(path, limits) else { return found };
     let mut reader = Reader::new(Input::Bytes(&mut file), limits);
     // The depth and the position of the open assertion, and the text of its open documentation.
     let (mut assertion, mut text) = (None, None);
