@@ -11,6 +11,7 @@ mod fields;
 mod notes;
 mod options;
 mod path;
+mod payload;
 mod possible;
 #[cfg(feature = "script")]
 mod select;
@@ -21,6 +22,7 @@ pub(crate) use cut::{Cutter, Fate, Record};
 pub(crate) use envelope::{has_unknown_root, rewrap, root_name};
 pub use options::RecordOptions;
 pub(crate) use path::{Field, RecordPath};
+pub(crate) use payload::{Payload, Payloads};
 pub(crate) use possible::check_paths;
 pub(crate) use spill::{Spill, SpillReader};
 pub(crate) use survey::{Request, Surveyed, survey};

@@ -3,10 +3,11 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use tempfile::TempPath;
 
-use super::{Failure, Stop};
+use super::{Decompressed, Failure, Stop};
 use crate::limits::Limits;
 
 /// A document up to this size is held in memory.
@@ -22,6 +23,7 @@ pub struct Reading {
     pub stop: Stop,
     /// A folder for temporary files that is on a target's file system, and is cleared with that target.
     pub scratch: Option<PathBuf>,
+    pub decompressed: Arc<Decompressed>,
 }
 
 impl Reading {

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::hash::BuildHasher;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Deref;
 use std::sync::{Mutex, PoisonError};
 
 use foldhash::quality::RandomState;
@@ -37,8 +38,8 @@ impl ChecksummedFile {
         ChecksummedFile { seen: Mutex::new(seen), hasher: RandomState::default() }
     }
 
-    pub fn read(&self) -> ChecksummedReader<'_> {
-        ChecksummedReader { checksummed: self, block: Vec::with_capacity(BLOCK), taken: 0, next: 0 }
+    pub fn read(&self) -> ChecksummedReader<&Self> {
+        ChecksummedReader::new(self)
     }
 
     /// Blocks must first be asked for in their order. One that is not full is the last.
@@ -66,14 +67,20 @@ impl ChecksummedFile {
     }
 }
 
-pub struct ChecksummedReader<'a> {
-    checksummed: &'a ChecksummedFile,
+pub struct ChecksummedReader<F> {
+    checksummed: F,
     block: Vec<u8>,
     taken: usize,
     next: usize,
 }
 
-impl Read for ChecksummedReader<'_> {
+impl<F> ChecksummedReader<F> {
+    pub fn new(checksummed: F) -> Self {
+        ChecksummedReader { checksummed, block: Vec::with_capacity(BLOCK), taken: 0, next: 0 }
+    }
+}
+
+impl<F: Deref<Target = ChecksummedFile>> Read for ChecksummedReader<F> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.taken == self.block.len() {
             self.taken = 0;
@@ -86,7 +93,7 @@ impl Read for ChecksummedReader<'_> {
     }
 }
 
-impl Rewind for ChecksummedReader<'_> {
+impl<F: Deref<Target = ChecksummedFile>> Rewind for ChecksummedReader<F> {
     fn rewind(&mut self) -> io::Result<()> {
         (self.taken, self.next) = (self.block.len(), 0);
         Ok(())

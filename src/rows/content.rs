@@ -2,19 +2,19 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-
-use zip::read::{OwnedZipFileEntry, ZipReadOptions};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::buffer::{Buffer, Reading, SMALL, Spool};
 use super::checksummed::ChecksummedFile;
-use super::guarded::{Expansion, Unshrunk, gunzipped, open_regular, stopped};
+use super::guarded::{Unshrunk, open_regular, stopped};
 use super::pipe::Pipe;
+use super::unpacking::{Attempt, Blob, Compressed, Fault, Packed, Seekable, Stream};
 use super::{Failure, Row, Value};
 use crate::engine::{Document, Rewind};
-use crate::message::{Id, Message};
+use crate::message::{Id, Message, Position};
+use crate::unpack::HEAD;
 use crate::xml::Input;
 
 /// What a file that has not been opened is taken to weigh.
@@ -35,9 +35,12 @@ enum Store {
     Spool(Spool),
     File(PathBuf),
     Checksummed(Box<ChecksummedFile>),
-    Gzip(PathBuf),
-    Entry(Arc<Path>, Box<OwnedZipFileEntry>),
+    /// An archive or a compressed file, which the rows that come out of it read too.
+    Shared(Blob),
+    Packed(Box<Packed>),
     Pipe(Option<PathBuf>),
+    /// A pipe whose first bytes have been looked at.
+    OpenPipe(Box<Mutex<Pipe>>),
 }
 
 impl Content {
@@ -60,12 +63,15 @@ impl Content {
         Content(Store::File(path))
     }
 
-    pub fn gzip(path: PathBuf) -> Content {
-        Content(Store::Gzip(path))
+    pub(super) fn packed(packed: Packed) -> Content {
+        Content(Store::Packed(packed.into()))
     }
 
-    pub fn zip_entry(archive: Arc<Path>, entry: OwnedZipFileEntry) -> Content {
-        Content(Store::Entry(archive, entry.into()))
+    pub(super) fn compressed(&self) -> Option<&Compressed> {
+        match &self.0 {
+            Store::Packed(packed) if let Packed::Compressed(compressed) = &**packed => Some(compressed),
+            _ => None,
+        }
     }
 
     /// A named pipe, or else standard input.
@@ -84,12 +90,12 @@ impl Content {
 
     /// Whether it is gone once it has been read, unless it is [held](Row::hold).
     pub fn is_read_once(&self) -> bool {
-        matches!(self.0, Store::Pipe(_))
+        matches!(self.0, Store::Pipe(_) | Store::OpenPipe(_))
     }
 
     /// For a document that is held or pinned: whether it is too large for memory.
     pub fn is_large(&self) -> bool {
-        matches!(self.0, Store::Spool(_) | Store::Checksummed(_))
+        matches!(self.0, Store::Spool(_) | Store::Checksummed(_) | Store::Packed(_))
     }
 
     /// The row's column that holds the document, if one does.
@@ -198,60 +204,111 @@ impl Row {
         read: impl FnOnce(Document) -> T,
     ) -> Result<T, Box<Message>> {
         let should_stop = || reading.stop.is_requested();
+        let start = self.origin.file.starts_at.unwrap_or(Position { line: 1, column: 1 });
         self.open(reading, |opened| {
-            read(opened.into_document(self.origin.file.base.as_deref()).until(&should_stop))
+            read(
+                opened.into_document(self.origin.file.base.as_deref()).until(&should_stop).starting_at(start),
+            )
         })
     }
 
     /// Reads a small file into memory, which is the cheapest way to validate it.
-    pub(crate) fn load_small(&mut self) {
-        let Some(path) = self.document.path() else { return };
-        let loaded = open_regular(path).and_then(|(mut file, size)| {
-            if size > SMALL as u64 {
-                return Ok(None);
+    pub(crate) fn load_small(&mut self, reading: &Reading) -> io::Result<()> {
+        let mut bytes = Vec::new();
+        match &self.document.0 {
+            Store::File(path) => {
+                let (mut file, size) = open_regular(path)?;
+                if size > SMALL as u64 {
+                    return Ok(());
+                }
+                // With room for one more byte, a single read shows that the file ends where its size says.
+                bytes = vec![0; size as usize + 1];
+                let length = file.read(&mut bytes)?;
+                bytes.truncate(length);
+                if length as u64 != size {
+                    file.take(SMALL as u64 + 1).read_to_end(&mut bytes)?;
+                }
             }
-            // With room for one more byte, a single read shows that the file ends where its size says.
-            let mut bytes = vec![0; size as usize + 1];
-            let length = file.read(&mut bytes)?;
-            bytes.truncate(length);
-            if length as u64 != size {
-                file.take(SMALL as u64 + 1).read_to_end(&mut bytes)?;
+            Store::Packed(packed) if packed.size().is_none_or(|size| size <= SMALL as u64) => {
+                bytes.reserve(packed.size().map_or(TYPICAL, |size| size as usize + 1));
+                self.document.read_start(SMALL + 1, &mut bytes, reading)?;
             }
-            Ok((bytes.len() <= SMALL).then_some(bytes))
-        });
-        match loaded {
-            Ok(Some(bytes)) => self.document = Content::bytes(bytes),
-            Ok(None) => {}
-            Err(error) => self.lose(error),
+            _ => return Ok(()),
         }
+        if bytes.len() <= SMALL {
+            self.document = Content::bytes(bytes);
+        }
+        Ok(())
+    }
+
+    /// Makes the document something that others can read too. It can be read at any place if `seeks`.
+    pub(super) fn share(&mut self, seeks: bool, reading: &Reading) -> Attempt<Blob> {
+        let file = |spool: Spool, size| Blob::Seekable(Seekable::File(Arc::new(spool.into()), size));
+        let blob = match &mut self.document.0 {
+            Store::Shared(blob) if !seeks || matches!(blob, Blob::Seekable(_)) => return Ok(blob.clone()),
+            Store::Bytes(bytes) => Blob::bytes(std::mem::take(bytes)),
+            &mut Store::Cell(at) => Blob::bytes(match &self.cells.values[at] {
+                value if let Some(text) = value.as_str() => declared_utf8(text).into_owned().into(),
+                value => value.raw().unwrap_or_default().to_vec(),
+            }),
+            Store::Spool(spool) => file(
+                Spool { file: spool.file.try_clone()?, path: spool.path.take() },
+                spool.file.metadata()?.len(),
+            ),
+            Store::File(path) => match open_regular(path)? {
+                (mut opened, size) if size <= (SMALL / 16) as u64 => {
+                    self.document = Content::copy_of(&mut opened, SMALL, reading)?;
+                    return self.share(seeks, reading);
+                }
+                // Each entry of a zip has a checksum of its own.
+                (opened, size) if seeks => file(Spool { file: opened, path: None }, size),
+                (opened, size) => Blob::Checksummed(ChecksummedFile::new(opened).into(), size),
+            },
+            _ => {
+                self.document = self.document.copied(reading, SMALL)?;
+                return self.share(seeks, reading);
+            }
+        };
+        self.document.0 = Store::Shared(blob.clone());
+        Ok(blob)
     }
 
     /// Takes a copy of the document, so that every later reading gives the same bytes.
     ///
     /// If it cannot be read, that becomes the row's fault. Only a copy that cannot be written is an error.
     pub(crate) fn hold(&mut self, reading: &Reading) -> Result<(), Failure> {
-        use Store::{Checksummed, Entry, File, Gzip, Pipe};
-        if let File(_) | Checksummed(_) | Gzip(_) | Entry(..) | Pipe(_) = self.document.0 {
-            match self.document.copied(reading, SMALL)? {
-                Ok(copy) => self.document = copy,
-                Err(error) => {
-                    let packed = if let Gzip(path) = &self.document.0 { Some(path.clone()) } else { None };
-                    self.lose(error);
-                    // What cannot be unpacked is kept as it is, unless the row's own cell leads to it.
-                    if let Some(path) = packed.filter(|_| self.origin.file.named_in.is_none()) {
-                        Arc::make_mut(&mut self.origin.file).name.add_extension("gz");
-                        self.document = Content::file(path);
-                        return self.hold(reading);
+        use Store::{Bytes, Cell, Missing, Spool};
+        if matches!(self.document.0, Store::None | Missing | Cell(_) | Bytes(_) | Spool(_)) {
+            return Ok(());
+        }
+        match self.document.copied(reading, SMALL) {
+            Ok(copy) => self.document = copy,
+            Err(Fault::Run(failure)) => return Err(failure),
+            Err(Fault::Input(error)) => {
+                let file = &self.origin.file;
+                // What cannot be unpacked is kept as it is, unless the row's own cell leads to it.
+                let kept = match &self.document.0 {
+                    Store::Packed(packed) if file.named_in.is_none() => {
+                        packed.as_it_came(&file.name, reading)
                     }
+                    _ => None,
+                };
+                self.lose(error);
+                if let Some((bytes, name)) = kept {
+                    Arc::make_mut(&mut self.origin.file).name = name;
+                    self.document.0 = Store::Shared(bytes);
+                    return self.hold(reading);
                 }
             }
         }
         Ok(())
     }
 
-    /// Makes every later reading give the same bytes, or else fail. Unlike [`Self::hold`], it copies no plain file.
+    /// Makes every later reading give the same bytes, or else fail. Unlike [`Self::hold`], it copies only a pipe.
     pub(crate) fn pin(&mut self, reading: &Reading) -> Result<(), Failure> {
-        let Some(path) = self.document.path() else { return self.hold(reading) };
+        let Some(path) = self.document.path() else {
+            return if self.document.is_read_once() { self.hold(reading) } else { Ok(()) };
+        };
         match open_regular(path) {
             Ok((file, _)) => self.document.0 = Store::Checksummed(ChecksummedFile::new(file).into()),
             Err(error) => self.lose(error),
@@ -266,6 +323,7 @@ impl Row {
 
     /// Puts `new` in the place of the row's document: in its cell, if it is in one.
     pub(crate) fn replace_document(&mut self, new: Content) {
+        self.original = None;
         match (self.document.column().map(|at| &mut self.cells.values[at]), new.0) {
             (Some(cell), Store::Bytes(bytes)) if cell.as_bytes().is_some() => *cell = Value::Bytes(bytes),
             (Some(cell), Store::Bytes(bytes)) => {
@@ -275,8 +333,12 @@ impl Row {
         }
     }
 
-    /// Writes the document to a file that must not exist yet, and returns its size.
+    /// Writes the document to a file that must not exist yet, and returns its size. One that came signed or in
+    /// a PDF is written as it came.
     pub(super) fn save_document(&self, path: &Path) -> io::Result<u64> {
+        if let Some(original) = &self.original {
+            return File::create_new(path)?.write_all(&original.bytes).map(|()| original.bytes.len() as u64);
+        }
         if let Store::Spool(Spool { file, path: Some(spool) }) = &self.document.0
             && std::fs::hard_link(spool, path).is_ok()
         {
@@ -305,28 +367,41 @@ impl Content {
             Store::Spool(Spool { file, .. }) => read(Opened::File(rewound(file)?)),
             Store::File(path) => read(Opened::File(&open_regular(path)?.0)),
             Store::Checksummed(file) => read(Opened::Rewindable(&mut file.read())),
-            Store::Gzip(path) => read(Opened::Stream(&mut gunzipped(path, reading)?)),
+            Store::Shared(blob) => read(Opened::Stream(&mut blob.stream())),
+            Store::Packed(packed) => packed.open(reading, read)?,
             Store::Pipe(path) => read(Opened::Stream(&mut Pipe::open(path.clone(), &reading.stop)?)),
-            Store::Entry(archive, entry) => {
-                let mut file = BufReader::new(open_regular(archive)?.0);
-                let unpacked =
-                    OwnedZipFileEntry::as_ref(entry).with_reader(&mut file, ZipReadOptions::new())?;
-                let mut expansion = Expansion::new(unpacked, entry.compressed_size(), reading);
-                if entry.size() > expansion.room {
-                    return Err(expansion.too_much());
-                }
-                read(Opened::Stream(&mut expansion))
+            Store::OpenPipe(pipe) => {
+                read(Opened::Stream(&mut *pipe.lock().unwrap_or_else(PoisonError::into_inner)))
             }
         })
     }
 
+    /// Enough of the first bytes to tell the format. They can be read again afterwards, even from a pipe.
+    pub(super) fn head(&mut self, reading: &Reading) -> io::Result<Vec<u8>> {
+        if let Store::Pipe(path) = &self.0 {
+            self.0 = Store::OpenPipe(Mutex::new(Pipe::open(path.clone(), &reading.stop)?).into());
+        }
+        if let Store::OpenPipe(pipe) = &mut self.0 {
+            return pipe.get_mut().unwrap_or_else(PoisonError::into_inner).head();
+        }
+        let mut head = Vec::with_capacity(HEAD);
+        self.read_start(HEAD, &mut head, reading).map(|()| head)
+    }
+
+    fn read_start(&self, most: usize, into: &mut Vec<u8>, reading: &Reading) -> io::Result<()> {
+        let read =
+            |(Input::Bytes(stream) | Input::Text(stream)): Input| stream.take(most as u64).read_to_end(into);
+        self.open(reading, |opened| opened.with_input(read))?.map(drop)
+    }
+
     /// The bytes as a stream that owns what it reads from. The inner error is the input's.
-    pub(super) fn into_stream(self, reading: &Reading) -> Result<io::Result<Box<dyn Read + Send>>, Failure> {
-        fn boxed(stream: impl Read + Send + 'static) -> Box<dyn Read + Send> {
+    pub(super) fn into_stream(self, reading: &Reading) -> Result<io::Result<Stream>, Failure> {
+        fn boxed(stream: impl Read + Send + 'static) -> Stream {
             Box::new(stream)
         }
         Ok(match self.0 {
-            Store::Gzip(path) => gunzipped(&path, reading).map(boxed),
+            Store::Packed(_) if let Some(compressed) = self.compressed() => compressed.stream(reading),
+            Store::OpenPipe(pipe) => Ok(boxed(pipe.into_inner().unwrap_or_else(PoisonError::into_inner))),
             Store::Pipe(path) => Pipe::open(path, &reading.stop).map(boxed),
             Store::File(path) => open_regular(&path).map(|(file, owed)| boxed(Unshrunk { file, owed })),
             _ => self.into_file(reading)?.map(boxed),
@@ -338,29 +413,33 @@ impl Content {
         match self.0 {
             Store::File(path) => Ok(open_regular(&path).map(|(file, _)| file)),
             Store::Spool(Spool { mut file, .. }) => Ok(file.rewind().map(|()| file)),
-            _ => self.copied(reading, 0)?.map_or_else(|error| Ok(Err(error)), |it| it.into_file(reading)),
+            _ => match self.copied(reading, 0) {
+                Ok(copy) => copy.into_file(reading),
+                Err(Fault::Input(error)) => Ok(Err(error)),
+                Err(Fault::Run(failure)) => Err(failure),
+            },
         }
     }
 
-    /// A copy, which is in memory if it has fewer bytes than `small`. The inner error is the original's.
-    fn copied(&self, reading: &Reading, small: usize) -> Result<io::Result<Content>, Failure> {
-        let copy = |(Input::Bytes(stream) | Input::Text(stream)): Input| {
-            let mut buffer = Buffer::new(reading, small);
-            while !reading.stop.is_requested() {
-                let length = match stream.take(SMALL as u64).read_to_end(&mut buffer.bytes) {
-                    Ok(length) => length,
-                    Err(error) => return Ok(Err(error)),
-                };
-                if length >= small || buffer.spool.is_some() {
-                    buffer.spill(&[]).map_err(|e| reading.not_spooled(e))?;
-                }
-                if length < SMALL {
-                    return Ok(Ok(buffer.into()));
-                }
+    fn copied(&self, reading: &Reading, small: usize) -> Attempt<Content> {
+        let copy =
+            |(Input::Bytes(stream) | Input::Text(stream)): Input| Content::copy_of(stream, small, reading);
+        self.open(reading, |opened| opened.with_input(copy))?
+    }
+
+    /// A copy of the rest of `stream`, which is in memory if it has fewer bytes than `small`.
+    pub(super) fn copy_of(stream: &mut dyn Read, small: usize, reading: &Reading) -> Attempt<Content> {
+        let mut buffer = Buffer::new(reading, small);
+        while !reading.stop.is_requested() {
+            let length = stream.take(SMALL as u64).read_to_end(&mut buffer.bytes)?;
+            if length >= small || buffer.spool.is_some() {
+                buffer.spill(&[]).map_err(|e| Fault::Run(reading.not_spooled(e)))?;
             }
-            Ok(Err(stopped()))
-        };
-        self.open(reading, |opened| opened.with_input(copy)).unwrap_or_else(|error| Ok(Err(error)))
+            if length < SMALL {
+                return Ok(buffer.into());
+            }
+        }
+        Err(stopped().into())
     }
 
     pub(super) fn weight(&self) -> usize {
@@ -369,7 +448,9 @@ impl Content {
             Store::Bytes(bytes) => bytes.len(),
             // It takes no memory, but only so many files can be open.
             Store::Spool(_) | Store::Checksummed(_) => SMALL,
-            Store::File(_) | Store::Gzip(_) | Store::Entry(..) | Store::Pipe(_) => TYPICAL,
+            Store::Shared(blob) => blob.weight(),
+            Store::Packed(packed) => TYPICAL + packed.weight(),
+            Store::File(_) | Store::Pipe(_) | Store::OpenPipe(_) => TYPICAL,
         }
     }
 }

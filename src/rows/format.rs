@@ -41,11 +41,3 @@ impl Format {
             .map_or(Format::Xml, |it| it.1)
     }
 }
-
-pub(super) fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
-}
-
-pub(super) fn is_archive(path: &Path) -> bool {
-    has_extension(path, "zip") || has_extension(path, "gz")
-}

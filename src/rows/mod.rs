@@ -21,6 +21,7 @@ mod source;
 mod stop;
 mod table;
 mod target;
+mod unpacking;
 mod value;
 
 pub use failure::{Failure, FailureKind};
@@ -38,6 +39,7 @@ pub use {
     buffer::Reading,
     options::RejectColumns,
     source::{InputOptions, Source},
+    unpacking::{Decompressed, Unpacker},
 };
 pub(crate) use {
     cells::{AddedColumns, Cells, Column, Columns},

@@ -7,11 +7,13 @@ use std::path::PathBuf;
 use crossbeam_channel::{Receiver, RecvTimeoutError, Sender};
 
 use super::Stop;
+use crate::unpack::{Format, HEAD};
 
 const CHUNK: usize = 64 << 10;
 const CHUNKS_AHEAD: usize = 8;
 
 /// A thread of its own does the blocking calls. If the run stops, that thread is left behind.
+#[derive(Debug)]
 pub struct Pipe {
     chunks: Receiver<io::Result<Vec<u8>>>,
     chunk: Cursor<Vec<u8>>,
@@ -30,6 +32,22 @@ impl Pipe {
             _ = pumped.map_err(|error| sender.send(Err(error)));
         })?;
         Ok(Pipe { chunks, chunk: Cursor::default(), stop: stop.clone() })
+    }
+
+    /// Before anything is read: the first bytes, which are then read again. Text is not waited for past its first line.
+    pub fn head(&mut self) -> io::Result<Vec<u8>> {
+        let (mut head, mut chunk) = (Vec::new(), vec![0; CHUNK]);
+        let is_text =
+            |head: &[u8]| Format::starts_as_xml(head) || (head.contains(&b'\n') && !head.contains(&0));
+        while head.len() < HEAD
+            && !is_text(&head)
+            && let length @ 1.. = self.read(&mut chunk)?
+        {
+            head.extend_from_slice(&chunk[..length]);
+        }
+        self.chunk.read_to_end(&mut head)?;
+        self.chunk = Cursor::new(head.clone());
+        Ok(head)
     }
 
     /// A writer to `out`, and a pipe from which another thread can read the same bytes, or as many as it likes.

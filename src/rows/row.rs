@@ -3,9 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use super::unpacking::Original;
 use super::{Cells, Column, Columns, Content, PriorRejection, Value};
 use crate::log::Place;
-use crate::message::Message;
+use crate::message::{Message, Position};
+use crate::unpack::Nesting;
 
 /// The one column of a row that is a file.
 pub(super) const SOURCE: &str = "source";
@@ -18,6 +20,8 @@ pub struct Row {
     pub(crate) origin: Origin,
     pub(crate) cells: Cells,
     pub(crate) document: Content,
+    /// The signed file or the PDF that the document came in.
+    pub(crate) original: Option<Box<Original>>,
     /// Why the source could not make a proper row of it. The first stage refuses it for that.
     pub(crate) fault: Option<Box<Message>>,
 }
@@ -49,11 +53,25 @@ pub struct InputFile {
     pub named_in: Option<(PathBuf, String)>,
     /// The file in which a reject target has kept the document.
     pub saved_as: Option<PathBuf>,
+    /// How deep it lies in archives and wrappers.
+    pub nesting: Nesting,
+    /// Whether it is one of several joined documents or a payload, and where it then starts in that file.
+    pub is_split: bool,
+    pub starts_at: Option<Position>,
 }
 
 impl InputFile {
     pub fn new(source: impl Into<String>, base: Option<PathBuf>, name: impl Into<PathBuf>) -> InputFile {
-        InputFile { source: source.into(), base, name: name.into(), named_in: None, saved_as: None }
+        InputFile {
+            source: source.into(),
+            base,
+            name: name.into(),
+            named_in: None,
+            saved_as: None,
+            nesting: Nesting::default(),
+            is_split: false,
+            starts_at: None,
+        }
     }
 }
 
@@ -83,13 +101,13 @@ impl Row {
 
     pub(crate) fn new(file: Arc<InputFile>, cells: Cells, document: Content) -> Row {
         let origin = Origin { file, row: None, record: None, envelope: None, prior: None };
-        Row { origin, cells, document, fault: None }
+        Row { origin, cells, document, original: None, fault: None }
     }
 
     /// The row of this row's record `number`, with no cells and no document. That is enough to count it.
     pub(crate) fn bare_record(&self, number: u64) -> Row {
         let origin = Origin { record: Some(number), ..self.origin.clone() };
-        Row { origin, cells: Cells::default(), document: Content::missing(), fault: None }
+        Row { origin, cells: Cells::default(), document: Content::missing(), original: None, fault: None }
     }
 
     /// The row of this row's record `number`, with the same cells. `text` goes where this row has its document.
@@ -105,11 +123,29 @@ impl Row {
     /// A copy whose document is missing, or is a null in its cell.
     pub(crate) fn without_document(&self) -> Row {
         let column = self.document.column();
+        let (origin, cells) = (self.origin.clone(), self.cells_without(column));
+        Row {
+            origin,
+            cells,
+            document: column.map_or(Content::missing(), Content::cell),
+            original: None,
+            fault: None,
+        }
+    }
+
+    /// A row in this one's place and with its cells, for a document that was inside its own. `cell` is left empty.
+    pub(super) fn with_document(&self, file: InputFile, document: Content, cell: Option<usize>) -> Row {
+        let origin = Origin { file: Arc::new(file), ..self.origin.clone() };
+        Row { origin, cells: self.cells_without(cell), document, original: None, fault: None }
+    }
+
+    fn cells_without(&self, column: Option<usize>) -> Cells {
         let copy =
             |(at, value): (usize, &Value)| if Some(at) == column { Value::Null } else { value.clone() };
-        let values = self.cells.values.iter().enumerate().map(copy).collect();
-        let (origin, cells) = (self.origin.clone(), Cells { columns: self.cells.columns.clone(), values });
-        Row { origin, cells, document: column.map_or(Content::missing(), Content::cell), fault: None }
+        Cells {
+            columns: self.cells.columns.clone(),
+            values: self.cells.values.iter().enumerate().map(copy).collect(),
+        }
     }
 
     /// The path of its file as the user gave it, or the name given to [`Self::bytes`].
@@ -136,8 +172,16 @@ impl Row {
         file.name.with_file_name(name)
     }
 
+    /// The name under which it is saved as a file. A signed file or a PDF keeps its own.
+    pub(super) fn saved_name(&self) -> PathBuf {
+        self.original.as_ref().map_or_else(|| self.file_name(), |original| original.name.clone())
+    }
+
     /// Roughly how much memory it takes, or will take once its document is loaded.
     pub(crate) fn weight(&self) -> usize {
-        size_of::<Row>() + self.document.weight() + self.cells.values.iter().map(Value::weight).sum::<usize>()
+        size_of::<Row>()
+            + self.original.as_ref().map_or(0, |original| original.bytes.len())
+            + self.document.weight()
+            + self.cells.values.iter().map(Value::weight).sum::<usize>()
     }
 }

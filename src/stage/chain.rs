@@ -13,7 +13,7 @@ use super::validate::{Assembler, PassedRecords, Splitter};
 use super::{Flow, ProcessedRow, Route, Stage, Worker};
 use crate::engine::Outcome;
 use crate::message::Message;
-use crate::rows::{Failure, Finding, Reading, Row};
+use crate::rows::{Failure, Finding, Reading, Row, Unpacker};
 
 /// Takes each row that has come to the end of a chain. An error ends the run.
 pub(super) type Emit<'a> = dyn FnMut(Result<ProcessedRow, Failure>) -> ControlFlow<()> + 'a;
@@ -45,6 +45,7 @@ pub(super) enum Keep {
 pub(super) struct Layout<'a> {
     pub flow: &'a Flow<'a>,
     pub keep: Keep,
+    pub unpacker: Option<&'a Unpacker>,
     /// Whether consecutive records that are only counted may travel as one row.
     pub merges_records: bool,
 }
@@ -83,9 +84,14 @@ impl<'a> Layout<'a> {
     }
 
     pub fn chain(&self, reading: &'a Reading) -> Result<Chain<'a>, Failure> {
+        let Layout { keep, unpacker, .. } = *self;
+        Ok(Chain { operators: self.operators(true, reading)?, reading, keep, unpacker, pins: self.pins() })
+    }
+
+    /// Whether the first stage makes a new document of a file, and so reads it twice where it lies.
+    pub fn pins(&self) -> bool {
         let first = self.flow.stages.first().and_then(|stage| stage.check.as_validate());
-        let pins = first.is_some_and(|stage| stage.rewrites());
-        Ok(Chain { operators: self.operators(true, reading)?, reading, keep: self.keep, pins })
+        first.is_some_and(|stage| stage.rewrites())
     }
 }
 
@@ -94,15 +100,23 @@ pub(super) struct Chain<'a> {
     operators: Operators<'a>,
     reading: &'a Reading,
     keep: Keep,
+    unpacker: Option<&'a Unpacker>,
     /// Whether the first stage makes a new document of a file, and so may need no copy of the old one.
     pins: bool,
 }
 
 impl Chain<'_> {
     /// Takes a row that is fresh from the source through the chain.
-    pub fn start(&mut self, mut row: Row, emit: &mut Emit) -> ControlFlow<()> {
+    pub fn start(&mut self, row: Row, emit: &mut Emit) -> ControlFlow<()> {
+        let Some(unpacker) = self.unpacker else { return self.take(row, emit) };
+        unpacker.unpack(row, self.reading, &mut |row| match row {
+            Ok(row) => self.take(row, emit),
+            Err(failure) => emit(Err(failure)),
+        })
+    }
+
+    fn take(&mut self, mut row: Row, emit: &mut Emit) -> ControlFlow<()> {
         let (reading, keep) = (self.reading, self.keep);
-        row.load_small();
         // What passes must be what was validated. A rejected file can be read again, but a pipe cannot.
         let kept = match keep {
             Keep::All if self.pins && row.fault.is_none() => row.pin(reading),
@@ -172,7 +186,7 @@ impl<'a> Judge<'a> {
         }
         let row = &mut processed.row;
         let judgement = match &row.fault {
-            Some(fault) => Outcome::refused((**fault).clone()).into(),
+            Some(fault) => Outcome::stopped((**fault).clone()).into(),
             // All that a panic can leave half changed is this row, which is refused, and the worker's own state.
             None => catch_unwind(AssertUnwindSafe(|| self.worker.judge(row)))
                 .unwrap_or_else(|panic| Ok(Outcome::refused(Message::from_panic(&*panic)).into()))?,

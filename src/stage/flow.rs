@@ -68,7 +68,12 @@ impl<'a> Flow<'a> {
         stop: &Stop,
     ) -> Summary {
         let started = Instant::now();
-        let reading = Reading { limits: self.limits, stop: stop.child(), scratch: targets.scratch() };
+        let reading = Reading {
+            limits: self.limits,
+            stop: stop.child(),
+            scratch: targets.scratch(),
+            ..Reading::default()
+        };
         let mut collector = Collector::new(self, targets, Reporter { log, watcher }, stop);
         if self.read(source, &reading, &mut collector).is_continue() {
             _ = self.judge_whole(&mut collector);
@@ -106,9 +111,15 @@ impl<'a> Flow<'a> {
         let counts_each_row =
             self.max_rows.is_some() || stages.iter().any(|it| it.thresholds.min_rows.is_some());
         let merges_records = !counts_each_row && !collector.reporter.watcher.needs_each_record();
-        let layout = Layout { flow: self, keep, merges_records };
+        let unpacker = source.unpacker();
+        let layout = Layout { flow: self, keep, unpacker: unpacker.as_deref(), merges_records };
         let operators = collector.attempt(None, layout.operators(false, &lasting))?;
         let total = source.total();
+        let passes = 1 + u64::from(layout.pins());
+        if let Some(packed_bytes) = source.packed_bytes(passes) {
+            reading.decompressed.expect(packed_bytes, passes);
+            collector.reporter.watcher.follow(reading.decompressed.clone());
+        }
         collector.reporter.watcher.start(total);
         let threads = if layout.parallel_stages() == 0 { 1 } else { self.threads_for(total) };
         let new_chain = || layout.chain(reading);
@@ -128,6 +139,10 @@ impl<'a> Flow<'a> {
         workers::run(source, threads, reading, &new_chain, &mut emit, &idle);
         let (mut ordered, collector) = shared.into_inner();
         _ = ordered.flush(collector);
+        reading
+            .decompressed
+            .take_warnings()
+            .for_each(|warning| collector.tell(None, None, Level::Warning, &warning));
         collector.check_halt()?;
         // With --max-rows, how far the source has read ahead is a matter of chance.
         let warns = self.warn_if_empty && collector.room() > 0;

@@ -1,9 +1,11 @@
 //! Who hears of what a run does.
 
+use std::sync::Arc;
+
 use super::{ProcessedRow, Receipt, Summary};
 use crate::log::{Counts, JobLog, Level};
 use crate::message::{Condition, Message};
-use crate::rows::{Failure, Row};
+use crate::rows::{Decompressed, Failure, Row};
 
 /// Sees what a run does, in the input's order, on the thread that called it. `()` sees nothing.
 pub trait Watcher {
@@ -17,6 +19,10 @@ pub trait Watcher {
     fn needs_each_record(&self) -> bool {
         true
     }
+
+    /// Before [`Self::start`], if all inputs are packed files: what tells how much of them has been read.
+    #[doc(hidden)]
+    fn follow(&mut self, _progress: Arc<Decompressed>) {}
 
     /// The reading begins. `total` is the number of rows, if that is known.
     fn start(&mut self, _total: Option<u64>) {}

@@ -12,6 +12,14 @@ use crate::message::shown;
 /// The names that the standards give the attachment, in lower case.
 const NAMES: [&str; 4] = ["factur-x.xml", "zugferd-invoice.xml", "xrechnung.xml", "order-x.xml"];
 
+struct Attachment<'a> {
+    /// In lower case.
+    name: String,
+    stream: &'a Stream,
+    /// Whether the PDF says that the file belongs to its content, and is not merely carried along.
+    is_associated: bool,
+}
+
 /// The attachment with one of the standards' names, or else the only one that is named as XML.
 pub fn invoice(pdf: &[u8], nesting: Nesting, limits: &Limits) -> io::Result<Vec<u8>> {
     let most = nesting.room().min(limits.max_record_size as u64) as usize;
@@ -34,17 +42,22 @@ pub fn invoice(pdf: &[u8], nesting: Nesting, limits: &Limits) -> io::Result<Vec<
         return Err(not_xml("a PDF that needs a password"));
     }
     let mut attached = attachments(&document, document.catalog().map_err(failure)?);
-    attached.retain(|_, (name, _)| name.ends_with(".xml"));
-    if let Some(standard) = NAMES.iter().find(|wanted| attached.values().any(|(name, _)| name == *wanted)) {
-        attached.retain(|_, (name, _)| name == standard);
+    attached.retain(|_, it| it.name.ends_with(".xml"));
+    if let Some(standard) = NAMES.iter().find(|wanted| attached.values().any(|it| it.name == **wanted)) {
+        attached.retain(|_, it| it.name == *standard);
     }
     match attached.values().collect::<Vec<_>>()[..] {
-        [(_, stream)] => stream.get_plain_content_with_limit(most).map_err(failure),
+        [Attachment { name, is_associated: false, .. }] => Err(not_xml(&format!(
+            "a PDF whose attachment {} is not marked as an associated file (AFRelationship), as a Factur-X or \
+             ZUGFeRD invoice must be",
+            shown(name)
+        ))),
+        [Attachment { stream, .. }] => stream.get_plain_content_with_limit(most).map_err(failure),
         [] => Err(not_xml("a PDF without an XML attachment, which a Factur-X or ZUGFeRD invoice has")),
-        [(first, _), (second, _), ..] => Err(not_xml(&format!(
+        [first, second, ..] => Err(not_xml(&format!(
             "a PDF with several XML attachments, such as {} and {}; the invoice must be the only one named {}",
-            shown(first),
-            shown(second),
+            shown(&first.name),
+            shown(&second.name),
             NAMES[0]
         ))),
     }
@@ -60,11 +73,8 @@ fn unless_packed_twice(id: ObjectId, object: &mut Object) -> Option<(ObjectId, O
     (!object.as_stream().is_ok_and(is_packed_twice)).then(|| (id, object.clone()))
 }
 
-/// The files of the catalog's `AF` array and its `EmbeddedFiles` tree, each once, with its name in lower case.
-fn attachments<'a>(
-    document: &'a Document,
-    catalog: &'a Dictionary,
-) -> BTreeMap<ObjectId, (String, &'a Stream)> {
+/// The files of the catalog's `AF` array and its `EmbeddedFiles` tree, each once.
+fn attachments<'a>(document: &'a Document, catalog: &'a Dictionary) -> BTreeMap<ObjectId, Attachment<'a>> {
     let inner =
         |outer: &'a Dictionary, key: &[u8]| outer.get_deref(key, document).and_then(Object::as_dict).ok();
     let tree = inner(catalog, b"Names").and_then(|names| names.get(b"EmbeddedFiles").ok());
@@ -80,7 +90,9 @@ fn attachments<'a>(
                     let name = lopdf::decode_text_string(node.get_deref(key, document).ok()?).ok()?;
                     let streams = inner(node, b"EF")?;
                     let id = streams.get(key).or_else(|_| streams.get(b"F")).ok()?.as_reference().ok()?;
-                    Some((id, (name.to_lowercase(), document.get_object(id).ok()?.as_stream().ok()?)))
+                    let stream = document.get_object(id).ok()?.as_stream().ok()?;
+                    let is_associated = node.has(b"AFRelationship") || catalog.has(b"AF");
+                    Some((id, Attachment { name: name.to_lowercase(), stream, is_associated }))
                 });
                 found.extend(file);
             }

@@ -1,10 +1,11 @@
 //! Shows a run as it goes: its messages, a progress bar, and the summary.
 
 use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anstream::{AutoStream, ColorChoice};
-use indicatif::{ProgressBar, ProgressStyle};
+use indicatif::{ProgressBar, ProgressState, ProgressStyle};
 
 use super::ci::{Annotation, Case, CiWriter};
 use super::lines::tell;
@@ -12,7 +13,7 @@ use super::options::{MessageFormat, PrintOptions};
 use super::{json, summary, svrl, text};
 use crate::log::Level;
 use crate::message::Message;
-use crate::rows::{Failure, Row};
+use crate::rows::{Decompressed, Failure, Row};
 use crate::stage::{ProcessedRow, Receipt, Route, Summary, Watcher};
 
 /// Each excerpt reads its document again, so a row's later messages go without.
@@ -38,6 +39,7 @@ pub struct Printer {
     /// Why standard output takes no more.
     broken: Option<io::Error>,
     bar: Option<ProgressBar>,
+    progress: Option<Arc<Decompressed>>,
     rows: u64,
     rejected: u64,
     /// How many messages of the current row were printed.
@@ -61,6 +63,7 @@ impl Printer {
             written_at: Instant::now(),
             broken: None,
             bar: None,
+            progress: None,
             rows: 0,
             rejected: 0,
             messages: 0,
@@ -142,17 +145,30 @@ impl Watcher for Printer {
         self.receipts.push(receipt);
     }
 
+    fn follow(&mut self, progress: Arc<Decompressed>) {
+        self.progress = Some(progress);
+    }
+
     fn start(&mut self, total: Option<u64>) {
         if self.options.quiet || !io::stderr().is_terminal() {
             return;
         }
         let (bar, template) = match total.filter(|&total| total > 1) {
+            _ if self.progress.is_some() => {
+                (ProgressBar::new_spinner(), "{spinner:.cyan} {read}, {human_pos} rows{msg}, {elapsed}")
+            }
             Some(total) => {
                 (ProgressBar::new(total), "{bar:30.cyan} {human_pos} of {human_len} rows{msg}, {elapsed}")
             }
             None => (ProgressBar::new_spinner(), "{spinner:.cyan} {human_pos} rows{msg}, {elapsed}"),
         };
-        bar.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| bar.style()));
+        let progress = self.progress.clone().unwrap_or_default();
+        let read = move |_: &ProgressState, out: &mut dyn std::fmt::Write| {
+            _ = write!(out, "{}%", progress.percent())
+        };
+        bar.set_style(
+            ProgressStyle::with_template(template).unwrap_or_else(|_| bar.style()).with_key("read", read),
+        );
         bar.enable_steady_tick(TICK);
         self.bar = Some(bar);
     }

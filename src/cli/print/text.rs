@@ -40,8 +40,11 @@ pub(super) fn omitted(row: &Row, count: u64) -> String {
 
 /// `None` if the message has no place in the row's document, or that cannot be read again.
 pub(super) fn snippet(row: &Row, level: Level, message: &Message, is_styled: bool) -> Option<String> {
-    // A record's lines are counted in its file, and a pipe is gone.
-    let is_at_hand = message.file.is_none() && row.origin.record.is_none() && !row.document.is_read_once();
+    // The lines of a record or a payload are counted in its file, and a pipe is gone.
+    let is_at_hand = message.file.is_none()
+        && row.origin.record.is_none()
+        && row.origin.file.starts_at.is_none()
+        && !row.document.is_read_once();
     let position = message.position.filter(|_| is_at_hand)?;
     let found = row.open(&Reading::default(), |opened| {
         opened.with_input(|input| match input {

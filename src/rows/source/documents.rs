@@ -7,7 +7,6 @@ use super::inputs::admit;
 use crate::message::{Id, Message, shown};
 use crate::resolve::Roots;
 use crate::rows::content::declared_utf8;
-use crate::rows::format::has_extension;
 use crate::rows::{Content, InputFile, Row, Value};
 
 pub(super) fn use_cell(row: &mut Row, at: usize) -> Result<(), Box<Message>> {
@@ -47,9 +46,8 @@ pub(super) fn use_path(
         .or_else(|fault| from(folder_of(table)).or_else(|_| from(Path::new(""))).map_err(|_| fault))?;
     let is_inside = |inner: &&Path| inner.is_relative() && !inner.starts_with("..");
     let inner = path.strip_prefix(folder).ok().filter(is_inside);
-    let mut name = inner.unwrap_or_else(|| path.file_name().unwrap_or_default().as_ref()).to_owned();
-    let is_packed = has_extension(&name, "gz") && name.set_extension("");
-    row.document = if is_packed { Content::gzip(file) } else { Content::file(file) };
+    let name = inner.unwrap_or_else(|| path.file_name().unwrap_or_default().as_ref()).to_owned();
+    row.document = Content::file(file);
     let own = Arc::make_mut(&mut row.origin.file);
     (own.base, own.name) = (Some(path), name);
     Ok(())

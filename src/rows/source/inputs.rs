@@ -3,8 +3,8 @@
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
-use super::archive::{Archive, is_resource_fork};
 use super::folder::{Kind, Walk};
 use super::named::{Named, folder_of, look_at};
 use super::options::{Pattern, bad};
@@ -14,12 +14,13 @@ use crate::log::LeftAlone;
 use crate::message::Message;
 use crate::resolve::Roots;
 use crate::rows::content::unreadable;
-use crate::rows::format::{has_extension, is_archive};
 use crate::rows::guarded::open_regular;
 use crate::rows::reject::{INDEX, INDEX_MARK};
 use crate::rows::table::hive;
 use crate::rows::target::{beside, resolved};
-use crate::rows::{Content, Failure, Format, InputFile, Reading, RejectColumns, Row};
+use crate::rows::unpacking::{Fault, Member, Members};
+use crate::rows::{Content, Failure, Format, InputFile, Reading, RejectColumns, Row, Unpacker};
+use crate::unpack::{self, Compression, is_metadata};
 
 /// The rows of all the inputs, in the order they were given.
 pub struct Inputs {
@@ -29,7 +30,9 @@ pub struct Inputs {
     format: Option<Format>,
     settings: Settings,
     walk: Option<Walk>,
-    archive: Option<Archive>,
+    unpacker: Arc<Unpacker>,
+    /// The archives that are being read, the innermost last.
+    archives: Vec<Members>,
     table: Option<TableRows>,
     blank: Option<TableRows>,
     has_found: bool,
@@ -74,7 +77,8 @@ impl Inputs {
             format: options.input_format,
             settings: Settings::new(options, roots, rejects)?,
             walk: None,
-            archive: None,
+            unpacker: options.unpacker()?.into(),
+            archives: Vec::new(),
             table: None,
             blank: None,
             has_found: false,
@@ -124,7 +128,7 @@ impl Inputs {
                 Named::Entry(Kind::Folder) => {
                     let folder = resolved(path);
                     let inner = real.strip_prefix(&folder).ok();
-                    folder.starts_with(&real) || inner.is_some_and(|it| !is_file || self.pattern.matches(it))
+                    folder.starts_with(&real) || inner.is_some_and(|it| !is_file || self.pattern.takes(it))
                 }
                 Named::Entry(_) => exists && resolved(path).starts_with(&real),
                 Named::Stdin | Named::Pipe => false,
@@ -144,9 +148,11 @@ impl Inputs {
         let name = PathBuf::from(path.file_name().unwrap_or_default());
         match kind {
             Named::Stdin => {
-                self.take(InputFile::new(source, None, "stdin.xml"), Content::pipe(None), reading)
+                self.open(InputFile::new(source, None, "stdin.xml"), Content::pipe(None), true, reading)
             }
-            Named::Pipe => self.take(InputFile::new(source, None, name), Content::pipe(Some(path)), reading),
+            Named::Pipe => {
+                self.open(InputFile::new(source, None, name), Content::pipe(Some(path)), true, reading)
+            }
             Named::Entry(Kind::Folder) => {
                 let index = path.join(INDEX);
                 self.walk = Some(Walk::new(path).map_err(|e| Failure::broke_off(&source, e))?);
@@ -168,7 +174,7 @@ impl Inputs {
         path: PathBuf,
         reading: &Reading,
     ) -> Result<Option<Row>, Failure> {
-        let is_input = (self.pattern.matches(&inner) || has_extension(&inner, "zip"))
+        let is_input = self.pattern.takes(&inner)
             && !(Format::of(&inner) != Format::Xml && hive::is_bookkeeping(&inner));
         if self.intake.as_ref().is_some_and(|intake| intake.passes_over(&path)) {
             return Ok(None);
@@ -180,7 +186,7 @@ impl Inputs {
         } else if self.indexed.as_ref().is_some_and(|indexed| indexed.contains(&resolved(&path))) {
             return Ok(None);
         } else if let Some(intake) = &self.intake
-            && (is_input || !matches!(self.pattern, Pattern::Globs(..)))
+            && (is_input || !(matches!(self.pattern, Pattern::Globs(..)) || is_metadata(&inner)))
         {
             let Some(copy) = intake.take(&path)? else { return Ok(None) };
             return self.take_dropped(path, kind, inner, copy, reading);
@@ -203,7 +209,7 @@ impl Inputs {
         let file = if kind == Kind::File { Ok(path.clone()) } else { admit(&self.settings.roots, &path) };
         let origin = InputFile::new(path.to_string_lossy().into_owned(), Some(path), name);
         match file {
-            Ok(file) => self.open_file(origin, file, is_named, reading),
+            Ok(file) => self.open(origin, Content::file(file), is_named, reading),
             Err(fault) => Ok(Some(self.faulty(origin, fault))),
         }
     }
@@ -226,7 +232,7 @@ impl Inputs {
             fault: Some(Message::fatal(id, text).into()),
             ..Row::file(origin.clone(), Content::file(file.clone()))
         };
-        match self.open_file(origin.clone(), file.clone(), false, reading) {
+        match self.open(origin.clone(), Content::file(file.clone()), false, reading) {
             Err(failure) if failure.messages[0].id != "run.not-written" => {
                 Ok(Some(reject("row.unreadable", &failure.messages[0].text)))
             }
@@ -238,48 +244,50 @@ impl Inputs {
         }
     }
 
-    fn open_file(
+    /// An archive is opened, for its members to follow. A document's other packing is left to the workers.
+    fn open(
         &mut self,
-        mut origin: InputFile,
-        file: PathBuf,
+        file: InputFile,
+        content: Content,
         is_named: bool,
         reading: &Reading,
     ) -> Result<Option<Row>, Failure> {
-        if has_extension(&origin.name, "zip") {
-            let name = if is_named { PathBuf::new() } else { origin.name.with_extension("") };
-            match Archive::open(&file, InputFile { name, ..origin.clone() }) {
-                Ok(archive) => self.archive = Some(archive),
-                Err(error) => {
-                    let document = Content::file(file);
-                    return Ok(Some(Row { document, ..self.faulty(origin, unreadable(error)) }));
-                }
+        let inner = Compression::unpacked_name(&file.name);
+        let name = inner.as_ref().unwrap_or(&file.name);
+        let is_archive = unpack::Format::is_archive_name(name);
+        let is_table = !is_archive && self.format.unwrap_or_else(|| Format::of(name)) != Format::Xml;
+        let mut row = Row::file(file, content);
+        match self.unpacker.open(&mut row, is_named, is_table, reading) {
+            Ok(Some(members)) => self.archives.push(members),
+            Ok(None) if is_table || self.settings.column.is_some() => {
+                let file = Arc::unwrap_or_clone(row.origin.file);
+                return self.take(
+                    InputFile { name: inner.unwrap_or(file.name), ..file },
+                    row.document,
+                    reading,
+                );
             }
-            return Ok(None);
+            Err(fault @ Fault::Run(_)) => return Err(fault.into_failure(row.source())),
+            Err(fault) if is_table => return Err(fault.into_failure(row.source())),
+            opened => {
+                if let Err(Fault::Input(error)) = opened {
+                    row.fault = Some(unreadable(error));
+                }
+                self.has_found = true;
+                return Ok(Some(row));
+            }
         }
-        if has_extension(&origin.name, "gz") {
-            origin.name.set_extension("");
-            return self.take(origin, Content::gzip(file), reading);
-        }
-        self.take(origin, Content::file(file), reading)
+        Ok(None)
     }
 
-    fn take_entry(
-        &mut self,
-        inner: &Path,
-        origin: InputFile,
-        entry: Content,
-        reading: &Reading,
-    ) -> Result<Option<Row>, Failure> {
-        let is_input = self.pattern.matches(inner);
-        if is_resource_fork(inner) || !(is_input || has_extension(inner, "zip")) {
-            self.left_alone.add(|| origin.source);
-            return Ok(None);
+    fn take_member(&mut self, reading: &Reading) -> Result<Option<Row>, Failure> {
+        let Some(archive) = self.archives.last_mut() else { return Ok(None) };
+        match archive.next(|path| self.pattern.takes(path), reading)? {
+            Some(Member::File(file, content)) => return self.open(file, content, false, reading),
+            Some(Member::LeftAlone(source)) => self.left_alone.add(|| source),
+            None => _ = self.archives.pop(),
         }
-        if is_archive(inner) {
-            let text = "an archive inside an archive is not opened; unpack the outer one first";
-            return Ok(Some(self.faulty(origin, Message::fatal("row.nested-archive", text).into())));
-        }
-        self.take(origin, entry, reading)
+        Ok(None)
     }
 
     /// A document is one row. A table is opened, for its rows to follow.
@@ -338,8 +346,8 @@ impl Source for Inputs {
                     _ => {}
                 }
                 row
-            } else if let Some((inner, origin, entry)) = self.archive.as_mut().and_then(Archive::next) {
-                self.take_entry(&inner, origin, entry, reading)?
+            } else if !self.archives.is_empty() {
+                self.take_member(reading)?
             } else if self.dropped.is_some() {
                 self.dropped.take()
             } else if let Some(walk) = &mut self.walk
@@ -367,9 +375,29 @@ impl Source for Inputs {
         let is_document = |(path, kind): &(PathBuf, Named)| {
             *kind != Named::Entry(Kind::Folder)
                 && self.format.unwrap_or_else(|| Format::of(path)) == Format::Xml
-                && !is_archive(path)
+                && !unpack::Format::is_archive_name(path)
+                && Compression::unpacked_name(path).is_none_or(|inner| Format::of(&inner) == Format::Xml)
         };
-        self.named.as_slice().iter().all(is_document).then_some(self.named.len() as u64)
+        let splits = self.unpacker.joined || self.unpacker.payload.is_some();
+        (!splits && self.named.as_slice().iter().all(is_document)).then_some(self.named.len() as u64)
+    }
+
+    fn unpacker(&self) -> Option<Arc<Unpacker>> {
+        Some(self.unpacker.clone())
+    }
+
+    fn packed_bytes(&self, passes: u64) -> Option<u64> {
+        let bytes = |(path, kind): &(PathBuf, Named)| {
+            let passes = match Compression::unpacked_name(path) {
+                // Once to check it, and once for its members.
+                Some(inner) if self.unpacker.joined || unpack::Format::is_archive_name(&inner) => 2,
+                Some(inner) if Format::of(&inner) != Format::Xml => 1,
+                Some(_) => passes,
+                None => unpack::has_extension(path, "zip").then_some(passes)?,
+            };
+            Some(path.metadata().ok().filter(|_| *kind == Named::Entry(Kind::File))?.len() * passes)
+        };
+        self.named.as_slice().iter().map(bytes).sum()
     }
 
     fn blank(&mut self) -> Option<Row> {
@@ -377,7 +405,8 @@ impl Source for Inputs {
     }
 
     fn left_alone(&self) -> LeftAlone {
-        self.left_alone.clone()
+        let count = self.left_alone.count + self.unpacker.left_alone.load(Relaxed);
+        LeftAlone { count, ..self.left_alone.clone() }
     }
 
     fn empty_inputs(&self) -> &[PathBuf] {

@@ -1,6 +1,5 @@
 //! From the paths that the user gave to rows.
 
-mod archive;
 #[cfg(feature = "parquet")]
 mod arrow_column;
 mod documents;
@@ -14,6 +13,7 @@ mod shape;
 mod table_rows;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 #[cfg(feature = "parquet")]
 pub use arrow_column::ArrowColumn;
@@ -21,7 +21,7 @@ pub use inputs::Inputs;
 pub use intake::Intake;
 pub use options::InputOptions;
 
-use super::{Details, Failure, Reading, Recipe, Row};
+use super::{Details, Failure, Reading, Recipe, Row, Unpacker};
 use crate::log::LeftAlone;
 
 /// Yields rows in order. One thread at a time asks it.
@@ -32,6 +32,17 @@ pub trait Source: Send {
     /// Whether [`Self::next`] would answer without waiting for someone else.
     fn is_ready(&self) -> bool {
         true
+    }
+
+    /// What takes its documents out of their packing. Without one, they are judged as they are.
+    fn unpacker(&self) -> Option<Arc<Unpacker>> {
+        None
+    }
+
+    /// How many compressed bytes there are to read, if all the inputs are compressed files. `passes` says how
+    /// often the stages read a document.
+    fn packed_bytes(&self, _passes: u64) -> Option<u64> {
+        None
     }
 
     /// How many rows there are, if that is known from the start.

@@ -7,19 +7,20 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 
 use crate::options;
-use crate::rows::format::has_extension;
-use crate::rows::{Failure, Format};
+use crate::records::RecordPath;
+use crate::rows::{Failure, Format, Unpacker};
+use crate::unpack::{self, Compression, has_extension, is_metadata};
 
 /// What a run reads. Each field is also a flag and a job-file key.
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 #[command(next_help_heading = "Input", about = None, long_about = None)]
 pub struct InputOptions {
-    /// Files, folders, .gz and .zip files, tables, or - for standard input
+    /// Files, folders, archives, tables, or - for standard input
     #[arg(value_name = "INPUT", required = true)]
     #[serde(deserialize_with = "options::paths")]
     pub input: Vec<PathBuf>,
-    /// Which files to take from folders and archives, in any case; repeatable [default: *.xml, or tables with --column]
+    /// Which files to take from folders and archives, in any case; repeatable [default: *.xml and *.p7m, packed or not; or tables with --column]
     #[arg(long, value_name = "GLOB")]
     pub pattern: Vec<String>,
     /// The column of a table that holds the document
@@ -40,12 +41,33 @@ pub struct InputOptions {
     /// The format of the inputs, where their names do not tell it
     #[arg(long, value_enum, ignore_case = true, value_name = "FORMAT")]
     pub input_format: Option<Format>,
+    /// Judge each element at this path as a document: itself, or its text if it has no child elements
+    #[arg(long, value_name = "PATH")]
+    pub payload: Option<RecordPath>,
+    /// The cell, the file or the payload's text is base64
+    #[arg(long)]
+    pub base64: bool,
+    /// A file holds several documents, one after another
+    #[arg(long)]
+    pub joined: bool,
 }
 
 impl InputOptions {
     /// The column that the user named, for the document or for its path.
     pub(super) fn named_column(&self) -> Option<&str> {
         self.column.as_deref().or(self.path_column.as_deref())
+    }
+
+    pub(super) fn unpacker(&self) -> Result<Unpacker, Failure> {
+        // With a column, the pattern is for the tables, and not for an archive that a cell leads to.
+        let pattern = if self.named_column().is_some() { Pattern::Documents } else { Pattern::new(self)? };
+        Ok(Unpacker {
+            payload: self.payload.clone(),
+            base64: self.base64,
+            joined: self.joined,
+            is_wanted: Box::new(move |path| pattern.takes(path)),
+            left_alone: 0.into(),
+        })
     }
 
     pub(super) fn parsed_delimiter(&self) -> Result<Option<u8>, Failure> {
@@ -103,15 +125,29 @@ impl Pattern {
         sets.map_err(|e| bad(format!("--pattern: {e}")))
     }
 
-    /// Whether the file at this relative path is an input. A `.gz` file counts as what it holds, too.
+    /// Whether the file at this relative path is an input. A compressed file counts as what it holds, too.
     pub fn matches(&self, path: &Path) -> bool {
         let is_match = match self {
-            Pattern::Documents => has_extension(path, "xml"),
+            Pattern::Documents => has_extension(path, "xml") || has_extension(path, "p7m"),
             Pattern::Tables => Format::of(path) != Format::Xml,
             Pattern::Globs(names, paths) => {
                 names.is_match(path.file_name().unwrap_or_default()) || paths.is_match(path)
             }
         };
-        is_match || (has_extension(path, "gz") && self.matches(&path.with_extension("")))
+        is_match || Compression::unpacked_name(path).is_some_and(|inner| self.matches(&inner))
+    }
+
+    /// Whether the file at this relative path is an input, or is an archive that may hold some.
+    pub fn takes(&self, path: &Path) -> bool {
+        // `report.gz` and `report-2027.01.gz` do not say what they hold, and mostly hold XML.
+        let names_a_format = |inner: &Path| {
+            let extension = inner.extension().unwrap_or_default().as_encoded_bytes();
+            (1..=7).contains(&extension.len())
+                && extension.iter().all(u8::is_ascii_alphanumeric)
+                && !extension.iter().all(u8::is_ascii_digit)
+        };
+        let is_unnamed = matches!(self, Pattern::Documents)
+            && Compression::unpacked_name(path).is_some_and(|it| !names_a_format(&it));
+        !is_metadata(path) && (self.matches(path) || is_unnamed || unpack::Format::is_archive_name(path))
     }
 }

@@ -6,7 +6,6 @@ use super::documents::{filled, use_cell, use_path, use_saved};
 use super::shape::find;
 use super::table_rows::Settings;
 use crate::message::{Id, Message};
-use crate::rows::format::is_archive;
 use crate::rows::reject::{Details, Restored, Unread};
 use crate::rows::table::{Line, is_alike};
 use crate::rows::{Cells, Columns, Content, Envelope, InputFile, Row};
@@ -54,11 +53,7 @@ pub(super) fn rejected_row(
         }
         (None, None) => Ok(()),
     };
-    let obstacle = prior.obstacle(&row).or_else(|| {
-        let text = "it is an archive that was not unpacked: give it, or a new copy, to `validate`";
-        (is_archive(&row.origin.file.name) && row.document.exists())
-            .then(|| Message::fatal("row.unreadable", text))
-    });
+    let obstacle = prior.obstacle(&row);
     prior.is_held_up |= obstacle.is_some() || fault.is_some();
     row.fault = line.fault.or(obstacle.map(Box::new)).or(fault).or(found.err());
     row.origin.prior = Some(Arc::new(prior));

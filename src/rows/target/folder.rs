@@ -69,12 +69,12 @@ impl Folder {
 
     /// Writes the row's document under a name that nothing else has, and returns that.
     pub fn add(&mut self, row: &Row) -> io::Result<PathBuf> {
-        self.add_as(row, &row.file_name())
+        self.add_as(row, &row.saved_name())
     }
 
     /// As [`Self::add`], for a file that a table will name: a cell holds only Unicode.
     pub fn add_listed(&mut self, row: &Row) -> io::Result<PathBuf> {
-        let mut name = row.file_name();
+        let mut name = row.saved_name();
         // A reject that stays keeps its number: someone may still have open the file whose name is now free.
         if let Some(file) = row.origin.file.saved_as.as_deref().filter(|file| is_saved_as(&name, file)) {
             name.set_file_name(file.file_name().unwrap_or_default());

@@ -133,12 +133,13 @@ impl Layout {
             cells.extend(owned(columns, [a, b, c, d, Value::Json(details.into_json(self.longest_details)?)]));
         }
         if self.adds_document(row) {
+            let name = if let Some(Saved::File(_)) = saved { row.saved_name() } else { row.file_name() };
             let (text, file) = match saved {
                 Some(Saved::Text(text)) => (Value::Text(text), Value::Null),
                 Some(Saved::File(file)) => (Value::Null, Value::Text(portable(&file))),
                 None => (Value::Null, Value::Null),
             };
-            cells.extend(owned(&self.document, [text, file, Value::Text(portable(&row.file_name()))]));
+            cells.extend(owned(&self.document, [text, file, Value::Text(portable(&name))]));
         }
         if needs_check {
             let value = prior.map(|prior| prior.checked.clone()).unwrap_or_default();

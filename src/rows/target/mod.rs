@@ -76,7 +76,7 @@ impl TargetOptions<'_> {
         let refuse =
             |id, problem: &str| Err(Failure::setup(id, format!("{} {problem}", self.path.display())));
         let is_table = Format::of(self.path) != Format::Xml;
-        if ["gz", "zip", "json", "xlsx"].iter().any(|it| super::format::has_extension(self.path, it))
+        if ["gz", "zip", "json", "xlsx"].iter().any(|it| crate::unpack::has_extension(self.path, it))
             || self.path.as_os_str() == "-"
         {
             return refuse(

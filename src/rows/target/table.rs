@@ -87,7 +87,9 @@ impl TableTarget {
         let size = row.document().map_or(0, <[u8]>::len);
         let text =
             row.open(&Reading::default(), |opened| opened.with_input(|input| self.cell_text(input, size)));
-        if let Some(text) = text.map_err(io::Error::other)? {
+        // A reject keeps its signature, or its PDF.
+        let is_enough = !self.keeps_bytes || row.original.is_none();
+        if let Some(text) = text.map_err(io::Error::other)?.filter(|_| is_enough) {
             return Ok(Some(Saved::Text(text)));
         }
         // A device has no folder to lie beside.

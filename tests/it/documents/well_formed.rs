@@ -106,6 +106,18 @@ fn each_fault_has_its_id_its_place_and_its_cause() {
     }
 }
 
+#[test]
+fn a_document_that_needs_xml_1_1_is_told_so() {
+    for body in
+        ["<r>&#x1B;</r>", "<r a='&#1;'/>", "<r xmlns:p='urn:p'><a xmlns:p=''/></r>", "<r\u{85}a='1'/>"]
+    {
+        let outcome = judge(format!("<?xml version='1.1'?>{body}").as_bytes());
+        assert_eq!((outcome.verdict, &*outcome.messages[0].id), (Verdict::Refused, "xml.version"), "{body}");
+        assert_eq!(judge(body.as_bytes()).verdict, Verdict::Malformed);
+    }
+    assert_eq!(judge(b"<?xml version='1.1'?><r>&#0;</r>").verdict, Verdict::Malformed);
+}
+
 fn fixed(value: &str) -> Gate {
     Gate::new(&format!(r#"<xs:element name="r" type="xs:string" fixed="{value}"/>"#))
 }

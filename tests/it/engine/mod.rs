@@ -13,6 +13,7 @@ mod fetch;
 mod hints;
 #[cfg(feature = "libxml")]
 mod libxml;
+mod published;
 mod reports;
 mod schema_dir;
 mod wildcards;

@@ -8,6 +8,7 @@ mod faults;
 mod if_exists;
 mod limits;
 mod mapping;
+mod packing;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod printing;
@@ -19,6 +20,7 @@ mod signals;
 mod sources;
 mod tables;
 mod targets;
+mod wrappers;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -93,12 +95,7 @@ fn keys(row: &Value) -> String {
 }
 
 pub fn zip(entries: &[(&str, &str)]) -> Vec<u8> {
-    let mut packer = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for (name, content) in entries {
-        packer.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
-        packer.write_all(content.as_bytes()).unwrap();
-    }
-    packer.finish().unwrap().into_inner()
+    packing::zip_of(&entries.iter().map(|(name, text)| (*name, text.as_bytes())).collect::<Vec<_>>())
 }
 
 /// `document`, made longer than `size` by a comment.

@@ -86,15 +86,16 @@ fn a_damaged_archive_is_a_reject_and_the_run_goes_on() {
     let directory = memchr::memmem::find(&archive, b"PK\x01\x02").unwrap();
     wrong_sum[directory + 16] ^= 1;
     site.write("in/1.xml.gz", &packed[..packed.len() - 4]);
-    site.write("in/2.xml.gz", GOOD);
+    site.write("in/2.xml.gz", [&packed[..12], b"damage", &packed[12..]].concat());
     site.write("in/3.zip", &archive[..archive.len() / 2]);
     site.write("in/4.zip", wrong_sum);
     site.write("in/5.zip", zip(&[("inner.zip", ""), ("a.xml", GOOD)]));
-    let expected = [&["row.unreadable"; 4][..], &["row.nested-archive", "valid"]].concat();
+    let expected = [&["row.unreadable"; 5][..], &["valid"]].concat();
     for targets in ["", "--rejects r.csv", "--output out --rejects bad"] {
         assert_eq!(results(&site, &format!("in {targets}"), 1), expected, "{targets}");
     }
-    site.run("replay bad --schema qty.xsd --output none", 1).says("archive that was not unpacked");
+    site.run("replay bad --schema qty.xsd --output none", 1).says("5 rejected");
+    assert!(site.path("bad/4/a.xml.zip").is_file());
     for name in ["1.xml.gz", "2.xml.gz", "3.zip"] {
         assert_eq!(
             fs::read(site.path("bad").join(name)).unwrap(),
