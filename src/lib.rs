@@ -23,7 +23,7 @@
 //! | route rows from one channel to two others, on all cores | [`Stage`] |
 //! | run a job file, with its targets, log, report and alert | [`Job`] |
 //!
-//! Validation never opens a network connection, an external entity or an external DTD.
+//! Validation never opens a network connection or an external entity, nor a DTD that only a document names.
 //!
 //! # Cargo features
 //!

@@ -188,6 +188,7 @@ fn adopt(run: &JobRun, summary: &mut Summary, log: &JobLog) {
     summary.counts += run.summary.counts;
     summary.cache += run.summary.cache;
     summary.left_alone += run.summary.left_alone;
+    summary.unchecked.extend_from_slice(&run.summary.unchecked);
     for target in &run.record.targets {
         log.target(target.stage.as_deref().map(qualified).as_deref(), &target.path, target.columns.clone());
     }

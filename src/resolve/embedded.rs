@@ -14,6 +14,7 @@ use lru::LruCache;
 
 use super::{Stamps, wsdl};
 use crate::limits::Limits;
+use crate::message::Message;
 
 /// The schemas of one file, by their paths.
 type Schemas = BTreeMap<PathBuf, Vec<u8>>;
@@ -68,8 +69,7 @@ pub(super) fn schemas_in(container: &Path, limits: &Limits) -> Result<Arc<Schema
         recent().put(key, entry.clone());
         entry
     });
-    let told =
-        |error: io::Error| error.downcast::<crate::Message>().map_or_else(|it| it.to_string(), |it| it.text);
+    let told = |error: io::Error| error.downcast::<Message>().map_or_else(|it| it.to_string(), |it| it.text);
     entry.schemas.get_or_init(|| extract(container, limits).map(Arc::new).map_err(told)).clone()
 }
 

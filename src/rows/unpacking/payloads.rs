@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 
 use super::{Attempt, Fault, Progress, Unpacked, Unpacker, member};
+use crate::message::Message;
 use crate::records::{Payload, Payloads, RecordPath};
 use crate::rows::buffer::{Buffer, SMALL};
 use crate::rows::content::{declared_utf8, unreadable};
@@ -68,7 +69,7 @@ fn cut(found: &Payloads, payload: &Payload, text: &mut Decoded, reading: &Readin
     match found.copy(payload, text, &mut buffer).and_then(|()| buffer.flush()) {
         Ok(()) => Ok(buffer.into()),
         // The decoder's errors are messages, and the temporary file's are not.
-        Err(error) if error.get_ref().is_some_and(|it| it.is::<crate::Message>()) => Err(Fault::Input(error)),
+        Err(error) if error.get_ref().is_some_and(|it| it.is::<Message>()) => Err(Fault::Input(error)),
         Err(error) => Err(Fault::Run(reading.not_spooled(error))),
     }
 }
