@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::ValidatorOptions;
 use super::hints::Hint;
-use crate::message::{Message, shown};
+use crate::message::{Id, Message, shown};
 use crate::resolve::{Found, Outline, Resolver, Survey, Unresolved};
 
 /// Where a document lies.
@@ -201,7 +201,10 @@ impl<'a> Chooser<'a> {
                 "the document names no schema for {root}; pass --schema FILE, --schema-dir DIR or --catalog FILE"
             )
         };
-        Message::error("schema.none", text + ", or --schema-optional to check only that it is well-formed")
+        Message::error(
+            Id::NoSchema.as_str(),
+            text + ", or --schema-optional to check only that it is well-formed",
+        )
     }
 }
 

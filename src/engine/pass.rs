@@ -12,7 +12,7 @@ use super::source::Source;
 use super::wildcards::Wildcards;
 use super::{Outcome, ValidatorOptions, Verdict};
 use crate::limits::exceeded;
-use crate::message::{Message, Position, shown};
+use crate::message::{Id, Message, Position, shown};
 use crate::xml::{Fatal, Reader};
 use crate::xsd::validate::{Observer, Settings};
 
@@ -153,7 +153,7 @@ impl<'a> Judging<'a> {
         };
         let expected = self.options.root.as_deref()?;
         let text = format!("the root element is `{}`, but must be `{expected}`", shown(&found));
-        let message = Message::error("xsd.wrong-root", text).found(&found).expected(expected);
+        let message = Message::error(Id::WrongRoot.as_str(), text).found(&found).expected(expected);
         Some(message.at(reader.position()).path(format!("/{}", shown(reader.name()))))
     }
 

@@ -32,21 +32,18 @@ impl<'a> Unread<'a> {
         Unread(columns.iter().zip(values).collect())
     }
 
+    /// An append to a CSV table, or a program that has saved it, may have changed the case of a name.
+    fn position(&self, name: &str) -> Option<usize> {
+        let names = || self.0.iter().map(|(column, _)| &column.name);
+        names().position(|own| own == name).or_else(|| names().position(|own| is_alike(own, name)))
+    }
+
     pub(super) fn get(&self, name: &str) -> Option<&Value> {
-        self.0.iter().find(|(column, _)| column.name == name).map(|(_, value)| value)
+        Some(&self.0[self.position(name)?].1)
     }
 
     pub(super) fn take(&mut self, name: &str) -> Option<Value> {
-        let at = self.0.iter().position(|(column, _)| column.name == name)?;
-        self.0.remove(at).map(|(_, value)| value)
-    }
-
-    /// A CSV table that is appended to keeps its own spelling of a name.
-    fn take_alike(&mut self, name: &str) -> Option<Value> {
-        self.take(name).or_else(|| {
-            let at = self.0.iter().position(|(column, _)| is_alike(&column.name, name))?;
-            self.0.remove(at).map(|(_, value)| value)
-        })
+        self.0.remove(self.position(name)?).map(|(_, value)| value)
     }
 }
 
@@ -118,7 +115,7 @@ impl Restored {
     fn take_own(&mut self, cells: &mut Unread) {
         let Details { columns, nulls, .. } = &self.prior.details;
         for (name, kind) in columns.iter().flatten() {
-            let (Some(cell), Some(kind)) = (cells.take_alike(name), kind.as_str()) else { continue };
+            let (Some(cell), Some(kind)) = (cells.take(name), kind.as_str()) else { continue };
             let (column, value) = types::restored(name, kind, cell, nulls.contains(name));
             self.columns.push(column);
             self.values.push(value.unwrap_or_else(|cell| {

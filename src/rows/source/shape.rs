@@ -31,7 +31,7 @@ impl Shape {
         );
         let named = settings.column.as_deref().and_then(|name| find(&own, name));
         let has_errors = find_all(read, settings.rejects.names()).is_some();
-        Shape { read: read.clone(), own, saved, named, has_errors, details: find_exact(read, DETAILS) }
+        Shape { read: read.clone(), own, saved, named, has_errors, details: find(read, DETAILS) }
     }
 }
 

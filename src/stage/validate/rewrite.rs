@@ -66,7 +66,7 @@ impl Rewriting<'_> {
             }),
         };
         if let Err(error) = written {
-            return cause_of(error, reading).map(|why| Err(Fault::Unreadable(why)));
+            return Ok(Err(Fault::Unreadable(cause_of(error, reading)?)));
         }
         let new = Content::from(buffer);
         for (index, stage) in checks.iter().enumerate() {

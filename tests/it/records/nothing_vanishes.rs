@@ -93,6 +93,8 @@ fn files_that_were_left_alone_are_named_and_an_input_without_rows_is_a_warning()
     let left_alone = &log.iter().find(|entry| entry["id"] == "run.left-out").unwrap()["event"]["left_alone"];
     assert_eq!((&left_alone["count"], left_alone["files"].as_array().unwrap().len()), (&101.into(), 100));
     assert_eq!(left_alone["files"][0], "other/000.txt");
+    site.run("report log.jsonl --output report.html", 0);
+    assert!(site.read("report.html").contains("099.txt"));
 }
 
 #[test]

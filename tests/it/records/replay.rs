@@ -516,3 +516,17 @@ fn a_cell_that_no_longer_fits_its_type_keeps_its_row_rejected() {
     site.run("replay bad.csv --schema qty.xsd --output ok.jsonl", 0);
     assert_eq!(site.lines("ok.jsonl")[0]["n"], 8);
 }
+
+#[test]
+fn a_header_in_another_case_gives_the_columns_their_own_names_back() {
+    let site = Site::new("x");
+    site.run("validate in --schema qty.xsd --rejects bad.csv", 1);
+    let saved = site.read("bad.csv").replace("<qty>10", "<qty>1");
+    let (header, rows) = saved.split_once('\n').unwrap();
+    site.write("bad.csv", format!("{}\n{rows}", header.to_uppercase()));
+    site.run("replay bad.csv --schema qty.xsd --output ok.csv", 0);
+    assert_eq!(
+        site.read("ok.csv"),
+        "source,document,document_file,document_name\nin/0000.xml,<qty>1</qty>,,0000.xml\n"
+    );
+}

@@ -1,9 +1,12 @@
 //! Records in a run of several stages: one cut, whatever follows it.
 
-use super::{BAD, BATCH_XSD, GOOD, batch, column, order, site};
+#[cfg(feature = "script")]
+use super::column;
+use super::{BAD, BATCH_XSD, GOOD, batch, order, site};
 use crate::engine::xsd;
 use crate::support::{Ran, Site};
 
+#[cfg(feature = "script")]
 const CUT: &str = "schema = 's.xsd'\nrecord = 'Order'\nfield = { id = '@id' }";
 #[cfg(feature = "script")]
 const RULE: &str = "type = 'script'\nscript = 'rule.js'";
@@ -69,7 +72,7 @@ fn a_file_keeps_its_envelope_without_the_records_that_a_script_rejects_or_skips(
         for reject in rejects {
             let id = reject["id"].as_str().unwrap();
             assert!(
-                reject["record"].to_string() == id
+                reject["record"].as_u64() == id.parse().ok()
                     && reject["document"].to_string().contains(&format!("id='{id}'"))
             );
         }
