@@ -1,7 +1,7 @@
 //! CSV and TSV.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use super::csv_records::{Ending, Records};
@@ -131,13 +131,18 @@ impl Reader {
 
 pub(super) fn writer(scratch: &Path, delimiter: u8, escapes: bool) -> io::Result<Box<dyn TableWriter>> {
     let path = scratch.join("rows.csv");
-    let out = create(&path, delimiter)?;
+    let out = create(&path, delimiter, escapes)?;
     Ok(Box::new(Writer { out, path, delimiter, escapes, header: Header::default(), written_width: None }))
 }
 
-fn create(path: &Path, delimiter: u8) -> io::Result<csv::Writer<File>> {
+/// Rejects are opened in Excel, which reads UTF-8 only after a byte order mark.
+fn create(path: &Path, delimiter: u8, holds_rejects: bool) -> io::Result<csv::Writer<File>> {
+    let mut file = File::create(path)?;
+    if holds_rejects {
+        file.write_all("\u{feff}".as_bytes())?;
+    }
     let mut builder = csv::WriterBuilder::new();
-    Ok(builder.delimiter(delimiter).flexible(true).buffer_capacity(BUFFER).from_writer(File::create(path)?))
+    Ok(builder.delimiter(delimiter).flexible(true).buffer_capacity(BUFFER).from_writer(file))
 }
 
 fn open(path: &Path) -> io::Result<Text> {
@@ -180,7 +185,7 @@ impl Writer {
         let (mut header, path) = (Header::default(), self.path.with_file_name("merged.csv"));
         let mut place = |names: &[String]| names.iter().map(|name| header.place(name, 0)).collect::<Vec<_>>();
         let places: Vec<_> = parts.iter().map(|(_, names)| place(names)).collect();
-        let mut out = create(&path, self.delimiter)?;
+        let mut out = create(&path, self.delimiter, self.escapes)?;
         out.write_record(&header.names)?;
         for ((reader, _), places) in parts.iter_mut().zip(places) {
             for record in reader.byte_records() {

@@ -111,3 +111,15 @@ fn stored_reject_targets_of_format_1_open() {
         assert_eq!(documents, [BAD.into(), utf16(BAD), "<qty>".into()], "{form}");
     }
 }
+
+#[test]
+fn a_reject_csv_has_one_byte_order_mark_for_excel_and_the_output_has_none() {
+    let site = Site::new("");
+    site.write("t.csv", format!("name,xml\nM\u{fc}ller,{BAD}\nMeier,{GOOD}\n"));
+    for _ in 0..2 {
+        validate(&site, "t.csv --column xml --output o.csv --rejects r.csv --if-exists append", 1);
+        let rejects = site.read("r.csv");
+        assert!(rejects.starts_with("\u{feff}name,") && rejects.matches('\u{feff}').count() == 1);
+        assert!(rejects.contains("M\u{fc}ller") && site.read("o.csv").starts_with("name,"));
+    }
+}
