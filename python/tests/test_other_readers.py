@@ -14,7 +14,7 @@ ROWS = [
     {"id": "3", "note": " padded\t", "xml": "<qty>3</qty><!-- \\ ' \" -->"},
     {"id": "4", "note": "two\nlines", "xml": "<qty>4"},
 ]
-REASONS = ["error_count", "error_message", "error_fields", "error_codes"]
+REASONS = ["error_count", "error_message", "error_fields", "error_codes", "error_details"]
 
 
 def with_csv(path):

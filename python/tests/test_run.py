@@ -25,8 +25,10 @@ def job():
 
 
 def test_the_summary_tells_what_was_written(job):
+    Path("fixtures/incoming/readme.txt").touch()
     summary = xmlgate.run(job, params={"DAY": datetime.date(2026, 1, 31), "MOST": 9}, threads=1)
     assert (summary.job, summary.status, summary.read) == ("job", "finished", 7)
+    assert summary.left_alone == xmlgate.LeftAlone(1, ["fixtures/incoming/readme.txt"])
     output, rejects = summary.targets
     assert Path(output.path) == Path("out/2026-01-31").resolve()
     assert len(list(Path(output.path).glob("*.xml"))) == summary.passed > 0

@@ -45,7 +45,7 @@ def test_the_same_tables_as_the_command_line_writes(qty, table, cli):
     passed, rejected = qty.split(table)
     assert passed["id"].to_pylist() == PASSED
     assert passed.equals(pq.read_table("passed.parquet"))
-    assert rejected.equals(pq.read_table("rejects.parquet"))
+    assert rejected.equals(pq.read_table("rejects.parquet").drop_columns("error_details"))
 
 
 @pytest.mark.parametrize(

@@ -91,6 +91,15 @@ class Target:
 
 
 @dataclass(frozen=True)
+class LeftAlone:
+    """The files among the inputs that did not match the pattern."""
+
+    count: int
+    files: list[str]
+    """The first 100."""
+
+
+@dataclass(frozen=True)
 class Summary(_Counts):
     """A run as its log tells it. `dataclasses.asdict` gives plain values that JSON can hold."""
 
@@ -102,6 +111,9 @@ class Summary(_Counts):
     status: Literal["finished", "finished-with-warnings", "failed"]
     warnings: int
     fatals: list[str]
+    left_alone: LeftAlone
+    without_records: int
+    """How many files were to be cut into records, and had none."""
     stages: list[StageSummary]
     targets: list[Target]
 
@@ -109,7 +121,7 @@ class Summary(_Counts):
 def summary_from(fields: dict[str, Any]) -> Summary:
     stages = [StageSummary(**it | {"causes": [Cause(**c) for c in it["causes"]]}) for it in fields["stages"]]
     fields = fields | {"stages": stages, "targets": [Target(**it) for it in fields["targets"]]}
-    return Summary(**fields)
+    return Summary(**fields | {"left_alone": LeftAlone(**fields["left_alone"])})
 
 
 class Error(Exception):

@@ -62,7 +62,7 @@ impl RejectList {
             .map(|(_, message)| {
                 let (line, column) = message.position.map_or((0, 0), |it| (it.line, it.column));
                 let path = message.file.as_deref().or(message.path.as_deref()).unwrap_or_default();
-                (self.text(&message.id), line, column, self.text(path), self.text(&message.text))
+                (self.text(&message.id), line, column, self.text(path), self.text(&message.sentence()))
             })
             .collect();
         self.messages += messages.len();

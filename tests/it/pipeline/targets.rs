@@ -69,7 +69,7 @@ fn a_table_gets_the_columns_of_all_its_rows_and_a_header_without_any() {
     assert_eq!(site.read("o.csv"), format!("a,xml,b\n1,{GOOD},\n,{GOOD},2\n"));
     assert_eq!(
         site.read("r.csv"),
-        "a,xml,error_count,error_message,error_fields,error_codes,error_details\n"
+        "\u{feff}a,xml,error_count,error_message,error_fields,error_codes,error_details\n"
     );
 }
 
