@@ -50,8 +50,9 @@ pub(crate) use {
     source::{Inputs, Selection},
     table::is_utf8,
     target::{
-        Action, Commit, DatasetOptions, Lock, Staging, Stamp, Target, TargetOptions, beside, create_target,
+        Action, Commit, DatasetOptions, Lock, Staging, Stamp, Target, TargetOptions, create_target,
         is_folder_target, is_saved_as, is_special, is_temporary, lock_targets, own_file, recover, resolved,
+        sidecar_path,
     },
     value::Value,
 };

@@ -9,7 +9,7 @@ use crate::message::{Id, shown};
 use crate::records::Field;
 use crate::rows::{
     Failure, INDEX, IfExists, InputOptions, Inputs, Readiness, Reading, Recipe, RejectColumns, Selection,
-    Source, beside, is_folder_target, is_saved_as, is_utf8, recover, resolved,
+    Source, is_folder_target, is_saved_as, is_utf8, recover, resolved, sidecar_path,
 };
 
 /// The reject target that a run reads, and writes anew in the same commit as its other targets.
@@ -58,7 +58,7 @@ impl Replay {
         let mut rows = Inputs::new(&input, &[], columns)?;
         rows.replay(Selection::default());
         let (mut groups, mut saved, mut names) = (Vec::<Group>::new(), Vec::new(), None);
-        let (sidecar, mut is_index) = (beside(&resolved(&path)), false);
+        let (sidecar, mut is_index) = (sidecar_path(&resolved(&path)), false);
         while let Some(row) = rows.next(&Reading::default())? {
             let Some(details) = row.origin.prior.as_ref().map(|prior| &prior.details) else {
                 let problem =

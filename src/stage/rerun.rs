@@ -15,7 +15,7 @@ use super::{Plan, Reporter, Summary};
 use crate::log::{Counts, Level};
 use crate::message::Message;
 use crate::rows::{
-    Action, Failure, IfExists, Staging, Stamp, is_special, is_temporary, own_file, recover, resolved,
+    Action, Failure, Format, IfExists, Staging, Stamp, is_special, is_temporary, own_file, recover, resolved,
 };
 
 impl Plan {
@@ -25,7 +25,8 @@ impl Plan {
         for input in &self.options.input.input {
             // A document is no target, and a shell's wildcard may name very many. Its folder may be one.
             places.extend(input.parent().filter(|&folder| places.last() != Some(&folder)));
-            places.extend(input.extension().is_none_or(|it| it != "xml").then_some(&**input));
+            let is_document = Format::of(input) == Format::Xml && input.is_file();
+            places.extend((!is_document).then_some(&**input));
         }
         for place in places {
             if recover(&Path::new(".").join(place))? {
@@ -92,7 +93,8 @@ impl Receipt {
         let (run, counts, started): (String, Counts, SystemTime) = serde_json::from_reader(&file).ok()?;
         let written: Vec<_> = written.iter().map(|path| resolved(path)).collect();
         let is_input = |entry: &DirEntry| {
-            let is_own = |own: &PathBuf| entry.path() == own || entry.path() == crate::rows::beside(own);
+            let is_own =
+                |own: &PathBuf| entry.path() == own || entry.path() == crate::rows::sidecar_path(own);
             !written.iter().any(is_own) && !is_temporary(&entry.file_name().to_string_lossy())
         };
         let is_unchanged = |entry: DirEntry| {

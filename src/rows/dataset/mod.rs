@@ -50,7 +50,7 @@ pub(crate) fn failure(fault: Box<Message>) -> Failure {
 /// Where a segment keeps the documents that fit in no cell. Each has its own folder, so that a new
 /// one can be put in place before its descriptor, and harms no other.
 fn documents_folder(descriptor: &Path, segment_id: &str) -> PathBuf {
-    super::target::beside(descriptor).join(segment_id)
+    super::target::sidecar_path(descriptor).join(segment_id)
 }
 
 fn column_index(schema: &arrow_schema::Schema, name: &str) -> Result<usize> {

@@ -17,7 +17,7 @@ use crate::rows::content::unreadable;
 use crate::rows::guarded::open_regular;
 use crate::rows::reject::{INDEX, INDEX_MARK};
 use crate::rows::table::hive;
-use crate::rows::target::{beside, resolved};
+use crate::rows::target::{resolved, sidecar_path};
 use crate::rows::unpacking::{Fault, Member, Members};
 use crate::rows::{Content, Failure, Format, InputFile, Reading, RejectColumns, Row, Unpacker};
 use crate::unpack::{self, Compression, is_metadata};
@@ -115,7 +115,7 @@ impl Inputs {
     /// Refuses a target that is an input, holds one, or would be read as one.
     pub fn check_apart(&mut self, target: &Path) -> Result<(), Failure> {
         let is_table = Format::of(target) != Format::Xml;
-        self.own_folders.extend(is_table.then(|| beside(&resolved(target))));
+        self.own_folders.extend(is_table.then(|| sidecar_path(&resolved(target))));
         self.check_unread("target", target, is_table)
     }
 
@@ -228,16 +228,14 @@ impl Inputs {
             Ok(file) => file,
             Err(fault) => return Ok(Some(self.faulty(origin, fault))),
         };
-        let reject = |id, text: &str| Row {
-            fault: Some(Message::fatal(id, text).into()),
-            ..Row::file(origin.clone(), Content::file(file.clone()))
-        };
+        let reject =
+            |fault| Row { fault: Some(fault), ..Row::file(origin.clone(), Content::file(file.clone())) };
         match self.open(origin.clone(), Content::file(file.clone()), false, reading) {
-            Err(failure) if failure.messages[0].id != "run.not-written" => {
-                Ok(Some(reject("row.unreadable", &failure.messages[0].text)))
-            }
+            Err(failure) => Ok(Some(reject(as_fault(failure)?))),
             Ok(None) if self.table.is_none() => {
-                self.dropped = Some(reject("row.empty", "the archive holds no file that this job reads"));
+                self.dropped = Some(reject(
+                    Message::fatal("row.empty", "the archive holds no file that this job reads").into(),
+                ));
                 Ok(None)
             }
             opened => opened,
@@ -283,7 +281,13 @@ impl Inputs {
     fn take_member(&mut self, reading: &Reading) -> Result<Option<Row>, Failure> {
         let Some(archive) = self.archives.last_mut() else { return Ok(None) };
         match archive.next(|path| self.pattern.takes(path), reading)? {
-            Some(Member::File(file, content)) => return self.open(file, content, false, reading),
+            Some(Member::File(file, content)) => {
+                let origin = self.intake.is_some().then(|| file.clone());
+                return self.open(file, content, false, reading).or_else(|failure| match origin {
+                    Some(origin) => Ok(Some(self.faulty(origin, as_fault(failure)?))),
+                    None => Err(failure),
+                });
+            }
             Some(Member::LeftAlone(source)) => self.left_alone.add(|| source),
             None => _ = self.archives.pop(),
         }
@@ -411,6 +415,14 @@ impl Source for Inputs {
 
     fn empty_inputs(&self) -> &[PathBuf] {
         &self.empty_inputs
+    }
+}
+
+/// Why a file could not be opened, as the fault of its row. The error is a failure to write, which is not the file's.
+fn as_fault(failure: Failure) -> Result<Box<Message>, Failure> {
+    match &failure.messages[0] {
+        cause if cause.id == "run.not-written" => Err(failure),
+        cause => Ok(Message::fatal("row.unreadable", &*cause.text).into()),
     }
 }
 

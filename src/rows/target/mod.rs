@@ -22,7 +22,7 @@ pub(super) use folder::remove_written;
 pub use lock::Lock;
 pub use options::{DatasetOptions, IfExists};
 pub(super) use sidecar::SidecarDir;
-pub use sidecar::beside;
+pub use sidecar::sidecar_path;
 pub use staging::{Staging, is_temporary, own_file};
 pub use step::Action;
 

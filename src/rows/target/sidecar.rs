@@ -7,7 +7,8 @@ use super::folder::{Folder, Role};
 use super::{IfExists, Staging};
 use crate::rows::Row;
 
-pub fn beside(table: &Path) -> PathBuf {
+/// `rejects.csv.files` for `rejects.csv`.
+pub fn sidecar_path(table: &Path) -> PathBuf {
     table.with_added_extension("files")
 }
 
@@ -24,7 +25,7 @@ impl SidecarDir {
     pub fn new(table: &Path, subfolder: Option<String>, if_exists: IfExists) -> SidecarDir {
         // A table that is new says nothing about files that are there already.
         let if_exists = if if_exists == IfExists::Fail { IfExists::Append } else { if_exists };
-        SidecarDir { path: beside(table), subfolder, if_exists, folder: None }
+        SidecarDir { path: sidecar_path(table), subfolder, if_exists, folder: None }
     }
 
     /// Saves the row's document, and returns its path from the table's folder.

@@ -11,6 +11,9 @@ use super::step::{Action, Step};
 /// Starts the names of all that xmlgate keeps for itself next to a target.
 pub(super) const PREFIX: &str = ".xmlgate-";
 const STAGING: &str = ".xmlgate-tmp-";
+/// In a target that is staged from within, the parent of the staging folders. It keeps the search for leftovers from
+/// listing all of the target's files.
+const WITHIN: &str = ".xmlgate-staging";
 /// In a staging folder. Its run holds a lock on it, which the system releases however the run ends.
 const OWNER: &str = "owner";
 
@@ -57,21 +60,21 @@ impl Staging {
             _ = fs::create_dir(&probe);
             fs::rename(&probe, path).inspect_err(|_| _ = fs::remove_dir(&probe))
         };
-        // A subfolder keeps the search for leftovers from listing all of the target's files.
-        let within = folder.join(format!("{PREFIX}staging"));
         Staging::create(folder.into(), &folder.with_file_name(""), move_out).or_else(|error| {
             match error.kind() {
                 io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Err(error),
-                _ => Staging::create(folder.join(name), &within, |path| fs::create_dir(path)),
+                _ => Staging::create(folder.join(name), &folder.join(WITHIN), |path| fs::create_dir(path)),
             }
         })
     }
 
     /// Also clears the staging folders that killed runs have left in `parent`.
     fn create(anchor: PathBuf, parent: &Path, make: impl Fn(&Path) -> io::Result<()>) -> io::Result<Staging> {
-        fs::create_dir_all(parent)?;
         // The lock keeps other runs from taking the new folder for a leftover before it has its owner.
-        let _lock = Lock::take(parent.join(format!("{PREFIX}lock")))?;
+        let lock =
+            || fs::create_dir_all(parent).and_then(|()| Lock::take(parent.join(format!("{PREFIX}lock"))));
+        // A run that ends at this moment may remove an empty parent.
+        let _lock = lock().or_else(|_| lock())?;
         let entries = fs::read_dir(parent).into_iter().flatten().flatten();
         for entry in entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(STAGING)) {
             let is_abandoned = match File::options().write(true).open(entry.path().join(OWNER)) {
@@ -109,6 +112,7 @@ impl Staging {
 impl Drop for Staging {
     fn drop(&mut self) {
         _ = fs::remove_dir_all(&self.path);
+        _ = self.path.parent().filter(|parent| parent.ends_with(WITHIN)).map(fs::remove_dir);
     }
 }
 

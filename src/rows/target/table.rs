@@ -46,7 +46,7 @@ pub(super) struct TableTarget {
     /// A reject is kept byte for byte. A passed document is there to be loaded, so it becomes UTF-8.
     keeps_bytes: bool,
     largest_cell: usize,
-    beside: SidecarDir,
+    sidecars: SidecarDir,
     staging: Staging,
 }
 
@@ -78,7 +78,7 @@ impl TableTarget {
                 (_, Format::Csv | Format::Tsv) => SPREADSHEET_CELL,
                 _ => REJECT_CELL,
             },
-            beside: SidecarDir::new(options.path, subfolder, options.if_exists),
+            sidecars: SidecarDir::new(options.path, subfolder, options.if_exists),
             staging,
         })
     }
@@ -96,7 +96,7 @@ impl TableTarget {
         if self.path.starts_with("/dev") {
             return Ok(None);
         }
-        Ok(Some(Saved::File(self.beside.add(row)?)))
+        Ok(Some(Saved::File(self.sidecars.add(row)?)))
     }
 
     /// The document as text, if a cell can hold it so that every reader gets it back. `size` is a guess.
@@ -122,7 +122,7 @@ impl TableTarget {
             .anchor
             .with_file_name(aside.unwrap_or(&self.staging.anchor).file_name().unwrap_or_default());
         let blank = self.layout.blank().filter(|_| !self.has_rows);
-        let sidecars = self.beside.prepare(&self.replaced, aside.is_some())?;
+        let sidecars = self.sidecars.prepare(&self.replaced, aside.is_some())?;
         match self.writer {
             #[cfg(feature = "parquet")]
             Writer::Dataset(writer) => {

@@ -132,6 +132,16 @@ fn without_a_pattern_a_file_that_cannot_be_read_is_a_reject_and_with_one_it_stay
 }
 
 #[test]
+fn a_table_without_the_column_is_a_reject_in_an_archive_too() {
+    let site = site("column = 'xml'", "");
+    site.write("inbox/a.zip", crate::pipeline::zip(&[("a.csv", "id\n1"), ("b.csv", "xml\n<qty>1</qty>")]));
+    site.write("inbox/b.csv", "id\n1");
+    site.write("inbox/c.xml", "<qty>1</qty>");
+    site.run("run job.toml", 0).says("there is no column `xml`").says("4 read, 1 passed, 3 rejected");
+    assert_eq!(names(&site, "done"), ["a.zip", "b.csv", "c.xml"]);
+}
+
+#[test]
 fn only_files_whose_rows_were_all_handled_are_moved() {
     let site = site("max-rows = 1", "");
     site.write("inbox/a.zip", crate::pipeline::zip(&[("1.xml", "<qty>1</qty>"), ("2.xml", "<qty>2</qty>")]));
@@ -166,6 +176,10 @@ fn a_script_may_stop_the_reading_between_two_files_but_not_within_one() {
     );
     site.run("run job.toml", 3).says("run.not-taken");
     assert_eq!(names(&site, "inbox"), ["a.zip", "y.xml", "z.xml"]);
+    fs::remove_file(site.path("inbox/a.zip")).unwrap();
+    site.write("job.toml", format!("joined = true\n{}", site.read("job.toml")));
+    site.write("inbox/stop.xml", "<qty>5</qty><qty>6</qty>");
+    site.run("run job.toml", 3).says("run.not-taken");
 }
 
 /// Starts a run that reads its files and then waits, before its commit, until the returned lock is dropped.
