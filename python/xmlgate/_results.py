@@ -27,7 +27,7 @@ class Message:
     expected: str | None = None
     schema: str | None = None
     test: str | None = None
-    """For the finding of a Schematron rule, its test. `flag`, `role`, `diagnostics` and `properties` go with it."""
+    """A Schematron rule's test. `flag`, `role`, `diagnostics` and `properties` go with it."""
     flag: str | None = None
     role: str | None = None
     diagnostics: list[dict[str, str]] = field(default_factory=list, hash=False)
@@ -121,7 +121,8 @@ class Summary(_Counts):
 def summary_from(fields: dict[str, Any]) -> Summary:
     stages = [StageSummary(**it | {"causes": [Cause(**c) for c in it["causes"]]}) for it in fields["stages"]]
     fields = fields | {"stages": stages, "targets": [Target(**it) for it in fields["targets"]]}
-    return Summary(**fields | {"left_alone": LeftAlone(**fields["left_alone"])})
+    fields["left_alone"] = LeftAlone(**fields["left_alone"])
+    return Summary(**fields)
 
 
 class Error(Exception):
