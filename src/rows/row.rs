@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use super::unpacking::Original;
+use super::unpacking::{Original, Wrapping};
 use super::{Cells, Column, Columns, Content, PriorRejection, Value};
 use crate::log::Place;
 use crate::message::{Message, Position};
@@ -55,8 +55,9 @@ pub struct InputFile {
     pub saved_as: Option<PathBuf>,
     /// How deep it lies in archives and wrappers.
     pub nesting: Nesting,
-    /// Whether it is one of several joined documents or a payload, and where it then starts in that file.
-    pub is_split: bool,
+    /// `None` as long as that is what the options say.
+    pub wrapping: Option<Wrapping>,
+    /// For a payload or one of several joined documents, where it starts in its file.
     pub starts_at: Option<Position>,
 }
 
@@ -69,7 +70,7 @@ impl InputFile {
             named_in: None,
             saved_as: None,
             nesting: Nesting::default(),
-            is_split: false,
+            wrapping: None,
             starts_at: None,
         }
     }

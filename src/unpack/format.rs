@@ -7,8 +7,8 @@ use super::{Compression, base64};
 /// How many of a file's first bytes are enough to tell what it is.
 pub const HEAD: usize = 8 << 10;
 
-/// The object identifier of CMS signed data (RFC 5652, 5.1), with its tag and length.
-const SIGNED_DATA: &[u8] = b"\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07\x02";
+/// How the object identifier of a CMS content type starts (RFC 5652), with its tag and length.
+const CONTENT_TYPE: &[u8] = b"\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x07";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -110,7 +110,7 @@ impl Format {
 fn is_signed(head: &[u8]) -> bool {
     // A SEQUENCE, whose length takes one to five bytes.
     head.first() == Some(&0x30)
-        && (2..=6).any(|start| head.get(start..).is_some_and(|it| it.starts_with(SIGNED_DATA)))
+        && (2..=6).any(|start| head.get(start..).is_some_and(|it| it.starts_with(CONTENT_TYPE)))
 }
 
 pub fn has_extension(path: &Path, extension: &str) -> bool {

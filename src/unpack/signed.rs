@@ -6,6 +6,9 @@ use bcder::{Mode, OctetString, Oid, Tag};
 
 use super::{base64, damaged, not_xml};
 
+/// The last number in the object identifier of signed data.
+const SIGNED_DATA: u8 = 2;
+
 /// `envelope` is in BER, of which DER is a part, or in base64 of that.
 pub fn content(envelope: &[u8]) -> io::Result<Vec<u8>> {
     if envelope.first() != Some(&0x30) {
@@ -17,7 +20,9 @@ pub fn content(envelope: &[u8]) -> io::Result<Vec<u8>> {
 fn binary_content(envelope: &[u8]) -> io::Result<Vec<u8>> {
     let content = Mode::Ber.decode(envelope, |file| {
         file.take_sequence(|content_info| {
-            Oid::skip_in(content_info)?;
+            if Oid::take_from(content_info)?.as_ref().last() != Some(&SIGNED_DATA) {
+                return Err(content_info.content_err("it is encrypted, or of another kind than signed data"));
+            }
             content_info.take_constructed_if(Tag::CTX_0, |explicit| {
                 explicit.take_sequence(|signed_data| {
                     // The version, and the digest algorithms.
@@ -37,6 +42,6 @@ fn binary_content(envelope: &[u8]) -> io::Result<Vec<u8>> {
     match content {
         Ok(Some(content)) => Ok(content.into_bytes().into()),
         Ok(None) => Err(not_xml("a detached signature, without the document that it signs")),
-        Err(cause) => Err(damaged("signed envelope", io::Error::other(cause.to_string()))),
+        Err(cause) => Err(damaged("CMS envelope", io::Error::other(cause.to_string()))),
     }
 }

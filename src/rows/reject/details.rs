@@ -102,6 +102,13 @@ pub struct Details {
     /// The column that holds the document's path, if that file could not be read.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path_column: Option<String>,
+    /// The options `--payload`, `--base64` and `--joined`, as far as the document has yet to be unwrapped by them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub payload: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub base64: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub joined: bool,
     /// For a record, the start tags that it stood in, and the name that its element must keep.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub envelope: Option<String>,
@@ -156,6 +163,10 @@ impl Details {
             messages: why.findings.to_vec(),
             ..Details::default()
         };
+        if let Some(wrapping) = file.wrapping.as_ref().filter(|_| row.origin.envelope.is_none()) {
+            details.payload = wrapping.payload.as_ref().map(|path| path.to_string());
+            (details.base64, details.joined) = (wrapping.base64, wrapping.joined);
+        }
         // A row stays its job's, whatever a replay was given in place of that job's parameters.
         if let Some(Details { recipe: first, .. }) = prior.filter(|it| it.recipe.job_file.is_some()) {
             let Recipe { job, job_file, params, .. } = first.clone();

@@ -382,7 +382,7 @@ impl Source for Inputs {
                 && !unpack::Format::is_archive_name(path)
                 && Compression::unpacked_name(path).is_none_or(|inner| Format::of(&inner) == Format::Xml)
         };
-        let splits = self.unpacker.joined || self.unpacker.payload.is_some();
+        let splits = self.unpacker.wrapping.joined || self.unpacker.wrapping.payload.is_some();
         (!splits && self.named.as_slice().iter().all(is_document)).then_some(self.named.len() as u64)
     }
 
@@ -394,7 +394,7 @@ impl Source for Inputs {
         let bytes = |(path, kind): &(PathBuf, Named)| {
             let passes = match Compression::unpacked_name(path) {
                 // Once to check it, and once for its members.
-                Some(inner) if self.unpacker.joined || unpack::Format::is_archive_name(&inner) => 2,
+                Some(inner) if self.unpacker.wrapping.joined || unpack::Format::is_archive_name(&inner) => 2,
                 Some(inner) if Format::of(&inner) != Format::Xml => 1,
                 Some(_) => passes,
                 None => unpack::has_extension(path, "zip").then_some(passes)?,

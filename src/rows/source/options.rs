@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use crate::options;
 use crate::records::RecordPath;
+use crate::rows::unpacking::Wrapping;
 use crate::rows::{Failure, Format, Unpacker};
 use crate::unpack::{self, Compression, has_extension, is_metadata};
 
@@ -62,9 +63,11 @@ impl InputOptions {
         // With a column, the pattern is for the tables, and not for an archive that a cell leads to.
         let pattern = if self.named_column().is_some() { Pattern::Documents } else { Pattern::new(self)? };
         Ok(Unpacker {
-            payload: self.payload.clone(),
-            base64: self.base64,
-            joined: self.joined,
+            wrapping: Wrapping {
+                payload: self.payload.clone().map(Into::into),
+                base64: self.base64,
+                joined: self.joined,
+            },
             is_wanted: Box::new(move |path| pattern.takes(path)),
             left_alone: 0.into(),
         })

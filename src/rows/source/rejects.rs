@@ -8,6 +8,7 @@ use super::table_rows::Settings;
 use crate::message::{Id, Message};
 use crate::rows::reject::{Details, Restored, Unread};
 use crate::rows::table::{Line, is_alike};
+use crate::rows::unpacking::Wrapping;
 use crate::rows::{Cells, Columns, Content, Envelope, InputFile, Row};
 
 /// `last` are the columns of the row before, which the next most likely shares.
@@ -33,6 +34,11 @@ pub(super) fn rejected_row(
     let base = Some(details.base()).filter(|base| base.with_file_name(".").is_dir()).or(table.base.clone());
     let file =
         InputFile::new(&table.source, base, details.name.as_ref().map_or(table.name.clone(), Into::into));
+    let payload = details.payload.as_deref().and_then(|path| path.parse().ok()).map(Arc::new);
+    let file = InputFile {
+        wrapping: Some(Wrapping { payload, base64: details.base64, joined: details.joined }),
+        ..file
+    };
     let mut row = Row::new(Arc::new(file), Cells { columns: last.clone(), values }, Content::default());
     row.origin.envelope =
         details.envelope.as_deref().map(|tags| Envelope { tags: tags.into(), needs_file: false });

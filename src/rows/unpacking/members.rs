@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::layers::Streams;
 use super::packed::{Packed, ZipFile};
-use super::{Attempt, Blob, Fault, Stream};
+use super::{Attempt, Blob, Fault, Stream, Wrapping};
 use crate::rows::buffer::{Buffer, SMALL};
 use crate::rows::{Content, Failure, InputFile, Reading, Row};
 use crate::unpack::{Format, Joined, Nesting, Tar, ZipEntry, within};
@@ -105,7 +105,8 @@ impl Members {
                 }
                 *count += 1;
                 let number = Some(*count).filter(|&number| number > 1 || !joined.is_at_end());
-                let file = InputFile { starts_at: start, is_split: true, ..self.whole.part(number) };
+                let wrapping = self.whole.wrapping.clone().map(|it| Wrapping { joined: false, ..it });
+                let file = InputFile { starts_at: start, wrapping, ..self.whole.part(number) };
                 return Ok(Some(Member::File(file, buffer.into())));
             }
         };
@@ -118,7 +119,14 @@ impl Members {
             self.folder.join(&path)
         };
         let base = self.whole.base.as_deref().map(|archive| within(archive, &path));
-        Ok(Some(Member::File(InputFile { nesting, ..InputFile::new(source, base, name) }, content)))
+        Ok(Some(Member::File(
+            InputFile {
+                nesting,
+                wrapping: self.whole.wrapping.clone(),
+                ..InputFile::new(source, base, name)
+            },
+            content,
+        )))
     }
 }
 

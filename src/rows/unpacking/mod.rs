@@ -68,23 +68,27 @@ pub(crate) struct Original {
 /// Takes each row that is ready to be judged.
 pub type Unpacked<'a> = dyn FnMut(Result<Row, Failure>) -> ControlFlow<()> + 'a;
 
+/// What a document is wrapped in by the user's word, as far as that has not been undone yet. A reject records it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Wrapping {
+    pub payload: Option<Arc<RecordPath>>,
+    /// With a payload, this is about that.
+    pub base64: bool,
+    pub joined: bool,
+}
+
+impl Wrapping {
+    pub fn is_none(&self) -> bool {
+        *self == Wrapping::default()
+    }
+}
+
 pub struct Unpacker {
-    pub(super) payload: Option<RecordPath>,
-    pub(super) base64: bool,
-    pub(super) joined: bool,
+    pub(super) wrapping: Wrapping,
     /// Which entries of an archive are documents.
     pub(super) is_wanted: Box<dyn Fn(&Path) -> bool + Send + Sync>,
     /// How many were not, in the archives that workers have opened.
     pub(super) left_alone: AtomicU64,
-}
-
-/// Where a document stands on its way out of the row that the source made.
-#[derive(Clone, Copy)]
-struct Progress {
-    /// The column that it came from, and goes back into.
-    cell: Option<usize>,
-    may_be_base64: bool,
-    is_payload: bool,
 }
 
 /// What a document turns out to be.
@@ -103,7 +107,8 @@ impl Unpacker {
         is_table: bool,
         reading: &Reading,
     ) -> Attempt<Option<Members>> {
-        let splits = self.joined && !self.base64 && !is_table && !row.origin.file.is_split;
+        let Wrapping { joined, base64, .. } = *self.wrapping_of(row);
+        let splits = joined && !base64 && !is_table;
         if !(splits || is_table || Format::is_archive_name(&row.origin.file.name)) {
             return Ok(None);
         }
@@ -117,32 +122,44 @@ impl Unpacker {
     }
 
     /// Gives `emit` at least one row. A row that cannot be unpacked gets a fault, and keeps its bytes.
-    pub fn unpack(&self, row: Row, reading: &Reading, emit: &mut Unpacked) -> ControlFlow<()> {
+    pub fn unpack(&self, mut row: Row, reading: &Reading, emit: &mut Unpacked) -> ControlFlow<()> {
+        // At a replay, the user's options count for more than those that the reject has recorded.
+        if row.origin.prior.is_some() && !self.wrapping.is_none() {
+            Arc::make_mut(&mut row.origin.file).wrapping = None;
+        }
         let is_plain =
-            !self.joined && self.payload.is_none() && row.document().is_some_and(Format::starts_as_xml);
+            self.wrapping_of(&mut row).is_none() && row.document().is_some_and(Format::starts_as_xml);
         if is_plain || row.fault.is_some() || !row.document.exists() || row.origin.envelope.is_some() {
             return emit(Ok(row));
         }
-        let may_be_base64 = self.base64 && self.payload.is_none();
         let cell = row.document.column();
-        self.descend(row, Progress { cell, may_be_base64, is_payload: false }, reading, emit)
+        self.descend(row, cell, reading, emit)
     }
 
+    /// A row that has not been looked into yet gets the wrapping that the options name.
+    fn wrapping_of<'a>(&'a self, row: &'a mut Row) -> &'a Wrapping {
+        if row.origin.file.wrapping.is_none() && !self.wrapping.is_none() {
+            Arc::make_mut(&mut row.origin.file).wrapping = Some(self.wrapping.clone());
+        }
+        row.origin.file.wrapping.as_ref().unwrap_or(&self.wrapping)
+    }
+
+    /// `cell` is the column that the document came from, and goes back into.
     fn descend(
         &self,
         mut row: Row,
-        progress: Progress,
+        cell: Option<usize>,
         reading: &Reading,
         emit: &mut Unpacked,
     ) -> ControlFlow<()> {
+        let as_in_cell = row.document.column().map(|_| row.origin.file.clone());
         // A library that panics on one sender's file must not end the run.
-        let found = catch_unwind(AssertUnwindSafe(|| self.look_into(&mut row, progress, reading)));
-        let error = match found
-            .unwrap_or_else(|panic| Err(io::Error::other(Message::from_panic(&*panic)).into()))
-        {
-            Ok(Found::Xml) => return emit(Ok(into_cell(row, progress.cell, reading))),
-            Ok(Found::Payloads(found)) => return self.take_payloads(&row, &found, progress, reading, emit),
-            Ok(Found::Members(members)) => match self.take_members(&row, members, progress, reading, emit)? {
+        let found = catch_unwind(AssertUnwindSafe(|| look_into(&mut row, reading)));
+        let found = found.unwrap_or_else(|panic| Err(io::Error::other(Message::from_panic(&*panic)).into()));
+        let error = match found {
+            Ok(Found::Xml) => return emit(Ok(into_cell(row, cell, reading))),
+            Ok(Found::Payloads(found)) => return self.take_payloads(&row, &found, cell, reading, emit),
+            Ok(Found::Members(members)) => match self.take_members(&row, members, cell, reading, emit)? {
                 0 => unpack::not_xml("an archive without any file that --pattern takes"),
                 _ => return ControlFlow::Continue(()),
             },
@@ -150,41 +167,10 @@ impl Unpacker {
             Err(Fault::Input(error)) => error,
         };
         row.fault = Some(unreadable(error));
-        emit(Ok(into_cell(row, progress.cell, reading)))
-    }
-
-    fn look_into(&self, row: &mut Row, progress: Progress, reading: &Reading) -> Attempt<Found> {
-        let mut may_be_base64 = progress.may_be_base64;
-        if row.fault.is_some() {
-            return Ok(Found::Xml);
+        if let Some((at, file)) = cell.zip(as_in_cell) {
+            (row.document, row.original, row.origin.file) = (Content::cell(at), None, file);
         }
-        loop {
-            match row.decompress(true, reading)? {
-                Format::Text if std::mem::take(&mut may_be_base64) && !row.starts_as_xml(reading)? => {
-                    let decoded =
-                        unpack::base64::decode(&row.read_whole("the size of a base64 text", reading)?)?;
-                    row.document = Content::bytes(decoded);
-                }
-                Format::Text | Format::Compressed(_) => break,
-                Format::Wrapped(wrapper) => unwrap(row, wrapper, reading)?,
-                archive @ (Format::Zip | Format::Tar) => {
-                    return Members::of_archive(row, archive, false, reading).map(Found::Members);
-                }
-                Format::Other(extension, media_type) => {
-                    return Err(unpack::not_xml(&format!("a .{extension} file ({media_type})")).into());
-                }
-            }
-        }
-        if progress.is_payload {
-            return Ok(Found::Xml);
-        }
-        if self.joined && !row.origin.file.is_split && row.original.is_none() {
-            return Members::of_joined(row, reading).map(Found::Members);
-        }
-        match &self.payload {
-            Some(path) => Ok(payloads::find(row, path, reading)?.map_or(Found::Xml, Found::Payloads)),
-            None => Ok(Found::Xml),
-        }
+        emit(Ok(into_cell(row, cell, reading)))
     }
 
     /// Returns how many were wanted.
@@ -192,7 +178,7 @@ impl Unpacker {
         &self,
         whole: &Row,
         mut members: Members,
-        progress: Progress,
+        cell: Option<usize>,
         reading: &Reading,
         emit: &mut Unpacked,
     ) -> ControlFlow<(), u64> {
@@ -203,7 +189,7 @@ impl Unpacker {
                 Ok(Some(Member::LeftAlone(_))) => _ = self.left_alone.fetch_add(1, Relaxed),
                 Ok(Some(Member::File(file, content))) => {
                     count += 1;
-                    self.descend(member(whole, file, content, progress.cell), progress, reading, emit)?;
+                    self.descend(member(whole, file, content, cell), cell, reading, emit)?;
                 }
                 Err(failure) => {
                     emit(Err(failure))?;
@@ -212,6 +198,37 @@ impl Unpacker {
             }
         }
     }
+}
+
+/// Takes off the layers that hold one document each, up to the XML or to one that holds several.
+fn look_into(row: &mut Row, reading: &Reading) -> Attempt<Found> {
+    while row.fault.is_none() {
+        let format = row.decompress(true, reading)?;
+        let Wrapping { payload, base64, joined } = row.origin.file.wrapping.clone().unwrap_or_default();
+        match format {
+            Format::Text if base64 && payload.is_none() && !row.starts_as_xml(reading)? => {
+                let decoded = unpack::base64::decode(&row.read_whole("the size of a base64 text", reading)?)?;
+                row.document = Content::bytes(decoded);
+                Arc::make_mut(&mut row.origin.file).wrapping =
+                    Some(Wrapping { payload, base64: false, joined });
+            }
+            Format::Wrapped(wrapper) => unwrap(row, wrapper, reading)?,
+            Format::Zip | Format::Tar => {
+                return Members::of_archive(row, format, false, reading).map(Found::Members);
+            }
+            Format::Other(extension, media_type) => {
+                return Err(unpack::not_xml(&format!("a .{extension} file ({media_type})")).into());
+            }
+            _ if joined && row.original.is_none() => {
+                return Members::of_joined(row, reading).map(Found::Members);
+            }
+            _ if let Some(path) = payload => {
+                return Ok(payloads::find(row, &path, reading)?.map_or(Found::Xml, Found::Payloads));
+            }
+            _ => break,
+        }
+    }
+    Ok(Found::Xml)
 }
 
 /// Puts the XML inside `wrapper` in its place.
@@ -241,17 +258,13 @@ fn member(whole: &Row, file: InputFile, document: Content, cell: Option<usize>) 
     whole.with_document(file, document, cell)
 }
 
-/// Puts a document that came out of a cell back into that cell. A row with a fault keeps the value that it had.
+/// Puts a document that came out of a cell back into that cell.
 fn into_cell(mut row: Row, cell: Option<usize>, reading: &Reading) -> Row {
     let Some(at) = cell.filter(|_| row.document.column().is_none()) else { return row };
-    if row.fault.is_none() || row.cells.values[at].is_null() {
-        match row.read_whole("the size of a cell's document", reading) {
-            Ok(bytes) if row.cells.values[at].as_bytes().is_some() => {
-                row.cells.values[at] = Value::Bytes(bytes)
-            }
-            Ok(bytes) => row.cells.values[at] = as_text(&bytes).map_or(Value::Bytes(bytes), Value::Text),
-            Err(error) => _ = row.fault.get_or_insert_with(|| unreadable(error)),
-        }
+    match row.read_whole("the size of a cell's document", reading) {
+        Ok(bytes) if row.cells.values[at].as_bytes().is_some() => row.cells.values[at] = Value::Bytes(bytes),
+        Ok(bytes) => row.cells.values[at] = as_text(&bytes).map_or(Value::Bytes(bytes), Value::Text),
+        Err(error) => _ = row.fault.get_or_insert_with(|| unreadable(error)),
     }
     (row.document, row.original) = (Content::cell(at), None);
     row

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 
-use super::{Attempt, Fault, Progress, Unpacked, Unpacker, member};
+use super::{Attempt, Fault, Unpacked, Unpacker, Wrapping, member};
 use crate::message::Message;
 use crate::records::{Payload, Payloads, RecordPath};
 use crate::rows::buffer::{Buffer, SMALL};
@@ -27,29 +27,27 @@ impl Unpacker {
         &self,
         envelope: &Row,
         found: &Payloads,
-        progress: Progress,
+        cell: Option<usize>,
         reading: &Reading,
         emit: &mut Unpacked,
     ) -> ControlFlow<()> {
+        let base64 = envelope.origin.file.wrapping.as_ref().is_some_and(|it| it.base64);
+        let wrapping = Wrapping { base64, ..Wrapping::default() };
         let mut take_all = |text: &mut Decoded| {
             for (number, payload) in (1..).zip(&found.all) {
                 // A message about a text payload counts lines within that, so it must not seem to be about the file.
                 let number = Some(number).filter(|_| found.all.len() > 1 || payload.is_text);
-                let file = InputFile { is_split: true, ..envelope.origin.file.part(number) };
+                let file =
+                    InputFile { wrapping: Some(wrapping.clone()), ..envelope.origin.file.part(number) };
                 let element = cut(found, payload, text, reading)?;
-                let mut row = member(
-                    envelope,
-                    InputFile { starts_at: Some(payload.starts_at), ..file },
-                    element,
-                    progress.cell,
-                );
+                let mut row =
+                    member(envelope, InputFile { starts_at: Some(payload.starts_at), ..file }, element, cell);
                 if payload.is_text
                     && let Err(error) = take_text(&mut row, reading)
                 {
                     row.fault = Some(unreadable(error));
                 }
-                let progress = Progress { may_be_base64: self.base64, is_payload: true, ..progress };
-                if self.descend(row, progress, reading, emit).is_break() {
+                if self.descend(row, cell, reading, emit).is_break() {
                     return Ok(ControlFlow::Break(()));
                 }
             }

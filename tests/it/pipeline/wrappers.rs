@@ -40,6 +40,21 @@ fn payloads_are_judged_in_the_place_of_their_envelope() {
 }
 
 #[test]
+fn a_replay_unwraps_what_was_rejected_wrapped_and_nothing_twice() {
+    let site = Site::new("");
+    site.write("qty.xsd", SCHEMA.replace("</xs:schema>", "<xs:element name='all'/></xs:schema>"));
+    let inner = "<all><data>x</data><qty>10</qty></all>";
+    site.write("in/1.xml", format!("<m><data>{}</data></n>", BASE64_STANDARD.encode(GOOD)));
+    site.write("in/2.xml", format!("<m><data>{}</data></m>", BASE64_STANDARD.encode(inner)));
+    let ran = validate(&site, "in --payload data --base64 --rejects bad --format json", 1);
+    assert_eq!(column(&json_lines(&ran.out), "verdict"), ["malformed", "invalid"]);
+    site.write("bad/1.xml", site.read("bad/1.xml").replace("</n>", "</m>"));
+    site.write("bad/2-1.xml", inner.replace("10", "1"));
+    site.run("replay bad --schema qty.xsd --output out", 0);
+    assert_eq!([site.read("out/1-1.xml"), site.read("out/2-1.xml")], [GOOD.into(), inner.replace("10", "1")]);
+}
+
+#[test]
 fn base64_is_decoded_in_cells_files_and_payloads() {
     let site = Site::new("");
     let encoded = |bytes: &[u8]| BASE64_STANDARD.encode(bytes);
