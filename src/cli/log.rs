@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 
 use super::print::{Format, tell};
-use crate::log::{Entry, Filter, Group, Groups, LogError, Picked, RunRecord, Selection};
+use crate::log::{Entry, Filter, Group, Groups, LogError, Picked, RunRecord, Selection, Status};
 use crate::message::visible;
 use crate::rows::Failure;
 
@@ -91,6 +91,9 @@ fn print_entry(out: &mut impl Write, entry: &Entry, run: &mut String) -> io::Res
 }
 
 fn run_line(run: &RunRecord) -> String {
+    if run.status == Status::Unfinished {
+        return format!("{}  {}  {}: still going, or killed", run.run, run.job, run.status);
+    }
     let reason = run.fatals.first().map(|fatal| format!("; {fatal}")).unwrap_or_default();
     format!("{}  {}  {}: {}{reason}", run.run, run.job, run.status, run.counts)
 }

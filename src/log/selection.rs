@@ -1,17 +1,18 @@
 //! Picks runs from one or several logs.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp};
 
-use super::LogError;
 use super::query::{History, LoggedRun};
+use super::{Entry, LogError};
 use crate::message::shown;
 
-/// How each line of a log starts. The reject files that lie beside the logs start in another way.
-const ENTRY_START: &[u8] = br#"{"time":"#;
+/// How far into a file its first entry is sought. A full disk or a crash may have damaged the first lines.
+const HEAD: u64 = 64 << 10;
 
 /// Which runs to look at.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -90,14 +91,9 @@ fn histories(path: &Path) -> Result<Vec<History>, LogError> {
     for entry in walkdir::WalkDir::new(path).sort_by_file_name() {
         let file = entry.map_err(|e| unreadable(&e))?.into_path();
         let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        if (name.contains(".jsonl") || name.contains(".log")) && file.is_file() {
-            let mut start = Vec::new();
-            let read = std::fs::File::open(&file).and_then(|it| it.take(64).read_to_end(&mut start));
-            read.map_err(|e| unreadable(&format_args!("{}: {e}", file.display())))?;
-            // Zeros are what a crash can leave of the first lines.
-            if memchr::memmem::find(&start, ENTRY_START).is_some() || start.starts_with(b"\0") {
-                found.extend(History::read(&file).ok());
-            }
+        let may_be_one = (name.contains(".jsonl") || name.contains(".log")) && file.is_file();
+        if may_be_one && is_log(&file).map_err(|e| unreadable(&format_args!("{}: {e}", file.display())))? {
+            found.push(History::read(&file)?);
         }
     }
     if found.is_empty() {
@@ -107,6 +103,14 @@ fn histories(path: &Path) -> Result<Vec<History>, LogError> {
         )));
     }
     Ok(found)
+}
+
+/// Tells a log from the reject files that lie beside it, without reading all of those.
+fn is_log(path: &Path) -> io::Result<bool> {
+    let mut head = Vec::new();
+    File::open(path)?.take(HEAD).read_to_end(&mut head)?;
+    let head = encoding_rs::UTF_8.decode_with_bom_removal(&head).0;
+    Ok(head.lines().any(|line| serde_json::from_str::<Entry>(line).is_ok()))
 }
 
 /// A time without a zone is this machine's.

@@ -36,6 +36,9 @@ fn one_command_says_what_failed_since_a_time_and_why() {
     site.run("log logs --id run.end --group", 0).says("2 info");
     site.run("log logs --since 9000-01-01", 0).says("no run since");
     site.run("log logs --since yesterday", 2).says("24h");
+    let start = site.read("logs/bad.jsonl").lines().next().unwrap().replace("bad", "killed");
+    site.write("logs/more/killed.log", format!("{{\"ti\n{start}\n"));
+    site.run("log logs --since 24h --runs", 0).says("killed  unfinished: still going").says("skipped line 1");
     site.run("log in", 2).says("no job log");
     site.run("log logs --run 1999", 2).says("has no run");
 }
