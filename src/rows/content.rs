@@ -230,7 +230,7 @@ impl Row {
                 }
             }
             Store::Packed(packed) if packed.size().is_none_or(|size| size <= SMALL as u64) => {
-                bytes.reserve(packed.size().map_or(TYPICAL, |size| size as usize + 1));
+                bytes.reserve(packed.size().map_or(TYPICAL / 4, |size| size as usize + 1));
                 self.document.read_start(SMALL + 1, &mut bytes, reading)?;
             }
             _ => return Ok(()),

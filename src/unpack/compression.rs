@@ -11,7 +11,6 @@ use super::{Nesting, has_extension};
 
 /// Twice what `xz -9` needs. A sender can ask for gigabytes in a few bytes of header.
 const MOST_XZ_KILOBYTES: u32 = 130 << 10;
-const BUFFER: usize = 32 << 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Compression {
@@ -40,7 +39,7 @@ impl Compression {
         nesting: Nesting,
         on_surplus: impl FnOnce() + Send + 'a,
     ) -> io::Result<Decompressor<'a>> {
-        let packed = BufReader::with_capacity(BUFFER, Box::new(packed) as Stream);
+        let packed = BufReader::new(Box::new(packed) as Stream);
         let (stream, what): (Stream, _) = match self {
             Compression::Gzip | Compression::Bzip2 => {
                 let member = Some(Member::new(self, Cursor::new(Vec::new()).chain(packed)));

@@ -113,12 +113,17 @@ fn is_signed(head: &[u8]) -> bool {
         && (2..=6).any(|start| head.get(start..).is_some_and(|it| it.starts_with(CONTENT_TYPE)))
 }
 
+/// Each file's name is asked this many times, and `Path::extension` would parse the whole path for each.
+#[inline]
 pub fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+    let bytes = path.as_os_str().as_encoded_bytes();
+    let (stem, end) = bytes.split_at(bytes.len().saturating_sub(extension.len()));
+    matches!(stem, [.., last, b'.'] if !std::path::is_separator(char::from(*last)))
+        && end.eq_ignore_ascii_case(extension.as_bytes())
 }
 
 /// Whether this relative path is one of those in which macOS keeps a file's attributes, under that file's name.
 pub fn is_metadata(path: &Path) -> bool {
-    path.iter().any(|step| step == "__MACOSX")
-        || path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"._"))
+    let mut steps = path.as_os_str().as_encoded_bytes().rsplit(|&byte| std::path::is_separator(byte.into()));
+    steps.next().is_some_and(|name| name.starts_with(b"._")) || steps.any(|folder| folder == b"__MACOSX")
 }

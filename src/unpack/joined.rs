@@ -63,7 +63,7 @@ impl<R: Read> Joined<R> {
 
     /// Copies the next document to `out`, and returns where it starts. The outer error is that of `out`.
     pub fn copy_next(&mut self, out: &mut dyn Write) -> io::Result<io::Result<Option<Position>>> {
-        let start = self.position;
+        let (start, mut has_bytes) = (self.position, false);
         let mut document = Document { state: State::Text, depth: 0, has_root: false, has_begun: false };
         loop {
             if let Err(error) = self.fill() {
@@ -75,8 +75,9 @@ impl<R: Read> Joined<R> {
             out.write_all(&rest[..length])?;
             advance(&mut self.position, &rest[..length]);
             self.at += length;
+            has_bytes |= length > 0;
             if is_whole || self.is_at_end() {
-                return Ok(Ok((self.position != start).then_some(start)));
+                return Ok(Ok(has_bytes.then_some(start)));
             }
         }
     }
@@ -184,6 +185,6 @@ fn advance(position: &mut Position, bytes: &[u8]) {
         }
         None => bytes,
     };
-    // In a legacy encoding a few characters look like the later bytes of UTF-8, but each document has a '<'.
+    // Columns are counted as in UTF-8. Few files in another encoding have several documents on a line.
     position.column += last_line.iter().filter(|&&byte| !matches!(byte, 0x80..0xc0)).count() as u64;
 }

@@ -104,6 +104,8 @@ fn joined_documents_are_rows_and_a_broken_one_spoils_no_other() {
         ["one.xml", "none.xml 1:1"]
     );
     validate(&site, "a.xml", 1).says("--joined");
+    site.write("stray.xml", b"\xa7");
+    assert_eq!(results(&site, "stray.xml --joined --rejects bad", 1), ["xml.encoding"]);
 }
 
 #[test]
