@@ -85,6 +85,10 @@ mod json;
 
 #[cfg(feature = "pipeline")]
 #[doc(hidden)]
+pub mod columns;
+
+#[cfg(feature = "pipeline")]
+#[doc(hidden)]
 pub mod records;
 
 #[cfg(feature = "pipeline")]

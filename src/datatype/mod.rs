@@ -13,6 +13,7 @@ mod facet;
 pub(crate) mod pattern;
 pub(crate) mod primitive;
 mod shortcut;
+mod summary;
 #[cfg(test)]
 mod testing;
 mod value;
@@ -26,6 +27,7 @@ pub(crate) use facet::{WhiteSpace, trim};
 pub(crate) use pattern::BLOCKS;
 use primitive::Form;
 use shortcut::Shortcut;
+pub(crate) use summary::{Digits, Summary};
 pub use value::IdRole;
 
 /// A version of XML Schema. The two differ in their built-in types and in a few spellings, such as the year 0000.

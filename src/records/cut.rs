@@ -1,5 +1,6 @@
 //! The second pass: going through a document's records by the notes of the first, and copying its text.
 
+use std::collections::hash_map::Entry;
 use std::io::{self, BufRead, Write};
 use std::iter::Peekable;
 use std::rc::Rc;
@@ -8,7 +9,7 @@ use foldhash::HashMap;
 
 use super::defaults::Edit;
 use super::envelope::{Context, Insertion};
-use super::fields::Found;
+use super::fields::{Later, Values};
 use super::notes::{Note, Start};
 use super::spill::SpillReader;
 use super::survey::Surveyed;
@@ -21,7 +22,7 @@ pub struct Record<'s> {
     /// From 1.
     pub number: u64,
     pub outcome: Outcome,
-    pub fields: Vec<Option<String>>,
+    pub fields: Values,
     pub context: Rc<Context>,
     /// The DOCTYPE that its fragment starts with, if it needs one.
     pub doctype: &'s str,
@@ -76,8 +77,8 @@ pub struct Records<'s> {
     surveyed: &'s Surveyed,
     notes: SpillReader<'s>,
     late: Peekable<std::slice::Iter<'s, (u64, Message)>>,
-    /// For each list of [later values](Found::Later): its reader, how many it has read, and the last of them.
-    later: HashMap<usize, (SpillReader<'s>, u64, Found)>,
+    /// For each list of [`Later`] values: its reader, how many it has read, and the last of them.
+    later: HashMap<(usize, usize), (SpillReader<'s>, u64, Values)>,
     number: u64,
     context: Rc<Context>,
 }
@@ -151,6 +152,7 @@ impl<'s> Records<'s> {
         on_edit: &mut dyn FnMut(&Edit) -> io::Result<()>,
     ) -> io::Result<Option<Record<'s>>> {
         let (mut start, mut position, mut edits) = (None, None, Vec::new());
+        let mut fields = Values::default();
         while let Some(note) = Note::read(&mut self.notes)? {
             match note {
                 Note::Context(context) => self.context = Rc::new(context),
@@ -158,11 +160,10 @@ impl<'s> Records<'s> {
                 Note::Start(tag) => start = Some(tag),
                 Note::Edit(edit) if start.is_some() => edits.push(edit),
                 Note::Edit(edit) => on_edit(&edit)?,
-                Note::End { offset: end, fields, messages, omitted, needs_doctype } => {
+                Note::Values(own, later) => fields = self.completed(own, &later)?,
+                Note::End { offset: end, messages, omitted, needs_doctype } => {
                     self.number += 1;
-                    let mut outcome = self.outcome(messages, omitted);
-                    let value = |found| Ok(self.resolved(found)?.into_value(&mut outcome));
-                    let fields = fields.into_iter().map(value).collect::<io::Result<_>>()?;
+                    let outcome = self.outcome(messages, omitted);
                     let doctype = if needs_doctype { &self.surveyed.doctype[..] } else { "" };
                     let (number, context, start) =
                         (self.number, self.context.clone(), start.unwrap_or_default());
@@ -183,16 +184,26 @@ impl<'s> Records<'s> {
         Ok(None)
     }
 
-    fn resolved(&mut self, found: Found) -> io::Result<Found> {
-        let Found::Later { list, index } = found else { return Ok(found) };
-        if !self.later.contains_key(&list) {
-            self.later.insert(list, (self.surveyed.later_values[list].values.read()?, 0, Found::Null));
+    /// A record's `own` values, with those from its envelope in their places.
+    fn completed(&mut self, mut own: Values, later: &[Later]) -> io::Result<Values> {
+        for &Later { column, depth, index } in later {
+            let (reader, count, last) = match self.later.entry((column, depth)) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert((
+                    self.surveyed.later_values[column][depth].values.read()?,
+                    0,
+                    Values::default(),
+                )),
+            };
+            while *count <= index {
+                reader.kind()?;
+                (*last, *count) = (Values::read(reader)?.0, *count + 1);
+            }
+            let at: usize = own.iter().take(column).map(<[u8]>::len).sum();
+            own.bytes.splice(at..at, last.bytes.iter().copied());
+            own.faults.extend_from_slice(&last.faults);
         }
-        let (reader, count, last) = self.later.get_mut(&list).expect("it was just inserted");
-        while *count <= index {
-            (*last, *count) = (Found::read(reader)?, *count + 1);
-        }
-        Ok(last.clone())
+        Ok(own)
     }
 
     fn outcome(&mut self, mut messages: Vec<Message>, omitted: u64) -> Outcome {

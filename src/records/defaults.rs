@@ -1,8 +1,9 @@
 //! The text that writes a default value into a document.
 
 use foldhash::HashMap;
-use quick_xml::escape::{escape, partial_escape};
+use quick_xml::escape::partial_escape;
 
+use crate::columns::{push_attribute, push_declaration};
 use crate::xml::{Reader, XML_NAMESPACE};
 use crate::xsd::schema::ValueConstraint;
 
@@ -11,24 +12,6 @@ pub struct Edit {
     pub offset: u64,
     pub length: u64,
     pub text: String,
-}
-
-/// Appends ` name="value"`, so that the value reads back as it is.
-pub fn push_attribute(out: &mut String, name: &str, value: &str) {
-    let mut value = escape(value);
-    if value.bytes().any(|byte| byte < b' ') {
-        value = value.replace('\t', "&#9;").replace('\n', "&#10;").replace('\r', "&#13;").into();
-    }
-    out.reserve(name.len() + value.len() + 4);
-    out.extend([" ", name, "=\"", &value, "\""]);
-}
-
-pub fn push_declaration(out: &mut String, prefix: &str, namespace: &str) {
-    push_attribute(
-        out,
-        &if prefix.is_empty() { "xmlns".to_owned() } else { format!("xmlns:{prefix}") },
-        namespace,
-    );
 }
 
 /// Adds to the last start tag, and to its element if that is empty.

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
-use super::defaults::{push_attribute, push_declaration};
-use super::path::RecordPath;
+use super::path::{Progress, RecordPath};
+use crate::columns::{push_attribute, push_declaration};
 use crate::engine::{Outcome, Verdict};
 use crate::limits::Limits;
 use crate::message::{Condition, Id, Message, Position};
@@ -17,8 +17,8 @@ pub struct Envelope<'p> {
     path: &'p RecordPath,
     /// Their start tags, with the attributes that the schema adds.
     tags: String,
-    /// For each, where its tag starts in `tags`, and the numbers of the path's steps that end at it.
-    open: Vec<(usize, Vec<usize>)>,
+    /// For each, where its tag starts in `tags`, and how far the path has come.
+    open: Vec<(usize, Progress)>,
     /// Whether the last record's [`Context`] holds for the next.
     is_told: bool,
 }
@@ -39,15 +39,9 @@ impl<'p> Envelope<'p> {
 
     /// Takes a start tag outside any record, and returns whether it starts one.
     pub fn start(&mut self, reader: &Reader<'_>) -> bool {
-        let path = &self.path.0;
-        let from_here = (!path.is_absolute || self.open.is_empty()).then_some(0);
-        let reached =
-            self.open.last().into_iter().flat_map(|(_, reached)| reached.iter().copied()).chain(from_here);
-        let next = reached.filter(|&step| path.steps[step].takes_element(reader)).map(|step| step + 1);
-        if next.clone().any(|steps| steps == path.steps.len()) {
+        let Some(reached) = self.path.advance(self.open.last().map(|(_, reached)| reached), reader) else {
             return true;
-        }
-        let reached = next.collect();
+        };
         self.open.push((self.tags.len(), reached));
         self.tags.extend(["<", reader.name()]);
         reader

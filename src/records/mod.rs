@@ -20,11 +20,12 @@ mod survey;
 
 pub(crate) use cut::{Cutter, Fate, Record};
 pub(crate) use envelope::{has_unknown_root, rewrap, root_name};
-pub use options::RecordOptions;
+pub(crate) use fields::{FieldSet, Values};
+pub use options::{RecordOptions, TypeOptions};
 pub(crate) use path::{Field, RecordPath};
 pub(crate) use payload::{Payload, Payloads};
 pub(crate) use possible::check_paths;
 pub(crate) use spill::{Spill, SpillReader};
 pub(crate) use survey::{Request, Surveyed, survey};
 #[cfg(feature = "script")]
-pub(crate) use {path::FieldPath, select::Query};
+pub(crate) use {path::FieldPath, select::Selectable};

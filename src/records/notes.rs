@@ -4,7 +4,7 @@ use std::io;
 
 use super::defaults::Edit;
 use super::envelope::Context;
-use super::fields::Found;
+use super::fields::{Later, Values};
 use super::spill::{Spill, SpillReader};
 use crate::message::{Message, Position};
 
@@ -14,9 +14,10 @@ pub enum Note {
     Position(Position),
     Start(Start),
     Edit(Edit),
+    /// The fields of the record that ends next.
+    Values(Values, Vec<Later>),
     End {
         offset: u64,
-        fields: Vec<Found>,
         messages: Vec<Message>,
         omitted: u64,
         needs_doctype: bool,
@@ -40,10 +41,10 @@ impl Note {
             &Note::Position(Position { line, column }) => out.put(1, &[line, column], &[]),
             Note::Start(start) => out.put(2, &[start.offset, start.name_end, start.depth as u64], &[]),
             Note::Edit(Edit { offset, length, text }) => out.put(3, &[*offset, *length], &[text]),
-            Note::End { offset, fields, messages, omitted, needs_doctype } => {
+            Note::Values(values, later) => values.write(later, out),
+            Note::End { offset, messages, omitted, needs_doctype } => {
                 let json = if messages.is_empty() { String::new() } else { serde_json::to_string(messages)? };
-                out.put(4 + u8::from(*needs_doctype), &[*offset, *omitted, fields.len() as u64], &[&json])?;
-                fields.iter().try_for_each(|field| field.write(out))
+                out.put(4 + u8::from(*needs_doctype), &[*offset, *omitted], &[&json])
             }
         }
     }
@@ -58,33 +59,13 @@ impl Note {
                 Note::Start(Start { offset, name_end, depth: from.number()? as usize })
             }
             3 => Note::Edit(Edit { offset: from.number()?, length: from.number()?, text: from.text()? }),
+            Values::KIND => Values::read(from).map(|(values, later)| Note::Values(values, later))?,
             _ => {
-                let (offset, omitted, count) = (from.number()?, from.number()?, from.number()?);
+                let (offset, omitted) = (from.number()?, from.number()?);
                 let json = from.text()?;
                 let messages = if json.is_empty() { Vec::new() } else { serde_json::from_str(&json)? };
-                let fields = (0..count).map(|_| Found::read(from)).collect::<io::Result<_>>()?;
-                Note::End { offset, fields, messages, omitted, needs_doctype: kind == 5 }
+                Note::End { offset, messages, omitted, needs_doctype: kind == 5 }
             }
         }))
-    }
-}
-
-impl Found {
-    pub fn write(&self, out: &mut Spill) -> io::Result<()> {
-        match self {
-            Found::Null => out.put(0, &[], &[]),
-            Found::Text(text) => out.put(1, &[], &[text]),
-            Found::Incomplete(why) => out.put(2, &[], &[&serde_json::to_string(why)?]),
-            &Found::Later { list, index } => out.put(3, &[list as u64, index], &[]),
-        }
-    }
-
-    pub fn read(from: &mut SpillReader) -> io::Result<Found> {
-        Ok(match from.kind()?.ok_or(io::ErrorKind::UnexpectedEof)? {
-            0 => Found::Null,
-            1 => Found::Text(from.text()?),
-            2 => Found::Incomplete(serde_json::from_str(&from.text()?)?),
-            _ => Found::Later { list: from.number()? as usize, index: from.number()? },
-        })
     }
 }

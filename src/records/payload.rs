@@ -38,22 +38,18 @@ impl Payloads {
         path: &RecordPath,
         limits: &Limits,
     ) -> Result<Payloads, Fatal> {
-        let (mut reader, steps) = (Reader::new(input, limits), &path.0.steps);
+        let mut reader = Reader::new(input, limits);
         start.into_iter().for_each(|start| reader.start_at(start));
         let mut found = Payloads { all: Vec::new(), doctype: String::new() };
-        // For each open element, how many steps of the path may have led to it.
-        let (mut open, mut last_end) = (Vec::<Vec<usize>>::new(), 0);
+        // For each open element, how far the path has come.
+        let (mut open, mut last_end) = (Vec::new(), 0);
         loop {
             match reader.next_tag()? {
                 Event::Done => return Ok(found),
                 Event::Start => open.truncate(reader.depth() - 1),
                 _ => continue,
             }
-            let fresh = (!path.0.is_absolute || open.is_empty()).then_some(0);
-            let before = open.last().into_iter().flatten().copied().chain(fresh);
-            let reached: Vec<_> =
-                before.filter(|&done| steps[done].takes_element(&reader)).map(|done| done + 1).collect();
-            if !reached.contains(&steps.len()) {
+            if let Some(reached) = path.advance(open.last(), &reader) {
                 open.push(reached);
                 continue;
             }

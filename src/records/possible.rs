@@ -1,6 +1,6 @@
 //! Whether a schema lets a path match at all. One that cannot is a slip, and would lose rows or values in silence.
 
-use super::path::{Field, FieldPath, RecordPath, Step};
+use super::path::{Field, NameTest, RecordPath, Route, Start, Step};
 use crate::message::{near_miss, shown};
 use crate::xsd::schema::{ElementId, NameId, Reach, Schema};
 
@@ -25,12 +25,16 @@ pub fn check_paths(
         _ => Some(roots.clone()),
     };
     fields.iter().try_for_each(|field @ Field { path, .. }| {
-        let found = match path.is_absolute {
-            true if may_be_per_record => return Ok(()),
-            true => from_first(&reach, roots.clone(), path, "as a root"),
-            false => descend(&reach, origins.clone(), &path.steps),
+        let follow = |route: &Route| {
+            let found = match route.start {
+                Start::Record => descend(&reach, origins.clone(), &route.steps),
+                Start::Document if !may_be_per_record => from_root(&reach, roots.clone(), route),
+                _ => Ok(None),
+            };
+            check_attribute(&reach, found?, route).map(|()| None)
         };
-        let found = found.and_then(|found| check_attribute(&reach, found, path));
+        let found =
+            path.compiled.items.routes().into_iter().try_for_each(|routes| any_of(routes, follow).map(drop));
         found.map_err(|why| format!("--field {field} can never match: {why}"))
     })
 }
@@ -45,36 +49,52 @@ pub(super) fn check_root(
     root.map_or(Ok(()), |root| records(&Reach::new(schema), vec![root], path).map(drop))
 }
 
-fn records(reach: &Reach, roots: Vec<ElementId>, RecordPath(path): &RecordPath) -> Result<Reached, String> {
-    if path.is_absolute {
-        return from_first(reach, roots, path, "as a root");
-    }
-    // Many standards have a wildcard somewhere. Where the record is declared too, it is that one that is meant.
-    let (declared, is_open) = reach.descendants(roots);
-    from_first(reach, declared, path, "there").or_else(|why| if is_open { Ok(None) } else { Err(why) })
+fn records(reach: &Reach, roots: Vec<ElementId>, path: &RecordPath) -> Result<Reached, String> {
+    any_of(&path.routes, |route| from_root(reach, roots.clone(), route))
 }
 
-/// Follows `path`, whose first step picks among `candidates`.
-fn from_first(
-    reach: &Reach,
-    candidates: Vec<ElementId>,
-    path: &FieldPath,
-    place: &str,
-) -> Result<Reached, String> {
-    descend(reach, picked(reach.schema, candidates, &path.steps[0], place)?, &path.steps[1..])
+/// All that the `routes` of a union lead to. One that matches is enough, since the others may be for other schemas.
+fn any_of(routes: &[Route], follow: impl Fn(&Route) -> Result<Reached, String>) -> Result<Reached, String> {
+    let joined = |first: Result<Reached, String>, second: Result<Reached, String>| match (first, second) {
+        (Ok(first), Ok(second)) => Ok(first.zip(second).map(|(first, second)| [first, second].concat())),
+        (Err(_), found @ Ok(_)) | (found, _) => found,
+    };
+    routes.iter().map(follow).reduce(joined).unwrap_or(Ok(None))
+}
+
+fn from_root(reach: &Reach, roots: Vec<ElementId>, route: &Route) -> Result<Reached, String> {
+    let first = &route.steps[0];
+    let found = match first.is_at_any_depth {
+        true => at_any_depth(reach, roots, false, first)?,
+        false => picked(reach.schema, roots, &first.name, "as a root")?,
+    };
+    descend(reach, found, &route.steps[1..])
+}
+
+/// Many standards have a wildcard somewhere. Where the name is declared too, it is that one that is meant.
+fn at_any_depth(reach: &Reach, from: Vec<ElementId>, is_open: bool, step: &Step) -> Result<Reached, String> {
+    let (declared, has_wildcard) = reach.descendants(from);
+    picked(reach.schema, declared, &step.name, "there")
+        .or_else(|why| if is_open || has_wildcard { Ok(None) } else { Err(why) })
 }
 
 fn descend(reach: &Reach, from: Reached, steps: &[Step]) -> Result<Reached, String> {
     steps.iter().try_fold(from, |parents, step| {
         let Some(parents) = parents else { return Ok(None) };
         match reach.children(&parents) {
+            (children, is_open) if step.is_at_any_depth => at_any_depth(reach, children, is_open, step),
             (_, true) => Ok(None),
-            (children, false) => picked(reach.schema, children, step, &within(reach.schema, &parents)),
+            (children, false) => picked(reach.schema, children, &step.name, &within(reach.schema, &parents)),
         }
     })
 }
 
-fn picked(schema: &Schema, candidates: Vec<ElementId>, step: &Step, place: &str) -> Result<Reached, String> {
+fn picked(
+    schema: &Schema,
+    candidates: Vec<ElementId>,
+    step: &NameTest,
+    place: &str,
+) -> Result<Reached, String> {
     let found: Vec<_> =
         candidates.iter().copied().filter(|&it| step.may_take(schema, schema[it].name)).collect();
     if found.is_empty() {
@@ -89,7 +109,7 @@ fn picked(schema: &Schema, candidates: Vec<ElementId>, step: &Step, place: &str)
     Ok(Some(found))
 }
 
-fn check_attribute(reach: &Reach, elements: Reached, path: &FieldPath) -> Result<(), String> {
+fn check_attribute(reach: &Reach, elements: Reached, path: &Route) -> Result<(), String> {
     const XSI: [&str; 4] = ["type", "nil", "schemaLocation", "noNamespaceSchemaLocation"];
     let (Some(step), Some(elements)) = (&path.attribute, elements) else { return Ok(()) };
     match reach.attributes(&elements) {
@@ -110,7 +130,7 @@ fn within(schema: &Schema, parents: &[ElementId]) -> String {
     }
 }
 
-fn lacking(schema: &Schema, kind: &str, step: &Step, names: Vec<NameId>, place: &str) -> String {
+fn lacking(schema: &Schema, kind: &str, step: &NameTest, names: Vec<NameId>, place: &str) -> String {
     const MOST_LISTED: usize = 8;
     let wanted = step.local().unwrap_or("*");
     let mut locals: Vec<_> = names.iter().map(|&name| schema.names.local(name)).collect();
@@ -130,19 +150,11 @@ fn lacking(schema: &Schema, kind: &str, step: &Step, names: Vec<NameId>, place: 
     format!("the schema has no {kind} `{}` {place}{advice}", shown(wanted))
 }
 
-impl Step {
-    fn local(&self) -> Option<&str> {
-        match self {
-            Step::Any => None,
-            Step::Local(local) | Step::Expanded { local, .. } => Some(local),
-            Step::Written(name) => name.split_once(':').map(|(_, local)| local),
-        }
-    }
-
+impl NameTest {
     /// A document may bind any prefix to any namespace.
-    fn may_take(&self, schema: &Schema, name: NameId) -> bool {
+    pub(super) fn may_take(&self, schema: &Schema, name: NameId) -> bool {
         let uri = schema.names.uri(schema.names.namespace(name));
         self.local().is_none_or(|local| local == schema.names.local(name))
-            && !matches!(self, Step::Expanded { namespace, .. } if namespace != uri)
+            && !matches!(self, NameTest::Expanded { namespace, .. } if namespace != uri)
     }
 }

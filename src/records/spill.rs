@@ -18,11 +18,17 @@ impl Spill {
     /// Appends an entry, which is read back with [`SpillReader::kind`], `number` and `text`.
     #[inline]
     pub fn put(&mut self, kind: u8, numbers: &[u64], texts: &[&str]) -> io::Result<()> {
+        self.put_bytes(kind, numbers, texts)
+    }
+
+    /// The same with texts that are read back with [`SpillReader::bytes`].
+    #[inline]
+    pub fn put_bytes(&mut self, kind: u8, numbers: &[u64], texts: &[impl AsRef<[u8]>]) -> io::Result<()> {
         self.recent.push(kind);
         numbers.iter().for_each(|number| self.recent.extend(number.to_le_bytes()));
-        for text in texts {
+        for text in texts.iter().map(AsRef::as_ref) {
             self.recent.extend((text.len() as u64).to_le_bytes());
-            self.recent.extend(text.as_bytes());
+            self.recent.extend_from_slice(text);
         }
         if self.recent.len() > MOST_IN_MEMORY {
             let file = self.file.take().map_or_else(tempfile::tempfile, Ok)?;
@@ -60,12 +66,18 @@ impl SpillReader<'_> {
         self.0.read_exact(&mut bytes).map(|()| u64::from_le_bytes(bytes))
     }
 
+    #[inline]
+    pub fn bytes(&mut self) -> io::Result<Vec<u8>> {
+        let length = self.number()? as usize;
+        if let Some(bytes) = self.0.buffer().get(..length).map(<[u8]>::to_vec) {
+            self.0.consume(length);
+            return Ok(bytes);
+        }
+        let mut bytes = vec![0; length];
+        self.0.read_exact(&mut bytes).map(|()| bytes)
+    }
+
     pub fn text(&mut self) -> io::Result<String> {
-        let mut bytes = match self.number()? {
-            0 => return Ok(String::new()),
-            length => vec![0; length as usize],
-        };
-        self.0.read_exact(&mut bytes)?;
-        String::from_utf8(bytes).map_err(io::Error::other)
+        String::from_utf8(self.bytes()?).map_err(io::Error::other)
     }
 }

@@ -7,23 +7,23 @@ use foldhash::HashSet;
 
 use super::defaults::{Edit, Filler};
 use super::envelope::Envelope;
-use super::fields::{Fields, Found, LaterValues};
+use super::fields::{FieldSet, Fields, LaterValues, Values};
 use super::notes::{Note, Start};
-use super::path::{Field, RecordPath};
+use super::path::RecordPath;
 use super::possible::check_root;
 use super::spill::Spill;
 use crate::engine::{Document, Outcome, Validator, Verdict};
-use crate::limits;
+use crate::limits::{self, Limits};
 use crate::message::{Condition, Id, Message, shown};
 use crate::xml::{Attribute, Reader};
 use crate::xsd::schema::{Schema, ValueConstraint};
 use crate::xsd::validate::Observer;
 
 /// What to note about a document while it is validated.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub struct Request<'r> {
     pub record: Option<&'r RecordPath>,
-    pub fields: &'r [Field],
+    pub fields: &'r FieldSet,
     pub fills_defaults: bool,
     /// Whether to note the line and column of each record, for [`Record::place_in_file`](super::Record).
     pub notes_positions: bool,
@@ -37,7 +37,7 @@ pub struct Surveyed {
     /// Of the whole document or, if it has records, of what is not in one.
     pub outcome: Outcome,
     /// The fields of the same.
-    pub fields: Vec<Option<String>>,
+    pub fields: Values,
     /// For each field, whether its path leads into the last record, and not past it.
     pub own_fields: Vec<bool>,
     pub record_count: u64,
@@ -48,7 +48,8 @@ pub struct Surveyed {
     /// Whether a rewrapped record may have been judged by another declaration than it had in its file.
     pub is_ambiguous: bool,
     pub(super) notes: Spill,
-    pub(super) later_values: Vec<LaterValues>,
+    /// By column and depth.
+    pub(super) later_values: Vec<Vec<LaterValues>>,
     /// The messages that came after their record had ended, by the record's number.
     pub(super) late: Vec<(u64, Message)>,
     pub(super) doctype: String,
@@ -57,7 +58,7 @@ pub struct Surveyed {
 /// Validates a document. An error is one of a temporary file.
 pub fn survey(validator: &Validator, document: Document<'_>, request: Request) -> io::Result<Surveyed> {
     let options = validator.options();
-    let mut survey = Survey::new(request, options.max_messages.max(1), options.limits.max_record_size);
+    let mut survey = Survey::new(request, options.max_messages.max(1), &options.limits);
     let outcome = validator.validate_observed(document, &mut survey);
     survey.conclude(outcome)
 }
@@ -113,19 +114,19 @@ struct Survey<'o> {
     outside: KeptMessages,
     shallowest_record: usize,
     doctype: String,
-    most_size: usize,
+    limits: &'o Limits,
     /// Why the document cannot be cut. From then on nothing more is noted.
     refusal: Option<Message>,
     error: Option<io::Error>,
 }
 
 impl<'o> Survey<'o> {
-    fn new(request: Request<'o>, most_messages: usize, most_size: usize) -> Self {
+    fn new(request: Request<'o>, most_messages: usize, limits: &'o Limits) -> Self {
         Survey {
             request,
             most_messages,
             envelope: request.record.map(Envelope::new),
-            fields: Fields::new(request.fields),
+            fields: Fields::new(request.fields, limits),
             filler: Filler::default(),
             record: None,
             records: 0,
@@ -139,7 +140,7 @@ impl<'o> Survey<'o> {
             outside: KeptMessages::default(),
             shallowest_record: usize::MAX,
             doctype: String::new(),
-            most_size,
+            limits,
             refusal: None,
             error: None,
         }
@@ -192,14 +193,17 @@ impl<'o> Survey<'o> {
 
     fn end_record(&mut self, reader: &Reader<'_>, OpenRecord { offset, depth, kept }: OpenRecord) {
         let end = reader.span().end;
-        if end - offset > self.most_size as u64 {
+        if end - offset > self.limits.max_record_size as u64 {
             self.refusal
-                .get_or_insert(too_large("a record", self.most_size).at(reader.position_at(depth - 1)));
+                .get_or_insert(too_large(self.limits.max_record_size).at(reader.position_at(depth - 1)));
         }
         self.records += 1;
-        let fields = self.fields.end_record().collect();
+        let (values, later) = self.fields.end_record();
+        if !self.request.fields.columns.is_empty() && self.error.is_none() && self.refusal.is_none() {
+            self.error = values.write(later, &mut self.notes).err();
+        }
         let (KeptMessages { messages, omitted }, needs_doctype) = (kept, reader.needs_doctype_since(offset));
-        self.note(&Note::End { offset: end, fields, messages, omitted, needs_doctype });
+        self.note(&Note::End { offset: end, messages, omitted, needs_doctype });
     }
 
     /// Gives each stray message to the record that it lies in, or else to the envelope.
@@ -233,9 +237,7 @@ impl<'o> Survey<'o> {
 
     fn conclude(mut self, mut outcome: Outcome) -> io::Result<Surveyed> {
         self.error.take().map_or(Ok(()), Err)?;
-        if self.fields.longest > self.most_size {
-            self.refusal.get_or_insert(too_large("a field", self.most_size));
-        }
+        self.refusal = self.refusal.take().or(self.fields.refusal.take());
         let is_read_whole = outcome.messages.iter().all(|message| message.condition < Condition::Fatal);
         if let Some(refusal) = self.refusal.take().filter(|_| is_read_whole) {
             outcome.verdict = Verdict::Refused;
@@ -246,13 +248,7 @@ impl<'o> Survey<'o> {
             self.separate_envelope(&mut outcome);
         }
         let own_fields = self.fields.are_own();
-        let own: Option<Vec<_>> = self.request.record.is_none().then(|| self.fields.end_record().collect());
-        let (in_envelope, later_values) = self.fields.finish()?;
-        let text = |found| if let Found::Text(text) = found { Some(text) } else { None };
-        let fields = match own {
-            Some(own) => own.into_iter().map(|found| found.into_value(&mut outcome)).collect(),
-            None => in_envelope.into_iter().map(text).collect(),
-        };
+        let (fields, later_values) = self.fields.finish(self.request.record.is_some())?;
         let Survey {
             records: record_count, holds_no_record, has_edits, is_ambiguous, notes, doctype, ..
         } = self;
@@ -291,13 +287,13 @@ impl<'o> Survey<'o> {
     }
 }
 
-fn too_large(what: &str, limit: usize) -> Message {
-    limits::exceeded(Id::RecordSize.as_str(), what, limit, "max-record-size")
+fn too_large(limit: usize) -> Message {
+    limits::exceeded(Id::RecordSize.as_str(), "a record", limit, "max-record-size")
 }
 
 impl Observer for Survey<'_> {
     fn restart(&mut self) {
-        *self = Survey::new(self.request, self.most_messages, self.most_size);
+        *self = Survey::new(self.request, self.most_messages, self.limits);
     }
 
     fn judges_parts(&self) -> bool {
@@ -321,12 +317,12 @@ impl Observer for Survey<'_> {
             Some(_) => self.record.is_none() && self.start_outside(reader),
             None => reader.depth() == 1,
         };
-        self.fields.start(reader, is_record);
+        let looks_below = self.fields.start(reader, is_record);
         let wants_all = self.request.fills_defaults || self.is_in_envelope();
         if wants_all {
             self.filler.start(reader);
         }
-        wants_all || self.fields.look_below(reader.depth())
+        wants_all || looks_below
     }
 
     fn default_attribute(
@@ -336,10 +332,8 @@ impl Observer for Survey<'_> {
         local: &str,
         value: &ValueConstraint,
     ) {
-        self.fields.default_attribute(
-            reader.depth(),
-            Attribute { namespace, local, name: local, value: &value.lexical },
-        );
+        self.fields
+            .default_attribute(reader, Attribute { namespace, local, name: local, value: &value.lexical });
         if self.request.fills_defaults || self.is_in_envelope() {
             let edit = self.filler.attribute(reader, namespace, local, value);
             if let (None, Some(envelope)) = (&self.record, &mut self.envelope) {
@@ -352,9 +346,7 @@ impl Observer for Survey<'_> {
     }
 
     fn text(&mut self, text: &str) {
-        if self.fields.longest <= self.most_size {
-            self.fields.text(text);
-        }
+        self.fields.text(text);
     }
 
     fn default_text(&mut self, reader: &Reader<'_>, value: &ValueConstraint) {

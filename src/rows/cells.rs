@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::{Failure, Row, Value};
+use crate::columns;
 use crate::message::shown;
 
 /// A column's name, and its type if its source has types.
@@ -11,6 +12,8 @@ pub struct Column {
     pub name: String,
     /// Whether its source writes null and the empty text alike, as CSV does.
     pub is_empty_null: bool,
+    /// Present if it is that of a typed field.
+    pub typed: Option<Arc<columns::Column>>,
     #[cfg(feature = "parquet")]
     pub field: Option<arrow_schema::FieldRef>,
 }
@@ -20,8 +23,34 @@ impl Column {
         Column {
             name: name.into(),
             is_empty_null: false,
+            typed: None,
             #[cfg(feature = "parquet")]
             field: None,
+        }
+    }
+
+    pub fn typed(column: &Arc<columns::Column>) -> Column {
+        Column {
+            typed: Some(column.clone()),
+            #[cfg(feature = "parquet")]
+            field: Some(arrow_schema::Field::new(&column.name, column.ty.data_type(), true).into()),
+            ..Column::new(&column.name)
+        }
+    }
+
+    /// Whether a table can know its type without a value.
+    pub(super) fn has_type(&self) -> bool {
+        #[cfg(feature = "parquet")]
+        return self.field.is_some();
+        #[cfg(not(feature = "parquet"))]
+        self.typed.is_some()
+    }
+
+    /// The column as a reject has it, if that has it at all. See [`Cells::make_text`].
+    pub(super) fn in_reject(&self) -> Option<Column> {
+        match &self.typed {
+            Some(typed) => (!typed.is_automatic).then(|| Column::new(&self.name)),
+            None => Some(self.clone()),
         }
     }
 }
@@ -37,6 +66,24 @@ pub struct Cells {
 }
 
 impl Cells {
+    /// Gives each typed field the text that its document has, which may be what a row is rejected for. The columns
+    /// of `--all-fields` go, since they only repeat the document.
+    pub(crate) fn make_text(&mut self) {
+        if self.columns.iter().all(|column| column.typed.is_none()) {
+            return;
+        }
+        let written = |value| match value {
+            Value::Typed(column, value) => {
+                column.ty.spell(&value, true).map(|(text, _)| text.into_owned()).into()
+            }
+            other => other,
+        };
+        let cells = self.columns.iter().zip(std::mem::take(&mut self.values));
+        let (columns, values): (Vec<_>, _) =
+            cells.filter_map(|(column, value)| Some((column.in_reject()?, written(value)))).unzip();
+        *self = Cells { columns: columns.into(), values };
+    }
+
     pub fn position(&self, name: &str) -> Option<usize> {
         self.columns.iter().position(|column| column.name == name)
     }

@@ -30,7 +30,7 @@ pub(crate) use pipe::Pipe;
 pub use row::Row;
 #[cfg(feature = "parquet")]
 #[doc(hidden)]
-pub use source::ArrowColumn;
+pub use {source::ArrowColumn, table::parquet::FileReader as ParquetReader};
 pub(crate) use source::Intake;
 pub use stop::Stop;
 pub use target::IfExists;

@@ -1,10 +1,13 @@
 //! The value of one cell.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
+
+use crate::columns::{self, encoding};
 
 /// How a text format holds bytes that are not UTF-8. No XML document starts this way.
 const BASE64_PREFIX: &str = "data:;base64,";
@@ -18,6 +21,9 @@ pub enum Value {
     Bytes(Vec<u8>),
     /// A number, a boolean, an array or an object, as JSON text.
     Json(String),
+    /// The [encoded](encoding) value of a typed field. In a row that stands for several records, one for each.
+    #[serde(skip)]
+    Typed(Arc<columns::Column>, Box<[u8]>),
     /// One element of an Arrow array.
     #[cfg(feature = "parquet")]
     #[serde(skip)]
@@ -25,8 +31,14 @@ pub enum Value {
 }
 
 impl Value {
-    /// The same value as any variant but `Arrow`.
+    /// The same value as any variant but `Typed` and `Arrow`.
     pub fn plain(&self) -> Cow<'_, Value> {
+        if let Value::Typed(column, value) = self {
+            return Cow::Owned(match column.ty.spell(value, false) {
+                Some((json, true)) => Value::Json(json.into()),
+                text => text.map(|(text, _)| text.into_owned()).into(),
+            });
+        }
         #[cfg(feature = "parquet")]
         if let Value::Arrow(array, index) = self {
             return Cow::Owned(super::table::arrow::plain(array, *index));
@@ -38,13 +50,19 @@ impl Value {
         match self {
             #[cfg(feature = "parquet")]
             Value::Arrow(array, index) => super::table::arrow::element(array, *index).is_none(),
+            Value::Typed(_, value) => encoding::is_null(value) && self.count() == 1,
             value => matches!(value, Value::Null),
         }
     }
 
     /// Whether it is an element of an Arrow array, and so must be made [plain](Self::plain) to be serialized.
     pub fn is_arrow(&self) -> bool {
-        !matches!(self, Value::Null | Value::Text(_) | Value::Bytes(_) | Value::Json(_))
+        !matches!(self, Value::Null | Value::Text(_) | Value::Bytes(_) | Value::Json(_) | Value::Typed(..))
+    }
+
+    /// How many records it has a value for.
+    pub(crate) fn count(&self) -> usize {
+        if let Value::Typed(_, values) = self { encoding::split(values).count() } else { 1 }
     }
 
     /// The value, if it is a string.
@@ -77,6 +95,7 @@ impl Value {
         match self {
             Value::Null => None,
             Value::Text(text) | Value::Json(text) => Some(text.into()),
+            Value::Typed(column, value) => column.ty.spell(value, false).map(|(text, _)| text),
             Value::Bytes(bytes) => Some(match simdutf8::basic::from_utf8(bytes) {
                 Ok(text) => text.into(),
                 Err(_) => format!("{BASE64_PREFIX}{}", STANDARD.encode(bytes)).into(),
@@ -114,6 +133,7 @@ impl Value {
     pub(super) fn weight(&self) -> usize {
         let length = match self {
             Value::Json(text) => text.len(),
+            Value::Typed(_, values) => values.len(),
             _ => self.raw().map_or(0, <[u8]>::len),
         };
         size_of::<Value>() + length

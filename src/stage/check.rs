@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 
+use super::kind::Setting;
 use super::{Mapping, Thresholds, Validate};
 use crate::engine::{CacheStats, Outcome, SchemaInfo, Validator, Verdict};
 use crate::message::Message;
-use crate::rows::{Failure, Finding, Reading, Row};
+use crate::records::RecordOptions;
+use crate::rows::{Column, Failure, Finding, Reading, Row};
 
 /// A check, with what its messages mean for the rows.
 pub struct Stage {
@@ -20,6 +22,18 @@ impl Stage {
     /// A stage that judges each row's document. It has the default mapping, and no thresholds.
     pub fn validate(name: impl Into<String>, validator: Validator) -> Stage {
         Stage::new(name, Validate::from(validator))
+    }
+
+    /// The same with `mapping`, and with records and fields.
+    #[doc(hidden)]
+    pub fn with_records(
+        name: &str,
+        validator: Validator,
+        records: RecordOptions,
+        mapping: Mapping,
+    ) -> Result<Stage, Failure> {
+        let check = Validate::with(validator, records, &Setting { name, mapping, ..Setting::default() })?;
+        Ok(Stage { mapping, ..Stage::new(name, check) })
     }
 
     #[doc(hidden)]
@@ -46,6 +60,11 @@ pub trait Check: Send + Sync {
     /// Whether its worker reads a document more than once, and so needs it held.
     fn rereads(&self) -> bool {
         false
+    }
+
+    /// The columns that it adds to a row that passes.
+    fn added_columns(&self) -> Vec<Column> {
+        Vec::new()
     }
 
     /// The check itself, if it is one of documents. Those see a file before it is cut, and all others its records.

@@ -82,8 +82,11 @@ impl<'a> Collector<'a> {
         if processed.as_ref().map_or(true, |it| matches!(it.role, Role::Row | Role::Assembled)) {
             self.admit()?;
         }
-        let processed = self.attempt(None, processed)?;
+        let mut processed = self.attempt(None, processed)?;
         self.expect(&processed.row)?;
+        if processed.route() == Route::Rejected {
+            processed.row.cells.make_text();
+        }
         let written = self.write(&processed);
         if processed.is_counted() {
             count(&mut self.counts, processed.route(), processed.count);
@@ -113,7 +116,8 @@ impl<'a> Collector<'a> {
         if self.has_seen_row {
             return ControlFlow::Continue(());
         }
-        let expected = self.targets.expect(row);
+        let added: Vec<_> = self.flow.stages.iter().flat_map(|stage| stage.check.added_columns()).collect();
+        let expected = self.targets.expect(row, &added);
         self.has_seen_row = true;
         self.attempt(None, expected)
     }

@@ -14,7 +14,7 @@ use super::{PassedRecords, Reporter, Stage, Summary, Watcher, workers};
 use crate::limits::Limits;
 use crate::log::{Counts, JobLog, Level};
 use crate::message::Message;
-use crate::rows::{Failure, Reading, Recipe, Source, Stop};
+use crate::rows::{Failure, Reading, Recipe, Row, Source, Stop};
 
 const MOST_THREADS: u64 = 256;
 
@@ -104,7 +104,7 @@ impl<'a> Flow<'a> {
         let keep = if rereads || collector.reporter.watcher.needs_documents() {
             Keep::All
         } else {
-            collector.targets.keep()
+            collector.targets.keep(self.passed != PassedRecords::AsValues)
         };
         // The workers' stop is also requested when they are done, and these stages have more to do then.
         let lasting = Reading { stop: collector.stop.clone(), ..reading.clone() };
@@ -150,7 +150,9 @@ impl<'a> Flow<'a> {
             let text = format!("the input {} has no rows", input.display());
             collector.tell(None, None, Level::Warning, &Message::warning("run.no-rows", text));
         }
-        source.blank().map_or(ControlFlow::Continue(()), |row| collector.expect(&row))?;
+        // A table of values has its columns even if there was no document at all.
+        let stand_in = || (self.passed == PassedRecords::AsValues).then(|| Row::bytes("", ""));
+        source.blank().or_else(stand_in).map_or(ControlFlow::Continue(()), |row| collector.expect(&row))?;
         ordered.finish(collector)
     }
 

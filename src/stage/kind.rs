@@ -63,6 +63,7 @@ impl Type {
 }
 
 /// What a stage needs to know about its place in the run.
+#[derive(Default)]
 pub(super) struct Setting<'a> {
     pub name: &'a str,
     pub mapping: Mapping,

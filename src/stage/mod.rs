@@ -6,6 +6,8 @@
 // A `Plan` names a source, stages and targets, and runs them as a `Flow`. There, `workers` take rows through a
 // `chain` of operators in parallel, and the `collector` counts, logs and writes them in the input's order.
 
+#[cfg(feature = "parquet")]
+mod arrays;
 mod chain;
 mod channel;
 mod check;
@@ -28,6 +30,9 @@ mod validate;
 mod watcher;
 mod workers;
 
+#[cfg(feature = "parquet")]
+#[doc(hidden)]
+pub use arrays::FieldArrays;
 pub use check::Stage;
 pub use mapping::Mapping;
 pub use processed::{ProcessedRow, Route};

@@ -21,6 +21,10 @@ pub struct RunOptions {
     #[arg(long, value_name = "PATH", help_heading = "Run")]
     #[serde(deserialize_with = "options::path")]
     pub output: Option<PathBuf>,
+    /// Give the output only these columns, in this order; `document` stands for a file's content
+    #[arg(long, value_name = "A,B", value_delimiter = ',', help_heading = "Run")]
+    #[serde(deserialize_with = "options::comma_separated")]
+    pub output_columns: Vec<String>,
     /// What to do with a target that is not empty
     #[arg(
         long,

@@ -9,7 +9,7 @@ use super::kind::{Kind, Setting};
 use super::options::{RunOptions, StageOptions};
 use super::replay::Replayed;
 use super::targets::Targets;
-use super::validate::check_cut;
+use super::validate::{ValidateOptions, check_cut};
 use super::{Flow, PassedRecords, Reporter, Stage, Summary, Watcher};
 use crate::engine::ValidatorOptions;
 use crate::log::JobLog;
@@ -176,8 +176,23 @@ impl Plan {
         match self.options.output.as_deref() {
             None => PassedRecords::Counted,
             Some(output) if is_folder_target(output) => PassedRecords::InTheirFile,
+            Some(_) if self.omits_document() => PassedRecords::AsValues,
             Some(_) => PassedRecords::Apart,
         }
+    }
+
+    fn is_typed(&self) -> bool {
+        self.stages.iter().filter_map(|stage| stage.kind.as_validate()).any(ValidateOptions::is_typed)
+    }
+
+    /// Whether the output is sure to lack the document, in whichever column the input has that.
+    fn omits_document(&self) -> bool {
+        let (picked, is_replay) = (&self.options.output_columns, self.replayed.is_some());
+        let is_document = |name: &String| {
+            name == "document"
+                || self.options.input.column.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(name))
+        };
+        if picked.is_empty() { self.is_typed() } else { !is_replay && !picked.iter().any(is_document) }
     }
 
     fn recipe(&self, job: &str) -> Recipe {
@@ -189,13 +204,24 @@ impl Plan {
             stages: self.stages.iter().map(|stage| stage.kind.note(&stage.name)).collect(),
             record_path: validating().find_map(|it| it.records.record.as_ref()).map(ToString::to_string),
             fields: validating().flat_map(|it| it.made_columns()).collect(),
+            types: validating().next_back().map(|it| it.records.types.clone()).unwrap_or_default(),
+            output_columns: self.options.output_columns.clone(),
         }
     }
 
     /// The output first, if there is one. Each comes with the stages that send their rejects to it.
     pub(super) fn targets(&self) -> Vec<(TargetOptions<'_>, Vec<usize>)> {
         let (if_exists, dataset) = (self.options.if_exists, &self.options.dataset);
-        let target = |path, rejects| TargetOptions { path, if_exists, rejects, replaces: None, dataset };
+        let (picked, omits_document) = (&self.options.output_columns[..], self.is_typed());
+        let target = |path, rejects| TargetOptions {
+            path,
+            if_exists,
+            rejects,
+            picked,
+            omits_document,
+            replaces: None,
+            dataset,
+        };
         let mut targets: Vec<_> =
             self.options.output.iter().map(|path| (target(&**path, None), Vec::new())).collect();
         if let Some(Replayed { path, columns, saved, .. }) = &self.replayed {
@@ -226,6 +252,13 @@ impl Plan {
         let has_dataset = self.targets().iter().any(|(target, _)| Format::of(target.path) == Format::Dataset);
         if self.options.dataset.partition_by.is_some() && !has_dataset {
             return Err(Failure::setup("run.options", "--partition-by needs a data set (*.ds) as a target"));
+        }
+        if self.passed_records() == PassedRecords::InTheirFile
+            && (self.is_typed() || !self.options.output_columns.is_empty())
+        {
+            let text = "--typed, --all-fields and --output-columns are for a table, but the output is a folder; \
+                        name a .parquet, .jsonl, .csv, .tsv or .ds file";
+            return Err(Failure::setup("run.options", text));
         }
         let mut earlier = Vec::<&Path>::new();
         for (target, _) in self.targets() {

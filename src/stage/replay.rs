@@ -135,10 +135,16 @@ impl Replay {
             let records = &mut options.records;
             records.record =
                 records.record.take().or_else(|| group.recipe.record_path.as_ref()?.parse().ok());
+            if records.types.is_default() {
+                records.types.clone_from(&group.recipe.types);
+            }
             // A field that is not taken anew would keep the value that was mended.
             let recorded = group.recipe.fields.iter().filter_map(|field| field.parse::<Field>().ok());
             let given = records.field.clone();
             records.field.extend(recorded.filter(|field| given.iter().all(|it| it.name != field.name)));
+        }
+        if plan.options.output_columns.is_empty() {
+            plan.options.output_columns.clone_from(&group.recipe.output_columns);
         }
         self.replaying(plan, group)
     }

@@ -8,8 +8,8 @@ use super::{Receipt, Reporter};
 use crate::log::{Counts, Halt, Level};
 use crate::message::Message;
 use crate::rows::{
-    Commit, Failure, FailureKind, IfExists, Intake, Lock, Rejection, Row, Staging, Target, TargetOptions,
-    create_target, is_special, lock_targets,
+    Column, Commit, Failure, FailureKind, IfExists, Intake, Lock, Rejection, Row, Staging, Target,
+    TargetOptions, create_target, is_special, lock_targets,
 };
 
 #[derive(Default)]
@@ -75,8 +75,8 @@ impl Targets {
         self.all().map(|target| target.staging().anchor.clone()).collect()
     }
 
-    pub fn keep(&self) -> Keep {
-        match (&self.output, &self.rejects[..]) {
+    pub fn keep(&self, output_has_documents: bool) -> Keep {
+        match (self.output.as_ref().filter(|_| output_has_documents), &self.rejects[..]) {
             (Some(_), _) => Keep::All,
             (None, []) => Keep::None,
             (None, _) => Keep::Rejected,
@@ -87,8 +87,8 @@ impl Targets {
         self.all().next().map(|target| target.staging().path.clone())
     }
 
-    pub fn expect(&mut self, row: &Row) -> Result<(), Failure> {
-        self.all().try_for_each(|target| target.expect(row))
+    pub fn expect(&mut self, row: &Row, added: &[Column]) -> Result<(), Failure> {
+        self.all().try_for_each(|target| target.expect(row, added))
     }
 
     pub fn pass(&mut self, row: &Row) -> Result<(), Failure> {

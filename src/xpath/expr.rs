@@ -324,6 +324,8 @@ pub enum Test {
     Namespace(Kind, Box<str>),
     /// `*:local`, and the name of a processing instruction or a namespace node.
     Local(Kind, Box<str>),
+    /// `prefix:local` as a document writes it, or `Q{namespace}local`. It needs no vocabulary.
+    Spelled(Kind, Box<str>),
     /// An element or a document: a node that can have children.
     Parent,
     /// A node that can be a child.
@@ -343,9 +345,11 @@ impl Test {
     pub fn admits(&self, kind: Kind) -> bool {
         match self {
             Test::Any => true,
-            Test::Kind(own) | Test::Name(own, _) | Test::Namespace(own, _) | Test::Local(own, _) => {
-                *own == kind
-            }
+            Test::Kind(own)
+            | Test::Name(own, _)
+            | Test::Namespace(own, _)
+            | Test::Local(own, _)
+            | Test::Spelled(own, _) => *own == kind,
             Test::Parent => matches!(kind, Kind::Element | Kind::Document),
             Test::Child => !matches!(kind, Kind::Attribute | Kind::Namespace | Kind::Document),
             Test::DocumentOf(_) => kind == Kind::Document,

@@ -46,6 +46,7 @@ pub use error::{Error, Result};
 pub use eval::{Documents, Evaluator, Mismatch, Settings, Types};
 pub use expr::{ExprId, SequenceType};
 pub use program::Program;
+pub(crate) use value::Arithmetic;
 pub use value::{Atomic, AtomicType, Decimal, Duration, Item, Moment, QName, Sequence, Text};
 
 /// The namespace of the built-in types and of their constructor functions.

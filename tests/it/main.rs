@@ -1,5 +1,6 @@
 //! The integration tests: one binary, with a module for each topic.
 
+mod columns;
 mod commit;
 #[cfg(all(unix, feature = "parquet"))]
 mod datasets;

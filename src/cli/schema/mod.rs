@@ -1,5 +1,6 @@
-//! `xmlgate schema check` and `xmlgate schema fetch`.
+//! `xmlgate schema check`, `xmlgate schema columns` and `xmlgate schema fetch`.
 
+mod columns;
 mod each;
 mod findings;
 
@@ -32,6 +33,9 @@ pub enum Command {
     /// Compile XSD files or Schematron rules together, and report every problem
     #[command(after_help = "Example:\n  xmlgate schema check --level strict order.xsd")]
     Check(Box<Check>),
+    /// Print the columns that `validate` writes with these options; without any, those of --all-fields
+    #[command(after_help = "Example:\n  xmlgate schema columns statement.xsd --record Entry")]
+    Columns(Box<columns::Columns>),
     /// Download a schema with all that it imports, and write a catalog for it
     #[command(after_help = "Example:\n  xmlgate schema fetch https://example.com/order.xsd --into schemas")]
     Fetch(Fetch),
@@ -69,6 +73,7 @@ impl Command {
         match self {
             Command::Check(check) if check.each => check.run_each(),
             Command::Check(check) => check.run(),
+            Command::Columns(columns) => columns.run(),
             Command::Fetch(fetch) => fetch.run(),
         }
     }

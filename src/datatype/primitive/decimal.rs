@@ -44,6 +44,19 @@ impl<'a> Decimal<'a> {
         Some((Decimal { negative, whole: whole.into(), fraction: fraction.into() }, rest))
     }
 
+    /// The value in units of the digit `scale` places after the point, if that is an integer that fits.
+    #[inline]
+    pub fn to_units(&self, scale: usize) -> Option<i128> {
+        let zeros = u32::try_from(scale.checked_sub(self.fraction.len())?).ok()?;
+        let mut digits = self.whole.iter().chain(&*self.fraction).map(|digit| digit - b'0');
+        let units = match self.total_digits() {
+            ..=19 => digits.fold(0, |sum, digit| sum * 10 + u64::from(digit)).into(),
+            _ => digits.try_fold(0_u128, |sum, digit| sum.checked_mul(10)?.checked_add(digit.into()))?,
+        };
+        let units = i128::try_from(units.checked_mul(10_u128.checked_pow(zeros)?)?).ok()?;
+        Some(if self.negative { -units } else { units })
+    }
+
     pub fn into_owned(self) -> Decimal<'static> {
         let Decimal { negative, whole, fraction } = self;
         Decimal { negative, whole: whole.into_owned().into(), fraction: fraction.into_owned().into() }

@@ -103,8 +103,15 @@ impl RowWriter {
         Ok(writer)
     }
 
-    pub fn write(&mut self, cells: &[Cell]) -> io::Result<()> {
-        if self.batcher.push(cells) {
+    /// Writes a row that stands for `count` records.
+    pub fn write(&mut self, cells: &[Cell], count: usize) -> io::Result<()> {
+        if (2..batcher::FEWEST_AT_ONCE).contains(&count) {
+            return crate::rows::table::each_row(cells, count, |cells| self.write(cells, 1));
+        }
+        if self.batcher.is_due_before(count) {
+            self.writer = Some(self.flush(&self.schema(false))?);
+        }
+        if self.batcher.push(cells, count) {
             self.writer = Some(self.flush(&self.schema(false))?);
         }
         Ok(())

@@ -11,7 +11,7 @@ use serde_json::Map;
 use super::{DOCUMENT, Finding, Rejection, types};
 use crate::engine::Verdict;
 use crate::message::Id;
-use crate::records::root_name;
+use crate::records::{Field, TypeOptions, root_name};
 use crate::rows::row::RECORD;
 use crate::rows::{Reading, RejectColumns, Row, Value};
 
@@ -34,9 +34,13 @@ pub struct Recipe {
     pub stages: Vec<StageNote>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub record_path: Option<String>,
-    /// Each as `NAME=PATH`.
+    /// Each as `NAME=PATH` or `NAME:TYPE=PATH`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub fields: Vec<String>,
+    #[serde(skip_serializing_if = "TypeOptions::is_default")]
+    pub types: TypeOptions,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub output_columns: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -229,7 +233,9 @@ fn element(row: &Row, why: &Rejection) -> Option<String> {
 
 fn values(row: &Row, recipe: &Recipe) -> Map<String, serde_json::Value> {
     let number = recipe.record_path.as_ref().map(|_| (RECORD, ""));
-    let made = number.into_iter().chain(recipe.fields.iter().filter_map(|field| field.split_once('=')));
+    let fields =
+        recipe.fields.iter().filter_map(|field| Field::split(field)).map(|(name, _, path)| (name, path));
+    let made = number.into_iter().chain(fields);
     let recorded = |(name, path): (&str, &str)| match row.cells.get(name)? {
         Value::Text(text) if text.len() > LONGEST_VALUE && !path.starts_with('/') => None,
         Value::Json(number) => Some((name.to_owned(), number.parse().ok()?)),

@@ -20,6 +20,7 @@ use serde_json::value::RawValue;
 
 use super::json_lines::{write_object, write_value};
 use super::widening::is_same_kind;
+use crate::columns::{Type, encoding};
 use crate::message::shown;
 use crate::rows::{Column, Columns, Value};
 
@@ -147,7 +148,15 @@ pub(super) fn type_for<'a>(value: &'a Value, known: &'a DataType) -> &'a DataTyp
     let is_text = matches!(known, DataType::Utf8 | DataType::LargeUtf8 | DataType::Utf8View);
     match value {
         Value::Arrow(array, _) => array.data_type(),
-        Value::Null => known,
+        // Only records' numbers and text come in a column without a type.
+        Value::Typed(column, _) if *known == DataType::Null => {
+            if column.ty == Type::TEXT {
+                &DataType::Utf8
+            } else {
+                &DataType::Int64
+            }
+        }
+        Value::Null | Value::Typed(..) => known,
         Value::Text(_) if is_text || known.is_binary() => known,
         Value::Bytes(_) if known.is_binary() => known,
         Value::Bytes(_) => &DataType::Binary,
@@ -175,7 +184,7 @@ pub(super) fn array(values: &[Value], kind: &DataType) -> Result<ArrayRef, Arrow
     if values.iter().all(Value::is_null) {
         return Ok(new_null_array(kind, values.len()));
     }
-    if let Some(array) = gathered(values, kind) {
+    if let Some(array) = built(values, kind).or_else(|| gathered(values, kind)) {
         return array;
     }
     let array: ArrayRef = if kind.is_binary() {
@@ -268,6 +277,17 @@ fn parsed(value: &Value, field: &Field) -> Option<ArrayRef> {
 
 fn in_utc(unit: TimeUnit) -> DataType {
     DataType::Timestamp(unit, Some("+00:00".into()))
+}
+
+/// The array, if each value is null or that of one typed field.
+fn built(values: &[Value], kind: &DataType) -> Option<Result<ArrayRef, ArrowError>> {
+    let Value::Typed(column, _) = values.iter().find(|value| **value != Value::Null)? else { return None };
+    let encoded = values.iter().map(|value| match value {
+        Value::Typed(own, values) if Arc::ptr_eq(own, column) => Some(&**values),
+        other => (*other == Value::Null).then_some(encoding::NULL_VALUE),
+    });
+    let encoded = encoded.collect::<Option<Vec<_>>>().filter(|_| column.ty.data_type() == *kind)?;
+    Some(crate::columns::arrow::array(&column.ty, kind, encoded.into_iter().flat_map(encoding::split)))
 }
 
 /// The array, if each value is null or an element of an array of the same kind.

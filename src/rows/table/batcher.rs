@@ -3,7 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, RecordBatch, new_null_array};
+use arrow_array::{ArrayRef, RecordBatch, UInt32Array, new_null_array};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 
 use super::parquet::{BATCH_BYTES, BATCH_ROWS};
@@ -12,6 +12,9 @@ use crate::rows::Value;
 
 /// A waiting value keeps the whole batch alive that it was read in.
 const SOURCE_BATCHES: usize = 8;
+
+/// Fewer records than this are not worth a batch of their own.
+pub const FEWEST_AT_ONCE: usize = 256;
 
 #[derive(Default)]
 pub struct Batcher {
@@ -58,8 +61,13 @@ impl Batcher {
         }
     }
 
-    /// Adds a row, and returns whether it is time to take a batch.
-    pub fn push(&mut self, cells: &[Cell]) -> bool {
+    /// Whether the rows so far must be taken before `count` more come as one.
+    pub fn is_due_before(&self, count: usize) -> bool {
+        count > 1 && self.rows > 0
+    }
+
+    /// Adds a row that stands for `count`, and returns whether it is time to take a batch.
+    pub fn push(&mut self, cells: &[Cell], count: usize) -> bool {
         let mut is_from_new_batch = false;
         for (index, cell) in cells.iter().enumerate() {
             let place = self.place_cell(index, cell);
@@ -77,6 +85,9 @@ impl Batcher {
             let (values, field) = (&mut self.waiting[place], &self.fields[place]);
             values.resize(self.rows, Value::Null);
             let value = &values[self.rows - 1];
+            if matches!(value, Value::Typed(..)) && *field.data_type() != DataType::Null {
+                continue;
+            }
             let kind = arrow::type_for(value, field.data_type()).clone();
             self.has_extremes[place] |=
                 matches!(kind, DataType::Int64 | DataType::Timestamp(..)) && widening::is_extreme(value);
@@ -84,7 +95,11 @@ impl Batcher {
             self.widen(place, &kind, is_first_null);
         }
         self.source_batches += usize::from(is_from_new_batch);
-        self.rows == BATCH_ROWS || self.weight > BATCH_BYTES || self.source_batches == SOURCE_BATCHES
+        self.rows += count - 1;
+        count > 1
+            || self.rows == BATCH_ROWS
+            || self.weight > BATCH_BYTES
+            || self.source_batches == SOURCE_BATCHES
     }
 
     /// Makes the columns fit those of a file that the rows are appended to.
@@ -132,7 +147,12 @@ impl Batcher {
     pub fn take(&mut self, schema: &SchemaRef) -> io::Result<RecordBatch> {
         let columns = self.waiting.iter().zip(schema.fields());
         let arrays = columns.map(|(values, field)| arrow::array(values, field.data_type()));
-        let batch = batch(schema, arrays.map(|array| array.map_err(io::Error::other)));
+        // In a row that stands for several, a single value is that of them all.
+        let repeated = |array: ArrayRef| match array.len() < self.rows {
+            true => arrow_select::take::take(&array, &UInt32Array::from_value(0, self.rows), None),
+            false => Ok(array),
+        };
+        let batch = batch(schema, arrays.map(|array| array.and_then(repeated).map_err(io::Error::other)));
         self.waiting.iter_mut().for_each(Vec::clear);
         (self.rows, self.weight, self.source_batches) = (0, 0, 0);
         batch

@@ -100,12 +100,47 @@ pub struct Cell<'a> {
     pub value: Cow<'a, Value>,
 }
 
+/// Calls `write` with each of the `count` rows that `cells` stand for.
+pub fn each_row(
+    cells: &[Cell],
+    count: usize,
+    mut write: impl FnMut(&[Cell]) -> io::Result<()>,
+) -> io::Result<()> {
+    if count == 1 {
+        return write(cells);
+    }
+    let mut row: Vec<_> =
+        cells.iter().map(|it| Cell { column: it.column, value: Cow::Borrowed(&*it.value) }).collect();
+    let mut typed = Vec::new();
+    for (at, cell) in cells.iter().enumerate() {
+        if let Value::Typed(column, values) = &*cell.value
+            && cell.value.count() > 1
+        {
+            typed.push((
+                at,
+                crate::columns::encoding::split(values).map(|it| Value::Typed(column.clone(), it.into())),
+            ));
+        }
+    }
+    (0..count).try_for_each(|_| {
+        typed
+            .iter_mut()
+            .for_each(|(at, values)| row[*at].value = Cow::Owned(values.next().unwrap_or_default()));
+        write(&row)
+    })
+}
+
 /// Writes a table in a scratch folder. Rows may differ in their columns: the table gets them all.
 pub trait TableWriter {
     /// Gives the table these columns, without a row.
     fn declare(&mut self, cells: &[Cell]) -> io::Result<()>;
 
     fn write(&mut self, cells: &[Cell]) -> io::Result<()>;
+
+    /// Writes a row that stands for `count` records. See [`Value::Typed`].
+    fn write_many(&mut self, cells: &[Cell], count: usize) -> io::Result<()> {
+        each_row(cells, count, |cells| self.write(cells))
+    }
 
     /// Returns a complete file, with the rows of the table at `earlier` in front.
     fn finish(self: Box<Self>, earlier: Option<&Path>) -> io::Result<PathBuf>;

@@ -328,9 +328,9 @@ impl FolderTarget {
 }
 
 impl Target for FolderTarget {
-    fn expect(&mut self, row: &Row) -> Result<(), Failure> {
+    fn expect(&mut self, row: &Row, added: &[crate::rows::Column]) -> Result<(), Failure> {
         match &mut self.index {
-            Some((layout, _)) => layout.expect(row),
+            Some((layout, _)) => layout.expect(row, added),
             None if !row.document.is_expected() && row.fault.is_none() => Err(no_documents(&self.path)),
             None => Ok(()),
         }

@@ -26,7 +26,9 @@ pub(super) enum Saved {
 }
 
 pub(super) struct Layout {
+    /// For an output too, they say which columns it gets.
     options: RejectColumns,
+    omits_document: bool,
     /// In a reject target: the four error columns, and the details.
     errors: Option<[Column; 5]>,
     longest_details: usize,
@@ -40,10 +42,16 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn new(format: Format, TargetOptions { rejects, .. }: TargetOptions) -> Layout {
+    pub fn new(
+        format: Format,
+        TargetOptions { rejects, picked, omits_document, .. }: TargetOptions,
+    ) -> Layout {
         let with_details = |[a, b, c, d]: [&str; 4]| [a, b, c, d, DETAILS].map(Column::new);
         Layout {
-            options: rejects.cloned().unwrap_or_default(),
+            options: rejects
+                .cloned()
+                .unwrap_or_else(|| RejectColumns { reject_columns: picked.into(), ..Default::default() }),
+            omits_document: omits_document && rejects.is_none() && picked.is_empty(),
             errors: rejects.map(|columns| with_details(columns.names())),
             longest_details: if let Format::Csv | Format::Tsv = format {
                 SPREADSHEET_CELL
@@ -62,16 +70,32 @@ impl Layout {
         Layout { is_index: true, ..Layout::new(Format::Jsonl, options) }
     }
 
-    pub fn expect(&mut self, row: &Row) -> Result<(), Failure> {
-        self.expected = Some((row.cells.columns.clone(), self.adds_document(row)));
+    pub fn expect(&mut self, row: &Row, added: &[Column]) -> Result<(), Failure> {
+        let mut columns: Vec<_> = self.own(row).map(|(column, _)| column.clone()).collect();
+        let added = if self.errors.is_some() { &[] } else { added };
+        if self.errors.is_some() {
+            columns = columns.iter().filter_map(Column::in_reject).collect();
+        }
+        for new in added.iter().filter(|it| it.has_type() && self.is_picked(&it.name)) {
+            columns.retain(|column| column.name != new.name);
+            columns.push(new.clone());
+        }
+        self.expected = Some((columns.into(), self.adds_document(row)));
+        let names = || {
+            row.cells
+                .columns
+                .iter()
+                .chain(added.iter().filter(|it| row.cells.get(&it.name).is_none()))
+                .map(|it| &it.name)
+        };
         let exists =
-            |name: &str| row.cells.get(name).is_some() || (name == DOCUMENT && self.adds_document(row));
+            |name: &str| names().any(|it| it == name) || (name == DOCUMENT && self.adds_document(row));
         match self.options.reject_columns.iter().find(|name| !exists(name)).filter(|_| row.fault.is_none()) {
             Some(name) => {
-                let names: Vec<_> = row.cells.columns.iter().map(|column| shown(&column.name)).collect();
+                let flag = if self.errors.is_some() { "reject" } else { "output" };
                 let text = format!(
-                    "--reject-columns: the input has no column `{name}` (case counts), only {}",
-                    names.join(", ")
+                    "--{flag}-columns: the input has no column `{name}` (case counts), only {}",
+                    names().map(|it| shown(it)).collect::<Vec<_>>().join(", ")
                 );
                 Err(Failure::setup("run.columns", text))
             }
@@ -118,9 +142,8 @@ impl Layout {
         rejection: Option<&Rejection>,
         saved: Option<Saved>,
     ) -> io::Result<Vec<Cell<'a>>> {
-        let own = row.cells.iter().filter(|(column, _)| self.is_picked(&column.name));
         let mut cells = Vec::with_capacity(row.cells.values.len() + MOST_ADDED);
-        cells.extend(own.map(|(column, value)| Cell { column, value: Cow::Borrowed(value) }));
+        cells.extend(self.own(row).map(|(column, value)| Cell { column, value: Cow::Borrowed(value) }));
         let prior = row.origin.prior.as_deref();
         let why = self.errors.as_ref().and_then(|_| match rejection {
             Some(why) => Some((why.values(), Details::new(row, why, &self.options))),
@@ -145,21 +168,41 @@ impl Layout {
             let value = prior.map(|prior| prior.checked.clone()).unwrap_or_default();
             cells.push(Cell { column: &self.confirmation, value: Cow::Owned(value) });
         }
-        Ok(cells)
+        Ok(self.in_order(cells))
     }
 
     /// The columns for a table that got no rows.
     pub fn blank(&self) -> Option<Vec<Cell<'_>>> {
         let (own, adds_document) = self.expected.as_ref()?;
-        let own = own.iter().filter(|column| self.is_picked(&column.name));
-        let mut cells: Vec<_> = own.map(|column| Cell { column, value: Cow::Owned(Value::Null) }).collect();
+        let mut cells: Vec<_> =
+            own.iter().map(|column| Cell { column, value: Cow::Owned(Value::Null) }).collect();
         cells.extend(
             self.errors
                 .iter()
                 .flat_map(|columns| owned(columns, [0.into(), "".into(), "".into(), "".into(), "".into()])),
         );
         cells.extend(owned(&self.document, Default::default()).filter(|_| *adds_document));
-        Some(cells)
+        Some(self.in_order(cells))
+    }
+
+    /// The row's cells that the table gets.
+    fn own<'a>(&self, row: &'a Row) -> impl Iterator<Item = (&'a Column, &'a Value)> {
+        let omitted = row.document.column().filter(|_| self.omits_document);
+        let cells = row.cells.iter().enumerate();
+        cells
+            .filter(move |(at, (column, _))| Some(*at) != omitted && self.is_picked(&column.name))
+            .map(|it| it.1)
+    }
+
+    /// An output has its columns in the order in which they are named.
+    fn in_order<'a>(&self, mut cells: Vec<Cell<'a>>) -> Vec<Cell<'a>> {
+        let picked = &self.options.reject_columns;
+        if self.errors.is_none() && !picked.is_empty() {
+            cells.sort_by_key(|cell| {
+                picked.iter().position(|it| *it == cell.column.name).unwrap_or(usize::MAX)
+            });
+        }
+        cells
     }
 
     fn is_picked(&self, name: &str) -> bool {
@@ -170,6 +213,7 @@ impl Layout {
     fn adds_document(&self, row: &Row) -> bool {
         let is_apart = row.document.is_expected() && row.document.column().is_none();
         is_apart
+            && !self.omits_document
             && self.is_picked(DOCUMENT)
             && (self.errors.is_some() || row.origin.file.named_in.is_none() || row.origin.record.is_some())
     }

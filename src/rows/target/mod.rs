@@ -28,13 +28,13 @@ pub use step::Action;
 
 #[cfg(feature = "parquet")]
 use super::dataset::Destination;
-use super::{Failure, Format, RejectColumns, Rejection, Row};
+use super::{Column, Failure, Format, RejectColumns, Rejection, Row};
 
 /// Takes rows in order. Dropped without being published, it leaves nothing behind.
 pub trait Target {
     /// Shows a row of the input before any is written, so that its columns can be checked, and given
-    /// to a table that gets no rows.
-    fn expect(&mut self, row: &Row) -> Result<(), Failure>;
+    /// to a table that gets no rows. `added` are those that a row has once it has passed all the stages.
+    fn expect(&mut self, row: &Row, added: &[Column]) -> Result<(), Failure>;
 
     /// The row's document must be [held](Row::hold). A reject target is told why it gets the row.
     fn write(&mut self, row: &Row, rejection: Option<&Rejection>) -> Result<(), Failure>;
@@ -55,6 +55,9 @@ pub struct TargetOptions<'a> {
     pub if_exists: IfExists,
     /// Makes it a reject target.
     pub rejects: Option<&'a RejectColumns>,
+    /// For an output: the columns that it gets, if not all, and whether those that are not named lack the document.
+    pub picked: &'a [String],
+    pub omits_document: bool,
     #[cfg_attr(not(feature = "parquet"), expect(dead_code))]
     pub dataset: &'a DatasetOptions,
     /// For the reject target that a replay reads: the saved documents that its old rows name. They go with the

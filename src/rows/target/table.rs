@@ -12,7 +12,7 @@ use crate::rows::content::declared_utf8;
 #[cfg(feature = "parquet")]
 use crate::rows::dataset::RowWriter;
 use crate::rows::table::{self, TableWriter};
-use crate::rows::{Failure, Format, Reading, Rejection, Row};
+use crate::rows::{Column, Failure, Format, RECORD, Reading, Rejection, Row, Value};
 use crate::xml::{Decoded, Input};
 
 /// The largest passed document in a cell.
@@ -26,11 +26,11 @@ enum Writer {
 }
 
 impl Writer {
-    fn write(&mut self, cells: &[table::Cell]) -> io::Result<()> {
+    fn write(&mut self, cells: &[table::Cell], count: usize) -> io::Result<()> {
         match self {
-            Writer::File(writer) => writer.write(cells),
+            Writer::File(writer) => writer.write_many(cells, count),
             #[cfg(feature = "parquet")]
-            Writer::Dataset(writer) => writer.write(cells),
+            Writer::Dataset(writer) => writer.write(cells, count),
         }
     }
 }
@@ -162,15 +162,17 @@ fn failure(path: &Path, error: io::Error) -> Failure {
 }
 
 impl Target for TableTarget {
-    fn expect(&mut self, row: &Row) -> Result<(), Failure> {
-        self.layout.expect(row)
+    fn expect(&mut self, row: &Row, added: &[Column]) -> Result<(), Failure> {
+        self.layout.expect(row, added)
     }
 
     fn write(&mut self, row: &Row, rejection: Option<&Rejection>) -> Result<(), Failure> {
         self.layout.check(row)?;
         self.has_rows = true;
         let saved = if self.layout.saves(row) { self.save(row) } else { Ok(None) };
-        let written = saved.and_then(|saved| self.writer.write(&self.layout.cells(row, rejection, saved)?));
+        let count = row.origin.record.and(row.cells.get(RECORD)).map_or(1, Value::count);
+        let written =
+            saved.and_then(|saved| self.writer.write(&self.layout.cells(row, rejection, saved)?, count));
         written.map_err(|e| failure(&self.path, e))
     }
 

@@ -129,7 +129,8 @@ impl Waiting {
     fn push(&mut self, record: ProcessedRow, is_edited: bool) -> io::Result<()> {
         const MOST_CAUSES: usize = 100;
         let route = record.route();
-        let ProcessedRow { row, steps, count, .. } = record;
+        let ProcessedRow { mut row, steps, count, .. } = record;
+        row.cells.make_text();
         self.has_failed |= steps.iter().flat_map(Step::findings).any(|(level, _)| level == Level::Fatal);
         self.has_ended = self.has_failed || steps.iter().any(|step| step.is_last);
         self.has_edits |= is_edited;

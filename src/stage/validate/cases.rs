@@ -1,5 +1,7 @@
 //! `[[stage.case]]`: choosing the schema, the rules and the fields' paths by what a document says.
 
+use std::sync::Arc;
+
 use super::options::{CaseOptions, ValidateOptions};
 use super::stage::Validate;
 use crate::engine::Outcome;
@@ -60,6 +62,7 @@ impl Cases {
             }
             all.push(Case { name: name.clone(), when, stage, places });
         }
+        merge_types(&mut all, &mut columns)?;
         Ok(Cases { all, columns, program: compiler.finish(), limits: options.validator.limits })
     }
 
@@ -119,6 +122,42 @@ impl Cases {
         }
         values
     }
+}
+
+/// Gives each column the type that holds the values of all the cases.
+fn merge_types(cases: &mut [Case], columns: &mut [Column]) -> Result<(), Failure> {
+    let mut merged = Vec::new();
+    for column in &mut columns[1..] {
+        let sets = cases.iter().map(|case| &case.stage.fields);
+        let all: Vec<_> = sets
+            .filter_map(|set| {
+                set.columns
+                    .iter()
+                    .position(|it| it.name == column.name)
+                    .map(|at| (&set.columns[at], set.is_typed(at)))
+            })
+            .collect();
+        let conflict =
+            |text| Failure::setup("run.columns", format!("{text}; declare one type for all the cases"));
+        if all.iter().all(|(_, is_typed)| !is_typed) {
+            continue;
+        } else if all.iter().any(|(_, is_typed)| !is_typed) {
+            return Err(conflict(format!(
+                "the column `{}` has a type in one case, and none in another",
+                shown(&column.name)
+            )));
+        }
+        let ty = all
+            .iter()
+            .try_fold(all[0].0.ty.clone(), |ty, (own, _)| ty.merged(&own.ty, &own.name))
+            .map_err(conflict)?;
+        let is_automatic = all.iter().all(|(own, _)| own.is_automatic);
+        let typed = Arc::new(crate::columns::Column { name: column.name.clone(), ty, is_automatic });
+        *column = Column::typed(&typed);
+        merged.push(typed);
+    }
+    cases.iter_mut().for_each(|case| case.stage.fields.widen(&merged));
+    Ok(())
 }
 
 fn no_case(text: String) -> Outcome {

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::stage::{Validate, not_noted};
 use crate::engine::{Outcome, Verdict};
 use crate::message::{Message, shown};
-use crate::records::{Cutter, RecordPath, Request, has_unknown_root, rewrap};
+use crate::records::{Cutter, RecordPath, Request, Values, has_unknown_root, rewrap};
 use crate::rows::{Failure, Opened};
 use crate::xml::Input;
 
@@ -13,7 +13,7 @@ use crate::xml::Input;
 pub(super) struct Alone {
     pub outcome: Outcome,
     /// Empty if the record could not be read.
-    pub fields: Vec<Option<String>>,
+    pub fields: Values,
     /// For each field, whether its path leads into the record.
     pub own_fields: Vec<bool>,
     /// The record's new text, if it passes and gets defaults or namespace declarations.
@@ -24,7 +24,13 @@ pub(super) struct Alone {
 
 impl From<Outcome> for Alone {
     fn from(outcome: Outcome) -> Alone {
-        Alone { outcome, fields: Vec::new(), own_fields: Vec::new(), edited: None, is_ambiguous: false }
+        Alone {
+            outcome,
+            fields: Values::default(),
+            own_fields: Vec::new(),
+            edited: None,
+            is_ambiguous: false,
+        }
     }
 }
 
@@ -58,7 +64,11 @@ impl Validate {
         };
         if is_for_records {
             let bare = self.judge_alone(Input::Text(&mut wrapped.bare.as_bytes()), "", None, base)?;
-            return Ok(Alone { fields: self.combined(record.fields, bare.fields), own_fields, ..bare });
+            return Ok(Alone {
+                fields: self.fields.combined(record.fields, &bare.fields),
+                own_fields,
+                ..bare
+            });
         }
         if outcome.is_ok() {
             outcome.messages.append(&mut record.outcome.messages);
@@ -71,20 +81,5 @@ impl Validate {
         let cut = is_edited.then(|| Cutter::new(Input::Text(&mut wrapped.text.as_bytes())).fragment(&record));
         let edited = cut.transpose().map_err(not_noted)?.map(|fragment| record.with_defaults(fragment));
         Ok(Alone { outcome, fields: record.fields, own_fields, edited, is_ambiguous: surveyed.is_ambiguous })
-    }
-
-    /// The fields of a record that has a schema of its own. Only `bare` has seen that schema's defaults, and
-    /// only `in_envelope` the root that an absolute path starts from.
-    pub(super) fn combined(
-        &self,
-        mut in_envelope: Vec<Option<String>>,
-        bare: Vec<Option<String>>,
-    ) -> Vec<Option<String>> {
-        for ((value, own), field) in in_envelope.iter_mut().zip(bare).zip(&self.records.field) {
-            if !field.path.is_absolute() || value.is_none() {
-                *value = own;
-            }
-        }
-        in_envelope
     }
 }

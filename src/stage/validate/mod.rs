@@ -9,6 +9,7 @@ mod cases;
 mod lone_record;
 mod options;
 mod rewrite;
+mod run;
 mod split;
 mod stage;
 mod worker;

@@ -1,9 +1,15 @@
 //! The options of a validate stage.
 
+use std::path::PathBuf;
+
 use serde::Deserialize;
 
+use super::Validate;
+use crate::columns::Column;
 use crate::engine::ValidatorOptions;
 use crate::records::RecordOptions;
+use crate::rows::Failure;
+use crate::stage::kind::Setting;
 
 /// Every option of a validate stage but those that all stages have.
 #[derive(Clone, Debug, Default, PartialEq, Eq, clap::Args, Deserialize)]
@@ -34,6 +40,18 @@ pub struct CaseOptions {
 }
 
 impl ValidateOptions {
+    /// The columns of the fields that a stage with these options has.
+    pub(crate) fn columns(&self) -> Result<Vec<Column>, Failure> {
+        let folders = [PathBuf::from(".")];
+        let setting = Setting { folders: &folders, ..Setting::default() };
+        Ok(Validate::new(self, &setting)?.fields.columns.iter().map(|column| Column::clone(column)).collect())
+    }
+
+    /// Whether its columns take their types from a schema.
+    pub(in crate::stage) fn is_typed(&self) -> bool {
+        self.records.types.is_typed() || self.cases.iter().any(|case| case.options.is_typed())
+    }
+
     /// The column that names each row's case.
     pub(in crate::stage) fn case_column(&self) -> &str {
         self.case_column.as_deref().unwrap_or("case")

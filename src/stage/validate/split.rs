@@ -6,6 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::options::ValidateOptions;
 use super::rewrite::{cause_of, held};
+use super::run::{RECORD_NUMBER, Run};
 use super::stage::Validate;
 use crate::engine::{Engine, Outcome, Verdict};
 use crate::message::{Condition, Id, Message, shown};
@@ -16,14 +17,13 @@ use crate::stage::processed::{Assembly, Role};
 use crate::stage::{Action, Judgement, ProcessedRow, Route};
 use crate::xml::Input;
 
-/// How many records may travel as one row: few enough that a stop is heard, and progress shown, in good time.
-const MOST_MERGED: u64 = 10_000;
-
 /// In what form the output wants the records that pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PassedRecords {
     /// Each as a row of its own.
     Apart,
+    /// The same without their text, which a table of typed columns has no use for.
+    AsValues,
     /// Together in their file, for a folder.
     InTheirFile,
     /// Not at all: there is no output.
@@ -53,8 +53,9 @@ pub struct Splitter<'a> {
     stages: Vec<&'a Validate>,
     path: &'a RecordPath,
     passed: PassedRecords,
-    /// Whether a record that passes needs its cells and its text.
-    needs_rows: bool,
+    /// Whether a record that passes needs its cells, and its text.
+    needs_cells: bool,
+    needs_text: bool,
     merges: bool,
     /// The record's number, and the fields of all the stages.
     columns: AddedColumns,
@@ -70,7 +71,7 @@ struct Inspection {
 }
 
 impl<'a> Splitter<'a> {
-    /// With `merges`, consecutive records that are only counted may travel as one row.
+    /// With `merges`, consecutive records that pass without their text may travel as one row.
     pub(in crate::stage) fn new(
         judges: Vec<Judge<'a>>,
         passed: PassedRecords,
@@ -82,8 +83,9 @@ impl<'a> Splitter<'a> {
         let path = stages[0].records.record.as_ref().expect("the first stage names the record");
         let fields = stages.iter().flat_map(|stage| stage.columns());
         let columns = AddedColumns::new([Column::new(RECORD)].into_iter().chain(fields));
-        let needs_rows = has_row_checks || passed == PassedRecords::Apart;
-        Splitter { judges, stages, path, passed, needs_rows, merges: merges && !needs_rows, columns, reading }
+        let needs_text = has_row_checks || passed == PassedRecords::Apart;
+        let (needs_cells, merges) = (needs_text || passed == PassedRecords::AsValues, merges && !needs_text);
+        Splitter { judges, stages, path, passed, needs_cells, needs_text, merges, columns, reading }
     }
 
     /// Judges `file`, and hands on its records unless it is rejected or malformed as a whole.
@@ -129,8 +131,8 @@ impl<'a> Splitter<'a> {
             let survey = |_| stage.of_case(case).survey_row(&file.row, request, self.reading);
             let judgement = match chosen.map_or_else(|outcome| Ok(Err(outcome)), survey)? {
                 Err(unopened) => unopened.into(),
-                Ok(mut surveyed) => {
-                    values.extend(stage.values(case, surveyed.fields.drain(..).map(Value::from)));
+                Ok(surveyed) => {
+                    values.extend(stage.cells(case, &surveyed.fields));
                     is_whole |= surveyed.outcome.verdict == Verdict::Malformed;
                     let is_per_record = at > 0 && has_unknown_root(&surveyed.outcome);
                     let judgement = match is_per_record {
@@ -168,7 +170,9 @@ impl<'a> Splitter<'a> {
         // A slip in a new --record must not make a reject vanish.
         let is_new_path =
             row.origin.prior.as_ref().is_some_and(|it| it.details.recipe.record_path != Some(path));
-        if surveyed.holds_no_record.is_some() || (is_new_path && self.passed == PassedRecords::Apart) {
+        if surveyed.holds_no_record.is_some()
+            || (is_new_path && matches!(self.passed, PassedRecords::Apart | PassedRecords::AsValues))
+        {
             (message.condition, judgement.action) = (Condition::Error, Action::Reject);
         }
         judgement.messages.push(message);
@@ -186,25 +190,48 @@ impl<'a> Splitter<'a> {
         let mut readers =
             inspections.iter().map(|it| it.surveyed.records()).collect::<io::Result<Vec<_>>>()?;
         let merges = self.merges && inspections.iter().all(|it| !it.is_per_record);
-        let (mut views, mut merged) = (Vec::new(), None::<ProcessedRow>);
+        let (mut views, mut merged) = (Vec::new(), None::<Run>);
         for _ in 0..inspections[0].surveyed.record_count {
             views.clear();
             for reader in &mut readers {
                 views.push(reader.next()?.ok_or(io::ErrorKind::UnexpectedEof)?);
             }
-            let is_clean = merges && views.iter().all(|record| record.outcome.messages.is_empty());
-            if let Some(merged) = merged.as_mut().filter(|merged| is_clean && merged.count < MOST_MERGED) {
-                merged.count += 1;
+            let is_clean = merges
+                && views.iter().all(|it| it.outcome.messages.is_empty() && it.fields.faults.is_empty());
+            if let Some(run) = merged.as_mut().filter(|run| is_clean && run.has_room()) {
+                run.push(&views);
                 continue;
             }
             let record = self.record(file, inspections, &mut views, &mut cutter)?;
-            let ready = if is_clean { [merged.replace(record), None] } else { [merged.take(), Some(record)] };
-            if ready.into_iter().flatten().try_for_each(|row| emit(Ok(row))).is_break() {
+            let (run, record) = match is_clean {
+                true => (merged.replace(Run::new(record, &views, self.needs_cells)), None),
+                false => (merged.take(), Some(record)),
+            };
+            let run = run.map(|run| self.close(run, inspections));
+            if run.into_iter().chain(record).try_for_each(|row| emit(Ok(row))).is_break() {
                 return Ok(());
             }
         }
-        _ = merged.map(|row| emit(Ok(row)));
+        _ = merged.map(|run| emit(Ok(self.close(run, inspections))));
         Ok(())
+    }
+
+    /// The one row that the records of `run` travel as.
+    fn close(&self, run: Run, inspections: &[Inspection]) -> ProcessedRow {
+        let Run { mut row, columns, .. } = run;
+        if let Some((numbers, rest)) = columns.split_first().filter(|_| row.count > 1) {
+            let (mut cells, mut rest) =
+                (vec![Value::Typed(RECORD_NUMBER.clone(), numbers[..].into())], rest.iter());
+            for (stage, &Inspection { case, .. }) in self.stages.iter().zip(inspections) {
+                let own = stage.of_case(case).fields.columns.iter().zip(&mut rest);
+                cells.extend(stage.in_columns(
+                    case,
+                    own.map(|(column, values)| Value::Typed(column.clone(), values[..].into())),
+                ));
+            }
+            self.columns.set(&mut row.row, cells);
+        }
+        row
     }
 
     /// The row of one record. `views` are that record as each stage has found it.
@@ -238,9 +265,12 @@ impl<'a> Splitter<'a> {
                     file.origin.file.base.as_deref(),
                 );
                 let alone = alone.map_err(io::Error::other)?;
-                view.fields = stage.combined(std::mem::take(&mut view.fields), alone.fields);
+                view.fields = stage.fields.combined(std::mem::take(&mut view.fields), &alone.fields);
                 (outcome, edited) = (alone.outcome, alone.edited.or(edited));
+                stage.judge_values(&view.fields, &mut outcome);
                 view.place_in_file(text, &mut outcome.messages);
+            } else {
+                stage.judge_values(&view.fields, &mut outcome);
             }
             record.add_step(judge.index, &judge.stage.mapping, outcome.into());
         }
@@ -251,11 +281,11 @@ impl<'a> Splitter<'a> {
             record.role = Role::InFile { is_edited: edited.is_some() };
         }
         // A record that is only counted needs no cells, but the first shows the targets what columns to expect.
-        if passes && !self.needs_rows && edited.is_none() && number > 1 {
+        if passes && !self.needs_cells && edited.is_none() && number > 1 {
             return Ok(record);
         }
         // The assembler gets the text of a rejected record when it leaves that out of the file.
-        let needs_text = if passes { self.needs_rows } else { !is_in_file };
+        let needs_text = if passes { self.needs_text } else { !is_in_file };
         let text = match edited {
             None if needs_text => {
                 let plain = text.map_or_else(|| cutter.fragment(&views[0]), Ok)?;
@@ -266,9 +296,8 @@ impl<'a> Splitter<'a> {
         };
         record.row =
             file.to_record(number, Envelope { tags: views[0].context.tags.clone(), needs_file }, text);
-        let stages = views.iter_mut().zip(&self.stages).zip(inspections);
-        let fields = stages
-            .flat_map(|((view, stage), it)| stage.values(it.case, view.fields.drain(..).map(Value::from)));
+        let stages = views.iter().zip(&self.stages).zip(inspections);
+        let fields = stages.flat_map(|((view, stage), it)| stage.cells(it.case, &view.fields));
         self.columns.set(&mut record.row, [number.into()].into_iter().chain(fields));
         Ok(record)
     }

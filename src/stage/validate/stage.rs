@@ -4,11 +4,12 @@ use std::io;
 
 use super::cases::Cases;
 use super::options::ValidateOptions;
+use crate::columns::encoding::{Encoded, decode};
 use crate::engine::{Document, Engine, Outcome, Validator, ValidatorOptions, Verdict};
 use crate::log::Level;
 use crate::message::Message;
-use crate::records::{RecordOptions, Request, Surveyed, check_paths, survey};
-use crate::rows::{Column, Failure, Reading, Row, Value};
+use crate::records::{FieldSet, RecordOptions, RecordPath, Request, Surveyed, Values, check_paths, survey};
+use crate::rows::{Column, Failure, FailureKind, Reading, Row, Value};
 use crate::stage::Mapping;
 use crate::stage::kind::Setting;
 
@@ -16,6 +17,7 @@ use crate::stage::kind::Setting;
 pub struct Validate {
     pub(super) validator: Validator,
     pub(super) records: RecordOptions,
+    pub(super) fields: FieldSet,
     mapping: Mapping,
     /// Whether a later stage cuts the documents. This one's fields are then those of a whole file.
     pub(super) is_before_cut: bool,
@@ -29,20 +31,32 @@ impl Validate {
         if !options.cases.is_empty() {
             let unused = ValidatorOptions { well_formed_only: true, ..ValidatorOptions::default() };
             let (validator, cases) = (Validator::new(unused)?, Some(Cases::new(options, setting)?));
-            return Ok(Validate { validator, records, mapping, is_before_cut, cases });
+            return Ok(Validate {
+                validator,
+                records,
+                fields: FieldSet::default(),
+                mapping,
+                is_before_cut,
+                cases,
+            });
         }
-        if options.validator.engine == Engine::Libxml && !records.is_plain() {
+        Validate::with(Validator::for_run(options.validator.clone(), setting.folders)?, records, setting)
+    }
+
+    pub(in crate::stage) fn with(
+        validator: Validator,
+        records: RecordOptions,
+        setting: &Setting,
+    ) -> Result<Validate, Failure> {
+        let &Setting { mapping, is_before_cut, .. } = setting;
+        if validator.options().engine == Engine::Libxml && !records.is_plain() {
             let text = "--engine libxml cannot go with --record, --field or --fill-defaults, which need the native engine";
             return Err(Failure::setup("run.options", text));
         }
-        let mut names = foldhash::HashSet::default();
-        if let Some(field) = records.field.iter().find(|field| !names.insert(&field.name)) {
-            return Err(Failure::setup(
-                "run.columns",
-                format!("--field names the column `{}` twice", field.name),
-            ));
+        if is_before_cut && records.types.all_fields {
+            let text = "`all-fields` belongs in the stage that names the record, or in one after that";
+            return Err(Failure::setup("run.options", text));
         }
-        let validator = Validator::for_run(options.validator.clone(), setting.folders)?;
         let record = setting.record.or(records.record.as_ref());
         if (records.record.is_some() || !records.field.is_empty()) && !setting.has_unknown_records {
             let check = |schema: &_| check_paths(schema, record, &records.field, setting.record.is_some());
@@ -51,7 +65,8 @@ impl Validate {
                 .transpose()
                 .map_err(|why| Failure::setup("record.path", why))?;
         }
-        Ok(Validate { validator, records, mapping, is_before_cut, cases: None })
+        let fields = field_set(&validator, &records, record, setting)?;
+        Ok(Validate { validator, records, fields, mapping, is_before_cut, cases: None })
     }
 
     pub(in crate::stage) fn cuts(&self) -> bool {
@@ -81,13 +96,26 @@ impl Validate {
 
     /// The columns that it adds.
     pub(super) fn columns(&self) -> impl Iterator<Item = Column> {
-        let own =
-            self.records.field.iter().filter(|_| self.cases.is_none()).map(|field| Column::new(&field.name));
+        let own = self.fields.columns.iter().enumerate().map(|(at, column)| match self.fields.is_typed(at) {
+            true => Column::typed(column),
+            false => Column::new(&column.name),
+        });
         own.chain(self.cases.iter().flat_map(|cases| cases.columns.clone()))
     }
 
-    /// The values for its columns, from those of the fields of `case`.
-    pub(super) fn values(
+    /// The cells for its columns, from the values of the fields of `case`.
+    pub(super) fn cells(&self, case: Option<usize>, values: &Values) -> impl Iterator<Item = Value> {
+        let set = &self.of_case(case).fields;
+        let cell = move |(at, value): (usize, &[u8])| match decode(value) {
+            _ if set.is_typed(at) => Value::Typed(set.columns[at].clone(), value.into()),
+            Encoded::Text(text) => text.into(),
+            _ => Value::Null,
+        };
+        self.in_columns(case, values.iter().enumerate().map(cell))
+    }
+
+    /// Puts the cells of the fields of `case` in the order of its own columns.
+    pub(super) fn in_columns(
         &self,
         case: Option<usize>,
         mut fields: impl Iterator<Item = Value>,
@@ -99,9 +127,11 @@ impl Validate {
     /// What to note about a document that is not cut.
     pub(super) fn request(&self) -> Request<'_> {
         Request {
-            fields: &self.records.field,
+            fields: &self.fields,
             fills_defaults: self.records.fill_defaults,
-            ..Request::default()
+            record: None,
+            notes_positions: false,
+            wrappers: 0,
         }
     }
 
@@ -126,9 +156,36 @@ impl Validate {
         self.mapping.level(message.condition, false) >= Level::Reject
     }
 
+    /// Rejects a row whose `values` are not what its document has.
+    pub(super) fn judge_values(&self, values: &Values, outcome: &mut Outcome) {
+        values.judge(outcome, |outcome| self.passes(outcome));
+    }
+
     pub(super) fn passes(&self, outcome: &Outcome) -> bool {
         outcome.verdict != Verdict::Refused && !outcome.all_messages().any(|it| self.rejects_for(it))
     }
+}
+
+fn field_set(
+    validator: &Validator,
+    options: &RecordOptions,
+    record: Option<&RecordPath>,
+    setting: &Setting,
+) -> Result<FieldSet, Failure> {
+    let mut by_schemas = Vec::new();
+    if options.needs_schema_types() && validator.schema().is_some() {
+        let types =
+            |schema: &_| FieldSet::types_by(schema, options, record, validator.options().root.as_deref());
+        by_schemas = match validator.with_named_schema(types) {
+            Some(types) => types,
+            // What a document's hints add must not change the columns.
+            None => {
+                let named = ValidatorOptions { follow_hints: false, ..validator.options().clone() };
+                Validator::for_run(named, setting.folders)?.with_named_schema(types).unwrap_or_default()
+            }
+        };
+    }
+    FieldSet::new(options, record.is_some(), &by_schemas).map_err(|why| Failure::new(FailureKind::Setup, why))
 }
 
 impl From<Validator> for Validate {
@@ -136,6 +193,7 @@ impl From<Validator> for Validate {
         Validate {
             validator,
             records: RecordOptions::default(),
+            fields: FieldSet::default(),
             mapping: Mapping::default(),
             is_before_cut: false,
             cases: None,

@@ -1,11 +1,13 @@
 //! Judging one row by one validate stage: a whole document, or a record from a reject target.
 
 use super::rewrite::{Rewriting, held};
+use super::run::RECORD_NUMBER;
 use super::stage::Validate;
+use crate::columns::{self, Type};
 use crate::engine::{CacheStats, Outcome, Verdict};
 use crate::message::{Id, Message};
-use crate::records::Fate;
-use crate::rows::{AddedColumns, Content, Failure, Reading, Row, Value};
+use crate::records::{Fate, Values};
+use crate::rows::{AddedColumns, Column, Content, Failure, Reading, Row, Value};
 use crate::stage::{Check, Judgement, Worker};
 
 impl Check for Validate {
@@ -15,6 +17,17 @@ impl Check for Validate {
 
     fn rereads(&self) -> bool {
         self.rewrites() || self.cases.is_some()
+    }
+
+    fn added_columns(&self) -> Vec<Column> {
+        let number = self.cuts().then(|| Column::typed(&RECORD_NUMBER));
+        let as_text = |column: Column| match column.typed {
+            Some(_) => column,
+            None => Column::typed(
+                &columns::Column { name: column.name, ty: Type::TEXT, is_automatic: false }.into(),
+            ),
+        };
+        number.into_iter().chain(self.columns().map(as_text)).collect()
     }
 
     fn as_validate(&self) -> Option<&Validate> {
@@ -38,10 +51,10 @@ impl Worker for Validating<'_> {
     fn judge(&mut self, row: &mut Row) -> Result<Judgement, Failure> {
         let outcome = match (self.stage.choose(row, self.reading), row.origin.envelope.clone()) {
             (Err(outcome), Some(_)) => outcome,
-            (Err(outcome), None) => self.add(row, None, []).map(|()| outcome)?,
+            (Err(outcome), None) => self.add(row, None, &Values::default()).map(|()| outcome)?,
             (Ok(case), Some(envelope)) => self.judge_record(row, case, &envelope.tags)?,
             (Ok(case), None) if self.stage.of_case(case).records.is_plain() => {
-                case.map(|_| self.add(row, case, [])).transpose()?;
+                case.map(|_| self.add(row, case, &Values::default())).transpose()?;
                 let validator = &self.stage.of_case(case).validator;
                 let judged = row.open_document(self.reading, |document| validator.validate(document));
                 judged.unwrap_or_else(|fault| Outcome::refused(*fault))
@@ -53,13 +66,8 @@ impl Worker for Validating<'_> {
 }
 
 impl Validating<'_> {
-    fn add(
-        &mut self,
-        row: &mut Row,
-        case: Option<usize>,
-        fields: impl IntoIterator<Item = Value>,
-    ) -> Result<(), Failure> {
-        self.fields.add(row, self.stage.values(case, fields.into_iter()))
+    fn add(&mut self, row: &mut Row, case: Option<usize>, fields: &Values) -> Result<(), Failure> {
+        self.fields.add(row, self.stage.cells(case, fields))
     }
 
     fn judge_document(&mut self, row: &mut Row, case: Option<usize>) -> Result<Outcome, Failure> {
@@ -68,7 +76,8 @@ impl Validating<'_> {
             Ok(surveyed) => surveyed,
             Err(outcome) => return Ok(outcome),
         };
-        self.add(row, case, surveyed.fields.drain(..).map(Value::from))?;
+        self.add(row, case, &surveyed.fields)?;
+        stage.judge_values(&surveyed.fields, &mut surveyed.outcome);
         let outcome = &surveyed.outcome;
         if surveyed.has_edits && stage.passes(outcome) && outcome.verdict != Verdict::Malformed {
             let rewriting = Rewriting { row, surveyed: &surveyed, checks: &[], reading };
@@ -96,17 +105,20 @@ impl Validating<'_> {
             alone.outcome.messages.insert(0, Message::error(Id::NeedsFile.as_str(), text));
             return Ok(alone.outcome);
         }
-        if let Some(text) = alone.edited {
-            row.replace_document(Content::bytes(text.into()));
-        }
-        if !stage.is_before_cut && !alone.fields.is_empty() {
+        if !alone.fields.bytes.is_empty() {
             // The rest of the file is gone, so a field from there keeps the value that the reject recorded.
-            let value = |((field, found), is_own): ((&crate::records::Field, _), bool)| {
-                row.cells.get(&field.name).filter(|_| !is_own).cloned().unwrap_or(Value::from(found))
-            };
-            let values: Vec<_> =
-                stage.records.field.iter().zip(alone.fields).zip(alone.own_fields).map(value).collect();
-            self.add(row, case, values)?;
+            let cell = |at: usize| row.cells.get(&stage.fields.columns[at].name);
+            let recorded = stage
+                .fields
+                .values_of((0..alone.own_fields.len()).map(|at| cell(at).and_then(Value::to_text)));
+            let is_recorded =
+                |at: usize, _| (stage.is_before_cut || !alone.own_fields[at]) && cell(at).is_some();
+            let fields = alone.fields.or(&recorded, is_recorded);
+            stage.judge_values(&fields, &mut alone.outcome);
+            self.add(row, case, &fields)?;
+        }
+        if let Some(text) = alone.edited.filter(|_| stage.passes(&alone.outcome)) {
+            row.replace_document(Content::bytes(text.into()));
         }
         Ok(alone.outcome)
     }

@@ -41,7 +41,8 @@ pub struct StaticContext<'c> {
     pub is_1_0: bool,
     /// Whether XSLT's functions are known: `current`, `document`, `key` and others.
     pub is_xslt: bool,
-    /// Whether an element name without a prefix matches that local name in any namespace.
+    /// Whether a name without a prefix matches that local name in any namespace, and one with a prefix as a
+    /// document writes it.
     pub ignores_namespaces: bool,
 }
 
@@ -83,6 +84,8 @@ pub struct Compiler {
     known: HashTable<ExprId>,
     hasher: RandomState,
     pub(crate) vocabulary: Vocabulary,
+    /// What each node becomes before it is an operand of arithmetic, in place of a double.
+    pub(crate) operand_conversion: Option<ExprId>,
     /// The expressions that the caller will evaluate.
     roots: Vec<ExprId>,
     /// The variables in scope, innermost last.
@@ -217,7 +220,23 @@ impl Compiler {
         expr
     }
 
-    pub(super) fn op(&self, expr: ExprId) -> &Op {
+    /// `operand`, with its nodes [converted](Self::operand_conversion).
+    pub(crate) fn as_operand(&mut self, operand: ExprId) -> ExprId {
+        let is_of_nodes = self.facts(operand).class == Class::Nodes;
+        let conversion = self.operand_conversion.filter(|_| is_of_nodes || *self.op(operand) == Op::Context);
+        conversion.map_or(operand, |body| self.add(Op::Map { input: operand, body, sets_current: false }))
+    }
+
+    pub(crate) fn is_boolean(&self, expr: ExprId) -> bool {
+        self.facts(expr).class == Class::Boolean
+    }
+
+    /// Whether it never has more than one item.
+    pub(crate) fn is_single(&self, expr: ExprId) -> bool {
+        self.facts(expr).is_single
+    }
+
+    pub(crate) fn op(&self, expr: ExprId) -> &Op {
         &self.ops[expr.index()]
     }
 

@@ -169,6 +169,10 @@ impl<'a> Evaluator<'a> {
             _ if !test.admits(node.kind()) => false,
             Test::Namespace(_, namespace) => node.name().namespace == &**namespace,
             Test::Local(_, local) => node.name().local == &**local,
+            Test::Spelled(_, name) => match name.strip_prefix("Q{").and_then(|rest| rest.split_once('}')) {
+                Some((namespace, local)) => node.name().is(namespace, local),
+                None => node.name().written == &**name,
+            },
             Test::DocumentOf(_) | Test::Typed { .. } => self.passes_typed(test, node),
             Test::Kind(_) | Test::Parent | Test::Child => true,
         }

@@ -18,6 +18,10 @@ use crate::xml::dom::Name;
 /// Far above what anybody writes. It bounds the memory that the stack takes.
 const DEEPEST: usize = 2_000;
 
+/// The functions that calculate with their first argument.
+const CALCULATING: [&str; 9] =
+    ["sum", "avg", "min", "max", "abs", "round", "round-half-to-even", "floor", "ceiling"];
+
 struct Parser<'p> {
     compiler: &'p mut Compiler,
     context: &'p StaticContext<'p>,
@@ -151,6 +155,9 @@ impl<'p> Parser<'p> {
                 return Err(self.scanner.expected("',' or ')'"));
             }
             arguments.push(self.single()?);
+        }
+        if let ([first, ..], true) = (&mut arguments[..], CALCULATING.contains(&name.local)) {
+            *first = self.compiler.as_operand(*first);
         }
         self.compiler.call(name, arguments, self.context)
     }

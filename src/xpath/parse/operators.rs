@@ -123,7 +123,8 @@ impl Parser<'_> {
     ) -> Result<ExprId> {
         let mut left = operand(self)?;
         while let Some(&(_, operator)) = operators.iter().find(|(token, _)| self.eat_operator(token)) {
-            let right = operand(self)?;
+            let right = operand(self).map(|right| self.compiler.as_operand(right))?;
+            left = self.compiler.as_operand(left);
             left = self.compiler.add(Op::Arithmetic { operator, left, right, is_1_0: self.context.is_1_0 });
         }
         Ok(left)
@@ -215,7 +216,10 @@ impl Parser<'_> {
                     is_1_0: true,
                 })
             }
-            Some(is_minus) => self.compiler.add(Op::Sign { operand, is_minus }),
+            Some(is_minus) => {
+                let operand = self.compiler.as_operand(operand);
+                self.compiler.add(Op::Sign { operand, is_minus })
+            }
         })
     }
 

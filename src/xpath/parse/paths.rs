@@ -99,9 +99,18 @@ impl Parser<'_> {
         if !self.scanner.rest().starts_with(is_name_start_char) {
             return Err(self.scanner.expected("a name, a value or '('"));
         }
+        if self.context.ignores_namespaces
+            && let Some(name) = self.scanner.name()
+        {
+            let is_qualified = name.contains([':', '{']);
+            return Ok(if is_qualified {
+                Test::Spelled(kind, name.into())
+            } else {
+                Test::Local(kind, name.into())
+            });
+        }
         let name = self.name(if kind == Kind::Element { self.default_namespace() } else { "" })?;
-        let is_local = kind == Kind::Namespace || (self.context.ignores_namespaces && kind == Kind::Element);
-        Ok(match is_local && name.written == name.local {
+        Ok(match kind == Kind::Namespace && name.written == name.local {
             true => Test::Local(kind, name.local.into()),
             false => Test::Name(kind, self.compiler.vocabulary.intern(name.namespace, name.local)),
         })

@@ -39,6 +39,7 @@ pub(super) fn empty_schema(version: Version) -> Schema {
         members: HashMap::default(),
         target_namespaces: Vec::new(),
         file_names: Vec::new(),
+        named_namespaces: Vec::new(),
     };
     let particle = Particle { min: 1, max: 1, term: Term::Group(GroupId::new(0)), place };
     let any_type = restriction(TypeId::ANY_TYPE, Content::Elements { particle, mixed: true }, place);

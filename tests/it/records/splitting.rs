@@ -38,7 +38,7 @@ fn a_table_gets_a_row_for_each_good_record_by_any_spelling_of_the_path() {
         site.run(&format!("{} --if-exists overwrite", TO_TABLE.replace("Order", path)), 1);
         assert_eq!(column(&site, "ok.jsonl", "record"), "1 3", "{path}");
     }
-    site.run("validate in.xml --schema s.xsd --record Order[1]", 2).says("is no step");
+    site.run("validate in.xml --schema s.xsd --record Order[1]", 2).says("can test only attributes");
     site.run("validate in.xml --well-formed-only --record order", 0).says("record.none");
 }
 

@@ -15,8 +15,8 @@ pub use read::FileReader;
 pub use types::{own_type, with_wide_keys};
 pub use write::FileWriter;
 
-use super::batcher::{Batcher, fitted};
-use super::{Cell, Line, ReadOptions, TableReader, TableWriter, arrow, too_large};
+use super::batcher::{Batcher, FEWEST_AT_ONCE, fitted};
+use super::{Cell, Line, ReadOptions, TableReader, TableWriter, arrow, each_row, too_large};
 use crate::rows::{Columns, Value};
 
 pub(super) const BATCH_ROWS: usize = 1024;
@@ -163,7 +163,17 @@ impl TableWriter for Writer {
     }
 
     fn write(&mut self, cells: &[Cell]) -> io::Result<()> {
-        if self.batcher.push(cells) { self.flush() } else { Ok(()) }
+        self.write_many(cells, 1)
+    }
+
+    fn write_many(&mut self, cells: &[Cell], count: usize) -> io::Result<()> {
+        if (2..FEWEST_AT_ONCE).contains(&count) {
+            return each_row(cells, count, |cells| self.write(cells));
+        }
+        if self.batcher.is_due_before(count) {
+            self.flush()?;
+        }
+        if self.batcher.push(cells, count) { self.flush() } else { Ok(()) }
     }
 
     fn finish(mut self: Box<Self>, earlier: Option<&Path>) -> io::Result<PathBuf> {

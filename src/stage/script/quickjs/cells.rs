@@ -150,6 +150,14 @@ fn instant(cell: &Value) -> Option<i64> {
     use arrow_array::cast::AsArray;
     use arrow_schema::{DataType, TimeUnit};
 
+    use crate::columns::{Scalar, Type};
+
+    if let Value::Typed(column, value) = cell
+        && let Type::Scalar(Scalar::Date | Scalar::Timestamp(_)) = column.ty
+    {
+        let array = crate::columns::arrow::array(&column.ty, &column.ty.data_type(), [&**value].into_iter());
+        return instant(&Value::Arrow(array.ok()?, 0));
+    }
     let Value::Arrow(array, index) = cell else { return None };
     let DataType::Timestamp(_, zone @ Some(_)) = array.data_type() else {
         let local = array.data_type().is_temporal().then(|| cell.to_text())??.parse().ok()?;

@@ -12,7 +12,7 @@ use super::format::{DateFormat, Locale, NumberFormat};
 use super::shared::{Effects, Shared};
 use crate::log::Level;
 use crate::message::{Condition, Message, Position};
-use crate::records;
+use crate::records::{FieldPath, Selectable};
 use crate::rows::Finding;
 
 /// What the run of a script that is under way has done so far.
@@ -23,6 +23,10 @@ pub struct Host {
     pub thrown_at: RefCell<Option<(String, Position)>>,
     /// The size of the messages in `effects`, which QuickJS cannot count.
     pub held: Cell<usize>,
+    /// The row's document, once `select` has read it.
+    pub selectable: RefCell<Option<std::result::Result<Selectable, String>>>,
+    /// The paths that `select` has compiled.
+    paths: RefCell<foldhash::HashMap<String, FieldPath>>,
 }
 
 /// A string from a script, which may have cut a surrogate pair in two.
@@ -41,6 +45,8 @@ impl Host {
             effects: RefCell::default(),
             thrown_at: RefCell::default(),
             held: Cell::new(0),
+            selectable: RefCell::default(),
+            paths: RefCell::default(),
         })
     }
 
@@ -131,21 +137,34 @@ impl Host {
     }
 
     fn select(&self, path: &str) -> std::result::Result<Vec<String>, String> {
-        let path = path.parse::<records::FieldPath>().map_err(|fault| fault.to_string())?;
+        const MOST_PATHS: usize = 1000;
+        let (mut paths, mut selectable) = (self.paths.borrow_mut(), self.selectable.borrow_mut());
+        if !paths.contains_key(path) {
+            let has_room = paths.len() < MOST_PATHS;
+            paths.retain(|_, _| has_room);
+            paths.insert(path.into(), path.parse()?);
+        }
+        match selectable.get_or_insert_with(|| self.read_document()) {
+            Ok(document) => document.select(&paths[path]),
+            Err(why) => Err(why.clone()),
+        }
+    }
+
+    fn read_document(&self) -> std::result::Result<Selectable, String> {
         let (batch, reading) = (self.shared.batch(), &self.shared.reading);
         let row = batch.current().ok_or("a start or end script has no row")?;
         let (envelope, base) =
             (row.origin.envelope.as_ref().map_or("", |it| &it.tags), row.origin.file.base.as_deref());
-        let query = records::Query { path: &path, envelope, limits: &reading.limits };
-        let should_stop = || reading.stop.is_requested();
-        let values = row.open(reading, |opened| match &self.shared.program.validator {
-            None => opened.with_input(|input| query.read(input)),
+        let (limits, should_stop) = (&reading.limits, || reading.stop.is_requested());
+        let document = row.open(reading, |opened| match &self.shared.program.validator {
+            None => opened.with_input(|input| Selectable::read(input, envelope, limits)),
             Some(validator) if envelope.is_empty() => {
-                query.validate(validator, opened.into_document(base).until(&should_stop))
+                Selectable::validated(validator, opened.into_document(base).until(&should_stop), limits)
             }
-            Some(validator) => opened.with_input(|input| query.validate_record(validator, input, base)),
+            Some(validator) => opened
+                .with_input(|input| Selectable::validated_record(validator, input, envelope, base, limits)),
         });
-        values.map_err(|message| message.to_string())?
+        document.map_err(|message| message.to_string())?
     }
 }
 

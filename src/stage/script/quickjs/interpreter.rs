@@ -159,6 +159,7 @@ impl<'js> Interpreter<'js> {
         self.host.thrown_at.take();
         let status = self.status().map_err(|error| self.reject(error)).unwrap_or_default();
         self.host.held.take();
+        self.host.selectable.take();
         let effects = Effects { status, ..self.host.effects.take() };
         match self.host.shared.halt.get() {
             Some(halt) => Effects::failed(halt.clone()),

@@ -56,6 +56,10 @@ impl Check for Scripts {
         }))
     }
 
+    fn added_columns(&self) -> Vec<crate::rows::Column> {
+        self.0.outputs.iter().map(Output::column).collect()
+    }
+
     fn needs_order(&self) -> bool {
         true
     }

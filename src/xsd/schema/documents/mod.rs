@@ -89,7 +89,9 @@ impl Documents {
             imports_without_location: Vec::new(),
         };
         for root in roots {
+            let first = reader.documents.outermost_first.len();
             reader.read_root(root);
+            schema.named_namespaces.extend(reader.documents.outermost_first.get(first).map(|it| it.target));
         }
         reader.read_imports_without_location();
         reader.add_built_in_documents();

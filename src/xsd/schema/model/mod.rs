@@ -64,6 +64,8 @@ pub struct Schema {
     pub(super) globals: Vec<Globals>,
     /// The elements that name each head themselves.
     pub(super) members: HashMap<ElementId, Vec<ElementId>>,
+    /// The target namespaces of the files that were named, and not only imported.
+    pub named_namespaces: Vec<NamespaceId>,
     pub(super) target_namespaces: Vec<NamespaceId>,
     /// By file, as messages spell them.
     pub(super) file_names: Vec<String>,

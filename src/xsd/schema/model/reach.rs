@@ -63,6 +63,16 @@ impl<'s> Reach<'s> {
         types.iter().all(|ty| ty.attribute_wildcard.is_none()).then(|| names.collect())
     }
 
+    /// `ty`, and all that derive from it.
+    pub fn with_derived(&self, ty: TypeId) -> Vec<TypeId> {
+        let (mut all, mut done) = (vec![ty], 0);
+        while let Some(next) = all.get(done) {
+            all.extend(self.derived.get(next).into_iter().flatten());
+            done += 1;
+        }
+        all
+    }
+
     /// The declared types of `elements`, and all that may stand for those.
     fn types_of(&self, elements: &[ElementId]) -> HashSet<TypeId> {
         let mut waiting: Vec<_> = elements.iter().map(|&element| self.schema[element].ty).collect();
