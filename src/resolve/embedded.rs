@@ -25,8 +25,10 @@ struct Container {
     schemas: OnceLock<Result<Arc<Schemas>, String>>,
 }
 
+type Containers = LruCache<(PathBuf, Limits), Arc<Container>>;
+
 /// A schema is read several times while it is found and compiled, and must not be unpacked each time.
-static RECENT: LazyLock<Mutex<LruCache<(PathBuf, Limits), Arc<Container>>>> =
+static RECENT: LazyLock<Mutex<Containers>> =
     LazyLock::new(|| Mutex::new(LruCache::new(NonZeroUsize::new(8).unwrap_or(NonZeroUsize::MIN))));
 
 pub trait SchemaFile: Read + Seek {}

@@ -27,6 +27,7 @@ enum Kind {
     Joined(Joined<Stream>, u64),
 }
 
+#[allow(clippy::large_enum_variant, reason = "it is only returned, and never stored")]
 pub enum Member {
     File(InputFile, Content),
     /// An entry that is not wanted, by the name that messages give it.
