@@ -64,11 +64,12 @@ impl<'r, 'a, 'o> Reporter<'r, 'a, 'o> {
             self.judgement.omitted += 1;
             return Ok(());
         }
-        let subject =
-            wording.subject.and_then(|subject| self.evaluator.evaluate(subject, Some(context.into())).ok());
-        let subject =
-            subject.and_then(|items| items.first()?.as_node()).filter(|it| std::ptr::eq(it.dom, context.dom));
-        let node = subject.unwrap_or(context);
+        let subject = wording.subject.and_then(|subject| self.evaluator.evaluate(subject, Some(context.into())).ok());
+        // Several nodes have no one place, so the finding stays at its context.
+        let node = match subject.as_deref() {
+            Some([Item::Node(only)]) if std::ptr::eq(only.dom, context.dom) => *only,
+            _ => context,
+        };
         let mut assertion = Assertion {
             test: wording.test.clone(),
             flag: wording.flag.clone(),

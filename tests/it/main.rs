@@ -11,6 +11,7 @@ mod manual;
 mod pipeline;
 mod records;
 mod schema;
+mod schematron;
 mod script;
 mod support;
 #[cfg(any(feature = "fetch", feature = "mail"))]

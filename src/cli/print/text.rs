@@ -30,7 +30,7 @@ pub(super) fn line(row: Option<&Row>, level: Level, message: &Message, is_styled
     if let Some(path) = &message.path {
         _ = write!(out, "{}: ", visible(path));
     }
-    _ = writeln!(out, "{} [{}]", visible(&message.text), visible(&message.id));
+    _ = writeln!(out, "{} [{}]", visible(&message.sentence()), visible(&message.id));
     out
 }
 
@@ -62,7 +62,8 @@ pub(super) fn snippet(row: &Row, level: Level, message: &Message, is_styled: boo
         Level::Warning => annotate_snippets::Level::WARNING,
         Level::Info | Level::Trace => annotate_snippets::Level::INFO,
     };
-    let title = kind.with_name(level.as_str()).primary_title(visible(&message.text)).id(visible(&message.id));
+    let sentence = message.sentence();
+    let title = kind.with_name(level.as_str()).primary_title(visible(&sentence)).id(visible(&message.id));
     let schema = message
         .schema
         .as_deref()

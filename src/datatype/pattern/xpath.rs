@@ -110,6 +110,14 @@ impl Regex {
         self.groups
     }
 
+    /// About how many bytes it takes once it is compiled.
+    pub fn size(&self) -> Result<usize, RegexError> {
+        Ok(match &self.compiled()?.0 {
+            Matcher::Linear(regex) => regex.memory_usage(),
+            Matcher::Backtracking(regex) => 100 * regex.as_str().len(),
+        })
+    }
+
     pub fn matches_empty(&self) -> Result<bool, RegexError> {
         Ok(self.compiled()?.1)
     }

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::declarations::is_variable;
 use super::{EVERY_PHASE, Fault, Loader, RuleSet, SCHEMATRON, Step, XSLT, attribute, is_schematron, token};
 use crate::message::{Message, near_miss, shown};
 use crate::schematron::{Documents, Pattern};
@@ -92,8 +93,8 @@ impl<'s> Loader<'s> {
         children.iter().try_for_each(|child| self.survey(*child))?;
         let phase = self.phase(schema, &children)?;
         let patterns = self.active_patterns(&children, phase.as_deref())?;
-        let own = children.iter().chain(phase.iter().flatten()).copied();
-        let shadowing = self.declare_globals(own.collect(), &patterns);
+        let of_phase = phase.map_or_else(|| self.variables_of_phases(&children), Ok)?;
+        let shadowing = self.declare_globals([children, of_phase].concat(), &patterns);
         patterns.into_iter().for_each(|pattern| {
             let compiled = self.pattern(pattern, &shadowing);
             self.note(compiled);
@@ -133,6 +134,8 @@ impl<'s> Loader<'s> {
             }
             (SCHEMATRON, "title" | "p" | "phase" | "let" | "param")
             | (XSLT, "function" | "key" | "variable" | "param" | "output") => {}
+            (SCHEMATRON, "rule") if is_abstract(child) => _ = self.set.by_id.insert(("rule", self.required(child, "id")?.trim()), child),
+            (SCHEMATRON, "rule") => self.slip(child, "this rule is in no pattern, so it never fires".to_owned()),
             // Only an instruction that is not supported could reach such a template.
             (XSLT, "template")
                 if attribute(child, "match").is_none() || attribute(child, "mode").is_some() => {}
@@ -182,13 +185,25 @@ impl<'s> Loader<'s> {
         self.children(phase).map(Some)
     }
 
+    fn children_of_phases(&self, children: &[Node<'s>]) -> Step<Vec<Node<'s>>> {
+        let phases = children.iter().filter(|it| is_schematron(**it, "phase"));
+        Ok(phases.map(|phase| self.children(*phase)).collect::<Step<Vec<_>>>()?.concat())
+    }
+
     /// The children of all phases, with each name of a variable once.
     fn every_phase(&self, children: &[Node<'s>]) -> Step<Option<Vec<Node<'s>>>> {
-        let phases =
-            children.iter().filter(|it| is_schematron(**it, "phase")).map(|phase| self.children(*phase));
-        let (mut all, mut names) = (phases.collect::<Step<Vec<_>>>()?.concat(), foldhash::HashSet::default());
+        let (mut all, mut names) = (self.children_of_phases(children)?, foldhash::HashSet::default());
         all.retain(|child| token(*child, "name").is_none_or(|name| names.insert(name)));
         Ok(Some(all))
+    }
+
+    /// When all patterns are active, so are those variables of phases whose names nothing else declares.
+    fn variables_of_phases(&self, children: &[Node<'s>]) -> Step<Vec<Node<'s>>> {
+        let all = self.children_of_phases(children)?;
+        let declared = children.iter().flat_map(|child| child.child_elements().chain([*child])).filter(|it| is_variable(*it));
+        let names: Vec<_> = declared.map(|variable| token(variable, "name")).collect();
+        let is_only = |variable: &Node| names.iter().filter(|name| **name == token(*variable, "name")).count() == 1;
+        Ok(all.into_iter().filter(|it| is_variable(*it) && is_only(it)).collect())
     }
 
     fn active_patterns(

@@ -13,17 +13,20 @@ mod typing;
 mod walk;
 
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
 use cache::Cache;
 pub use explain::Mismatch;
+use foldhash::HashMap;
 use settings::Link;
 pub use settings::{Documents, Settings, Types};
 
 use super::error::fail;
 use super::expr::{ExprId, Op};
 use super::program::Program;
-use super::value::{Atomic, Item, Moment, Sequence};
+use super::value::{Atomic, Item, Moment, Sequence, Text};
 use super::{Error, Result, functions};
+use crate::datatype::pattern::Regex;
 use crate::xml::dom::{Dom, Kind, Node};
 
 /// The steps that each element or attribute of the document adds to `--max-rule-steps`.
@@ -48,6 +51,8 @@ pub struct Evaluator<'a> {
     /// Where the innermost function's start.
     frame: Cell<usize>,
     cache: Cache<'a>,
+    /// The computed regular expressions, by their patterns and flags.
+    pub(super) regexes: RefCell<HashMap<(Text<'a>, Text<'a>), Arc<Regex>>>,
     last_tree: Cell<&'a Link>,
     opened: RefCell<Vec<(String, &'a Dom)>>,
 }
@@ -122,6 +127,7 @@ impl<'a> Evaluator<'a> {
             locals: RefCell::default(),
             frame: Cell::new(0),
             cache: Cache::new(program),
+            regexes: RefCell::default(),
             last_tree: Cell::new(&settings.trees.first),
             opened: RefCell::default(),
         }

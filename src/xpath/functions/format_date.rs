@@ -141,7 +141,7 @@ impl<'m> Marker<'m> {
         let has_no_colon = self.presentation.len() >= 3 && !self.presentation.contains(':');
         match moment.zone_minutes {
             None => offset,
-            Some(0) if self.presentation.ends_with('t') => "Z".to_owned(),
+            Some(0) if self.presentation.ends_with(['t', 'N']) => "Z".to_owned(),
             _ if self.component == 'z' => format!("GMT{offset}"),
             _ if has_no_colon => offset.replace(':', ""),
             _ => offset,

@@ -7,7 +7,7 @@ use crate::datatype::pattern::{Match, Regex, RegexError};
 use crate::message::shown;
 use crate::xpath::error::fail;
 use crate::xpath::value::{Sequence, Text};
-use crate::xpath::{Error, Result};
+use crate::xpath::{Error, Program, Result};
 
 pub const FUNCTIONS: &[Function] = &[
     function("matches", (2, 3), BOOLEAN, |call| Ok(regex(call)?.is_match(&call.text(0)?)?.into()))
@@ -18,10 +18,11 @@ pub const FUNCTIONS: &[Function] = &[
     function("#group", (2, 2), TEXT, group),
 ];
 
-/// So many regular expressions that come from documents are kept.
-const MOST_KEPT: usize = 256;
-/// The steps that it costs to compile one of those.
-const STEPS_TO_COMPILE: usize = 20_000;
+/// So many computed regular expressions are kept, of up to so many bytes.
+const MOST_KEPT: usize = 2_000;
+const LARGEST_KEPT: usize = 128 << 10;
+/// The steps that it costs to compile one of those, beyond one for each of its bytes.
+const STEPS_TO_COMPILE: usize = 5_000;
 
 impl From<RegexError> for Error {
     fn from(error: RegexError) -> Error {
@@ -60,21 +61,37 @@ fn regex<'a>(call: &Arguments<'_, 'a>) -> Result<Held<'a>> {
         return Ok(Held::Constant(regex));
     }
     let flags = call.call.function.flags_at.filter(|at| *at < call.count()).map(|at| call.required_text(at));
-    let key = (call.required_text(1)?.to_string(), flags.transpose()?.unwrap_or_default().to_string());
+    let key = (call.required_text(1)?, flags.transpose()?.unwrap_or_default());
     if let Some(kept) = constant {
         let regex = Arc::new(parse_regex(&key.0, &key.1)?);
         return Ok(Held::Constant(kept.get_or_init(|| regex)));
     }
-    let mut known = program.other_regexes.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(regex) = known.get(&key) {
+    if let Some(regex) = call.evaluator.regexes.borrow().get(&key) {
         return Ok(Held::Computed(regex.clone()));
     }
-    if known.len() == MOST_KEPT {
-        known.clear();
+    // Each document pays, whatever earlier ones have left, so that its verdict does not depend on them.
+    let regex = shared(program, &key.0, &key.1)?;
+    call.evaluator.spend(STEPS_TO_COMPILE + regex.size()?)?;
+    call.evaluator.regexes.borrow_mut().insert(key, regex.clone());
+    Ok(Held::Computed(regex))
+}
+
+/// One that is computed, from those that all threads have compiled so far.
+fn shared(program: &Program, pattern: &str, flags: &str) -> Result<Arc<Regex>> {
+    let known = || program.other_regexes.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = (pattern.to_owned(), flags.to_owned());
+    if let Some(regex) = known().get(&key) {
+        return Ok(regex.clone());
     }
-    call.evaluator.spend(STEPS_TO_COMPILE)?;
-    let regex = Arc::new(parse_regex(&key.0, &key.1)?);
-    Ok(Held::Computed(known.entry(key).or_insert(regex).clone()))
+    let regex = Arc::new(parse_regex(pattern, flags)?);
+    if regex.size()? <= LARGEST_KEPT {
+        let mut known = known();
+        if known.len() == MOST_KEPT {
+            known.clear();
+        }
+        known.insert(key, regex.clone());
+    }
+    Ok(regex)
 }
 
 /// One that cuts a text into pieces must not match nothing.
