@@ -11,8 +11,16 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if ["href", "doc", "&"].iter().any(|word| rules.windows(word.len()).any(|it| it == word.as_bytes())) {
         return;
     }
-    let (schematron, limits) = (vec![file("fuzz.sch", rules)], Limits { max_rule_steps: 200_000, ..Limits::default() });
-    let load = |level| Validator::new(ValidatorOptions { schematron: schematron.clone(), level, limits, ..Default::default() });
+    let (schematron, limits) =
+        (vec![file("fuzz.sch", rules)], Limits { max_rule_steps: 200_000, ..Limits::default() });
+    let load = |level| {
+        Validator::new(ValidatorOptions {
+            schematron: schematron.clone(),
+            level,
+            limits,
+            ..Default::default()
+        })
+    };
     match load(Level::Default) {
         Ok(validator) => {
             let (first, second) = (validator.validate(document), validator.validate(document));

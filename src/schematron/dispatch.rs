@@ -53,21 +53,15 @@ impl Contexts {
     }
 }
 
-/// Stands for all the nodes that have the same names from the root down.
+/// Stands for all the nodes that have the same names from the root down. 0 is above the document node.
 #[derive(Clone, Copy, Default)]
-pub struct State {
-    /// 0 is the state above the document node.
-    number: u32,
-    /// A range of [`States::candidates`].
-    start: u32,
-    end: u32,
-}
+pub struct State(u32);
 
 /// The states that the nodes of one tree have reached, in all the documents that it has held.
 #[derive(Default)]
 pub struct States {
-    /// By the parent's state, and the node's kind and name.
-    next: HashMap<u64, State>,
+    /// By the parent's state, and the node's kind and name: its state, and a range of `candidates`.
+    next: HashMap<u64, (State, u32, u32)>,
     candidates: Vec<Candidate>,
     name_generation: u64,
 }
@@ -81,24 +75,21 @@ impl States {
         }
     }
 
-    #[inline]
-    pub fn candidates(&self, state: State) -> &[Candidate] {
-        &self.candidates[state.start as usize..state.end as usize]
-    }
-
-    #[inline]
+    /// The state of a node, and the contexts that may match it.
+    #[inline(always)]
     pub fn enter<'a>(
         &mut self,
         parent: State,
         node: Node<'a>,
         rules: &Rules,
         evaluator: &Evaluator<'a>,
-    ) -> Result<State> {
-        let key = u64::from(parent.number) << 35 | u64::from(node.name_number()) << 3 | node.kind() as u64;
-        match self.next.get(&key) {
-            Some(&state) => Ok(state),
-            None => self.add(key, node, rules, evaluator),
-        }
+    ) -> Result<(State, &[Candidate])> {
+        let key = u64::from(parent.0) << 35 | u64::from(node.name_number()) << 3 | node.kind() as u64;
+        let (state, start, end) = match self.next.get(&key) {
+            Some(&known) => known,
+            None => self.add(key, node, rules, evaluator)?,
+        };
+        Ok((state, &self.candidates[start as usize..end as usize]))
     }
 
     #[cold]
@@ -108,7 +99,7 @@ impl States {
         node: Node<'a>,
         rules: &Rules,
         evaluator: &Evaluator<'a>,
-    ) -> Result<State> {
+    ) -> Result<(State, u32, u32)> {
         let Contexts { named, others, .. } = &rules.contexts;
         let start = self.candidates.len();
         for &candidate in named.get(&node.symbol()).into_iter().flatten().chain(others) {
@@ -120,11 +111,7 @@ impl States {
             }
         }
         self.candidates[start..].sort_unstable();
-        let state = State {
-            number: self.next.len() as u32 + 1,
-            start: start as u32,
-            end: self.candidates.len() as u32,
-        };
+        let state = (State(self.next.len() as u32 + 1), start as u32, self.candidates.len() as u32);
         self.next.insert(key, state);
         Ok(state)
     }

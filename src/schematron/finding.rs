@@ -33,6 +33,11 @@ fn depth_of(node: Node) -> usize {
     node.ancestors_or_self().filter(|node| node.kind() == Kind::Element).count()
 }
 
+/// The depth of the outermost element that an expression of this reach may look at from `node`.
+pub(super) fn outermost(node: Node, reach: u8) -> usize {
+    if reach == u8::MAX { 0 } else { depth_of(node).saturating_sub(reach.into()) }
+}
+
 impl<'r, 'a, 'o> Reporter<'r, 'a, 'o> {
     pub fn new(
         rules: &'r Rules,
@@ -64,7 +69,8 @@ impl<'r, 'a, 'o> Reporter<'r, 'a, 'o> {
             self.judgement.omitted += 1;
             return Ok(());
         }
-        let subject = wording.subject.and_then(|subject| self.evaluator.evaluate(subject, Some(context.into())).ok());
+        let subject =
+            wording.subject.and_then(|subject| self.evaluator.evaluate(subject, Some(context.into())).ok());
         // Several nodes have no one place, so the finding stays at its context.
         let node = match subject.as_deref() {
             Some([Item::Node(only)]) if std::ptr::eq(only.dom, context.dom) => *only,
@@ -81,10 +87,7 @@ impl<'r, 'a, 'o> Reporter<'r, 'a, 'o> {
                 pattern: self.rules.patterns[rule.pattern as usize].id.clone(),
                 context: rule.context.clone(),
                 location: self.paths.expanded(node),
-                outermost: match check.reach.max(rule.reach) {
-                    u8::MAX => 0,
-                    reach => depth_of(context).saturating_sub(reach.into()),
-                },
+                outermost: outermost(context, check.reach.max(rule.reach)),
             },
         };
         let mut message = match error {

@@ -51,6 +51,8 @@ struct Documents {
 
 struct Rule {
     pattern: u32,
+    /// Whether its pattern has `documents`.
+    is_for_others: bool,
     context: String,
     alternatives: Vec<Alternative>,
     /// How many levels above a node its context may look.
@@ -71,6 +73,8 @@ struct Check {
     reach: u8,
     /// A range of [`Rule::names`]. In a document that lacks any of them, it has no finding.
     needed: (u32, u32),
+    /// One more such name, the likeliest to be lacking.
+    rarest: Option<Symbol>,
 }
 
 struct Wording {

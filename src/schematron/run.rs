@@ -3,13 +3,13 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
-use super::dispatch::{State, States, matches};
-use super::finding::{Finding, Reporter};
+use super::dispatch::{Candidate, State, States, matches};
+use super::finding::{Finding, Reporter, outermost};
 use super::{Rule, Rules};
 use crate::limits::Limits;
 use crate::message::Message;
-use crate::xml::dom::{Dom, Kind, Node};
-use crate::xpath::{Documents, Evaluator, Item, Moment, Result, Settings};
+use crate::xml::dom::{Dom, Kind, Node, Symbol};
+use crate::xpath::{Documents, Evaluator, ExprId, Item, Moment, Result, Settings};
 
 /// How to judge one document.
 pub struct RunOptions<'a> {
@@ -118,74 +118,87 @@ impl<'a> Run<'_, 'a, '_> {
         self.live.checks.clear();
         self.live.tree += 1;
         let contexts = &self.rules.contexts;
-        let mut open = vec![(root, self.visit(root, State::default(), 0, states, only)?)];
-        for node in root.descendants(contexts.has_texts) {
-            let parent = node.parent();
-            while open.pop_if(|(element, _)| Some(*element) != parent).is_some() {}
-            let above = open.last().map(|(_, state)| *state).unwrap_or_default();
-            let is_element = node.kind() == Kind::Element;
-            let depth = open.len() - usize::from(!is_element);
-            let state = self.visit(node, above, depth, states, only)?;
+        // By the index of each element.
+        let mut entered = Vec::with_capacity(root.dom.node_count());
+        entered.push(self.visit(root, State::default(), states, only)?);
+        let mut enter = |node: Node<'a>, parent: usize| {
+            let state = self.visit(node, entered[parent], states, only)?;
             if contexts.has_attributes {
                 node.attributes()
-                    .try_for_each(|attribute| self.visit(attribute, state, depth, states, only).map(drop))?;
+                    .try_for_each(|attribute| self.visit(attribute, state, states, only).map(drop))?;
             }
-            if is_element {
-                open.push((node, state));
+            if !contexts.has_texts || node.kind() != Kind::Text {
+                entered.push(state);
+            }
+            Ok(())
+        };
+        match contexts.has_texts {
+            true => root
+                .descendants(true)
+                .try_for_each(|node| enter(node, node.parent().map_or(0, |it| it.id.element_index()))),
+            false => root.descendant_entries().try_for_each(|(node, parent)| enter(node, parent)),
+        }
+    }
+
+    #[inline(always)]
+    fn visit(
+        &mut self,
+        node: Node<'a>,
+        above: State,
+        states: &mut States,
+        only: Option<u32>,
+    ) -> Result<State> {
+        let (state, candidates) = states.enter(above, node, self.rules, self.evaluator)?;
+        if !candidates.is_empty() {
+            self.apply(node, candidates, only)?;
+        }
+        Ok(state)
+    }
+
+    /// Fires, of each pattern, the first rule that matches.
+    fn apply(&mut self, node: Node<'a>, candidates: &[Candidate], only: Option<u32>) -> Result<()> {
+        let (rules, item) = (self.rules, Item::Node(node));
+        let holds = self.evaluator.tests_at(&item);
+        let mut settled = u32::MAX;
+        for &candidate in candidates {
+            let rule = &rules.rules[candidate.rule as usize];
+            if rule.pattern == settled || only != rule.is_for_others.then_some(rule.pattern) {
+                continue;
+            }
+            let context = candidate.of(rules);
+            let is_met = |test: Option<ExprId>| test.map_or(Ok(true), |test| matches(holds(test)));
+            if !self.is_known(node, rule.reach) {
+                settled = rule.pattern;
+            } else if is_met(context.guard)? && is_met(context.rest)? {
+                settled = rule.pattern;
+                self.fire(candidate.rule, rule, node, &holds)?;
             }
         }
         Ok(())
     }
 
-    /// Fires, of each pattern, the first rule that matches. `depth` is that of the node's element.
+    /// Whether all that lies within `reach` of the node is as it was in its document.
     #[inline]
-    fn visit(
+    fn is_known(&self, node: Node, reach: u8) -> bool {
+        self.unchecked_depth == 0 || outermost(node, reach) > self.unchecked_depth
+    }
+
+    #[inline]
+    fn fire(
         &mut self,
+        number: u32,
+        rule: &Rule,
         node: Node<'a>,
-        above: State,
-        depth: usize,
-        states: &mut States,
-        only: Option<u32>,
-    ) -> Result<State> {
-        let (rules, evaluator) = (self.rules, self.evaluator);
-        let state = states.enter(above, node, rules, evaluator)?;
-        let mut settled = u32::MAX;
-        for &candidate in states.candidates(state) {
-            let rule = &rules.rules[candidate.rule as usize];
-            let applies = only.map_or_else(
-                || rules.patterns[rule.pattern as usize].documents.is_none(),
-                |it| it == rule.pattern,
-            );
-            if rule.pattern == settled || !applies {
-                continue;
-            }
-            let context = candidate.of(rules);
-            let holds = |test| matches(evaluator.holds(test, Some(node.into())));
-            if !self.is_known(depth, rule.reach) {
-                settled = rule.pattern;
-            } else if context.guard.map_or(Ok(true), holds)? && context.rest.map_or(Ok(true), holds)? {
-                settled = rule.pattern;
-                self.fire(candidate.rule, rule, node, depth)?;
-            }
-        }
-        Ok(state)
-    }
-
-    /// Whether all that lies within `reach` of an element at this depth is as it was in its document.
-    #[inline]
-    fn is_known(&self, depth: usize, reach: u8) -> bool {
-        self.unchecked_depth == 0 || (reach < u8::MAX && depth > self.unchecked_depth + usize::from(reach))
-    }
-
-    fn fire(&mut self, number: u32, rule: &Rule, node: Node<'a>, depth: usize) -> Result<()> {
+        holds: impl Fn(ExprId) -> Result<bool>,
+    ) -> Result<()> {
         self.reporter.has_fired = true;
         for at in self.live.of(number, rule, node.dom) {
             let index = self.live.checks[at] as usize;
             let check = &rule.checks[index];
-            if !self.is_known(depth, check.reach) {
+            if !self.is_known(node, check.reach) {
                 continue;
             }
-            match self.evaluator.holds(check.test, Some(node.into())) {
+            match holds(check.test) {
                 Ok(result) if result == check.wanted => {}
                 Err(error) if error.limit().is_some() => return Err(error),
                 result => self.reporter.report(rule, index, node, result.err())?,
@@ -220,11 +233,11 @@ impl LiveChecks {
         let (tree, range) = &mut self.ranges[number as usize];
         if *tree != self.tree {
             let start = self.checks.len();
-            for (check, index) in rule.checks.iter().zip(0..) {
-                if rule.names[check.needed.0 as usize..check.needed.1 as usize]
-                    .iter()
-                    .all(|name| dom.may_have(*name))
-                {
+            let is_present = |name: &Symbol| dom.may_have(*name);
+            for (check, index) in
+                rule.checks.iter().zip(0..).filter(|(check, _)| check.rarest.as_ref().is_none_or(is_present))
+            {
+                if rule.names[check.needed.0 as usize..check.needed.1 as usize].iter().all(is_present) {
                     self.checks.push(index);
                 }
             }

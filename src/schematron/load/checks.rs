@@ -33,6 +33,7 @@ impl<'s> Loader<'s> {
         let mut rule = Rule {
             pattern: self.output.patterns.len() as u32 - 1,
             reach: tests.map(|test| self.output.compiler.reach(test)).max().unwrap_or(0),
+            is_for_others: self.output.patterns.last().is_some_and(|pattern| pattern.documents.is_some()),
             context,
             alternatives,
             checks: Vec::new(),
@@ -139,9 +140,17 @@ impl<'s> Loader<'s> {
         };
         let compiler = &mut self.output.compiler;
         let (test, start) = (compiler.truth(test), rule.names.len() as u32);
-        rule.names.extend(compiler.names_deciding(test, wanted));
+        let mut names = compiler.names_deciding(test, wanted).into_iter();
+        let rarest = names.next();
+        rule.names.extend(names);
         let needed = (start, rule.names.len() as u32);
-        rule.checks.push(Check { test: compiler.keep(test), wanted, reach: compiler.reach(test), needed });
+        rule.checks.push(Check {
+            test: compiler.keep(test),
+            wanted,
+            reach: compiler.reach(test),
+            needed,
+            rarest,
+        });
         rule.wordings.push(wording);
         Ok(())
     }

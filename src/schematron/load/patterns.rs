@@ -134,8 +134,12 @@ impl<'s> Loader<'s> {
             }
             (SCHEMATRON, "title" | "p" | "phase" | "let" | "param")
             | (XSLT, "function" | "key" | "variable" | "param" | "output") => {}
-            (SCHEMATRON, "rule") if is_abstract(child) => _ = self.set.by_id.insert(("rule", self.required(child, "id")?.trim()), child),
-            (SCHEMATRON, "rule") => self.slip(child, "this rule is in no pattern, so it never fires".to_owned()),
+            (SCHEMATRON, "rule") if is_abstract(child) => {
+                _ = self.set.by_id.insert(("rule", self.required(child, "id")?.trim()), child)
+            }
+            (SCHEMATRON, "rule") => {
+                self.slip(child, "this rule is in no pattern, so it never fires".to_owned())
+            }
             // Only an instruction that is not supported could reach such a template.
             (XSLT, "template")
                 if attribute(child, "match").is_none() || attribute(child, "mode").is_some() => {}
@@ -200,9 +204,13 @@ impl<'s> Loader<'s> {
     /// When all patterns are active, so are those variables of phases whose names nothing else declares.
     fn variables_of_phases(&self, children: &[Node<'s>]) -> Step<Vec<Node<'s>>> {
         let all = self.children_of_phases(children)?;
-        let declared = children.iter().flat_map(|child| child.child_elements().chain([*child])).filter(|it| is_variable(*it));
+        let declared = children
+            .iter()
+            .flat_map(|child| child.child_elements().chain([*child]))
+            .filter(|it| is_variable(*it));
         let names: Vec<_> = declared.map(|variable| token(variable, "name")).collect();
-        let is_only = |variable: &Node| names.iter().filter(|name| **name == token(*variable, "name")).count() == 1;
+        let is_only =
+            |variable: &Node| names.iter().filter(|name| **name == token(*variable, "name")).count() == 1;
         Ok(all.into_iter().filter(|it| is_variable(*it) && is_only(it)).collect())
     }
 

@@ -119,6 +119,12 @@ impl<'a> Node<'a> {
         successors(next(&self), next)
     }
 
+    /// The descendants that are not text, each with the [index](super::NodeId::element_index) of its parent.
+    #[inline]
+    pub fn descendant_entries(self) -> impl Iterator<Item = (Node<'a>, usize)> {
+        self.descendant_range().map(move |at| (self.dom.at(at), self.dom.entry(at).parent as usize))
+    }
+
     /// The first node after this one and its descendants, within `top`.
     fn next_outside(self, top: Node<'a>) -> Option<Node<'a>> {
         self.ancestors_or_self().take_while(|&node| node != top).find_map(Node::next_sibling)

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::names::NameId;
-use super::{ATTRIBUTE, Declaration, Dom, Entry, Kind, Node, NodeId, Place, Symbol, Value, Vocabulary};
+use super::{ATTRIBUTE, Declaration, Dom, Entry, Kind, Node, NodeId, Symbol, Value, Vocabulary};
 use crate::limits::{Limits, exceeded};
 use crate::message::{Condition, Message};
 use crate::xml::dtd::AttributeType;
-use crate::xml::{Fatal, Input, Reader, XML_NAMESPACE};
+use crate::xml::{BindingId, Fatal, Input, Reader, XML_NAMESPACE};
 
 /// Offsets are 32 bits wide.
 const LARGEST: usize = 3 << 30;
@@ -53,7 +53,7 @@ impl Dom {
     #[inline]
     pub fn check_size(&self, limits: &Limits) -> Result<(), Fatal> {
         let limit = limits.max_tree_size.min(LARGEST);
-        if self.size() > limit {
+        if self.size_of_content() > limit {
             return Err(exceeded(
                 "limit.tree-size",
                 "the size of the document's tree",
@@ -93,13 +93,11 @@ impl Dom {
         }
     }
 
-    /// Opens the reader's current element, with its attributes and its place. An outermost one also
+    /// Opens the reader's current element, with its attributes. An outermost one also
     /// gets the namespaces that it inherits.
     #[inline]
     pub fn start(&mut self, reader: &Reader<'_>) -> NodeId {
         let id = self.start_unplaced(reader);
-        self.places
-            .set(id.entry as usize, Place { offset: reader.span().start, position: reader.position() });
         id
     }
 
@@ -123,6 +121,17 @@ impl Dom {
             }
         }
         id
+    }
+
+    /// The name that comes next, if the tree has met it and its prefix is bound as it was then: how many
+    /// bytes its prefix takes, with the colon.
+    #[inline]
+    pub(in crate::xml) fn foresee(
+        &mut self,
+        written: &[u8],
+        is_in_force: impl Fn(BindingId) -> bool,
+    ) -> Option<usize> {
+        self.names.foresee(written, is_in_force)
     }
 
     /// Opens an element that is in no document.

@@ -80,7 +80,7 @@ pub struct Dom {
     names: Names,
     /// One bit for each symbol of the vocabulary that an element or an attribute has.
     present: Vec<u64>,
-    places: Places,
+    pub(super) places: Places,
     /// The entry that is being filled.
     open: u32,
     /// The entry that counts as having no parent. See [`Dom::confine`].
@@ -187,11 +187,15 @@ impl Dom {
 
     /// How many bytes the tree takes, with its index.
     pub fn size(&self) -> usize {
+        self.size_of_content() + size_of_val(&*self.declarations) + self.places.size()
+    }
+
+    /// All of that but for a few percent.
+    #[inline]
+    fn size_of_content(&self) -> usize {
         self.entries.len() * (size_of::<Entry>() + size_of::<u32>())
             + size_of_val(&*self.values)
-            + size_of_val(&*self.declarations)
-            + (self.text.len() + self.strings.len() + self.declared.len())
-            + (self.places.size() + self.names.size())
+            + (self.text.len() + self.strings.len() + self.declared.len() + self.names.size())
     }
 
     /// Changes when [`Node::name_number`]s lose their meaning, which only [`Dom::clear`] can cause.
@@ -303,15 +307,23 @@ impl<'a> Node<'a> {
     }
 
     /// The string value.
-    #[inline]
+    #[inline(always)]
     pub fn string(self) -> &'a str {
-        let (start, end) = match self.id.part {
-            0 if self.entry().symbol != Symbol::NONE || self.id.entry == 0 => {
-                (self.entry().text_start, self.entry().text_end)
+        let entry = self.entry();
+        match self.id.part {
+            0 if entry.symbol != Symbol::NONE => {
+                &self.dom.text[entry.text_start as usize..entry.text_end as usize]
             }
-            0 => return self.dom.value(self.entry().first_value),
+            _ => self.string_of_other(),
+        }
+    }
+
+    fn string_of_other(self) -> &'a str {
+        let (start, end) = match self.id.part {
+            ATTRIBUTE..HEAD_TEXT => return self.dom.value(self.id.part - ATTRIBUTE),
             HEAD_TEXT.. => self.text_range(),
-            ATTRIBUTE.. => return self.dom.value(self.id.part - ATTRIBUTE),
+            0 if self.id.entry == 0 => (self.entry().text_start, self.entry().text_end),
+            0 => return self.dom.value(self.entry().first_value),
             part => return self.dom.binding(part).1,
         };
         &self.dom.text[start as usize..end as usize]

@@ -107,6 +107,13 @@ struct Known {
     binding: Option<BindingId>,
 }
 
+impl Known {
+    #[inline(always)]
+    fn is(&self, written: &[u8], is_in_force: impl Fn(BindingId) -> bool) -> bool {
+        self.written.as_bytes() == written && self.binding.is_some_and(is_in_force)
+    }
+}
+
 /// The names that a tree has met, in all the documents that it has held.
 pub(super) struct Names {
     pub vocabulary: Arc<Vocabulary>,
@@ -115,12 +122,22 @@ pub(super) struct Names {
     table: HashTable<(NameId, Symbol)>,
     hasher: RandomState,
     size: usize,
+    /// The element name that was looked up last.
+    last: (NameId, Symbol),
 }
 
 impl Names {
     pub fn new(vocabulary: Arc<Vocabulary>) -> Self {
         let (known, hasher) = (vec![Known::default(); NameId::NAMELESS], RandomState::default());
-        Names { vocabulary, generation: 0, known, table: HashTable::new(), hasher, size: 0 }
+        Names {
+            vocabulary,
+            generation: 0,
+            known,
+            table: HashTable::new(),
+            hasher,
+            size: 0,
+            last: (NameId::TEXT, Symbol::NONE),
+        }
     }
 
     pub fn size(&self) -> usize {
@@ -141,21 +158,26 @@ impl Names {
         Name { namespace, local: &written[*local_start..], written }
     }
 
+    /// For a name whose prefix is bound as it was, where its local part starts.
+    #[inline]
+    pub fn foresee(&mut self, written: &[u8], is_in_force: impl Fn(BindingId) -> bool) -> Option<usize> {
+        let is_it = |(id, _): &(NameId, Symbol)| self.known[id.0 as usize].is(written, &is_in_force);
+        self.last = *self.table.find(self.hasher.hash_one(written), is_it)?;
+        Some(self.known[self.last.0.0 as usize].local_start)
+    }
+
     /// The name of the reader's current element.
     #[inline]
     pub fn of_element(&mut self, reader: &Reader<'_>) -> (NameId, Symbol) {
-        let written = reader.name();
-        let is_it = |(id, _): &(NameId, Symbol)| {
-            let known = &self.known[id.0 as usize];
-            same_name(&known.written, written) && known.binding.is_some_and(|id| reader.is_in_force(id))
-        };
-        if let Some(&found) = self.table.find(self.hasher.hash_one(written), is_it) {
-            return found;
+        let (written, is_in_force) = (reader.name(), |binding| reader.is_in_force(binding));
+        if !self.known[self.last.0.0 as usize].is(written.as_bytes(), is_in_force)
+            && self.foresee(written.as_bytes(), is_in_force).is_none()
+        {
+            self.last = self.intern(reader.namespace(), written);
+            self.known[self.last.0.0 as usize].binding =
+                reader.binding_of(Name::new("", written).prefix()).map(|it| it.id);
         }
-        let found = self.intern(reader.namespace(), written);
-        self.known[found.0.0 as usize].binding =
-            reader.binding_of(Name::new("", written).prefix()).map(|it| it.id);
-        found
+        self.last
     }
 
     #[inline]
@@ -164,7 +186,7 @@ impl Names {
             let known = &self.known[id.0 as usize];
             same_name(&known.written, written) && same_name(&known.namespace, namespace)
         };
-        match self.table.find(self.hasher.hash_one(written), is_it) {
+        match self.table.find(self.hasher.hash_one(written.as_bytes()), is_it) {
             Some(&found) => found,
             None => self.add(Name::new(namespace, written)),
         }
@@ -182,7 +204,8 @@ impl Names {
             binding: None,
         });
         self.size += size_of::<Known>() + namespace.len() + written.len();
-        let hash = |(id, _): &(NameId, Symbol)| self.hasher.hash_one(&*self.known[id.0 as usize].written);
+        let hash =
+            |(id, _): &(NameId, Symbol)| self.hasher.hash_one(self.known[id.0 as usize].written.as_bytes());
         self.table.insert_unique(hash(&added), added, hash);
         added
     }

@@ -26,6 +26,12 @@ impl Reader<'_> {
 
     /// Checks the rest of the document, and returns its warnings.
     pub fn finish(&mut self) -> Result<Vec<Message>, Fatal> {
+        if self.recording.is_some() {
+            if self.due == Due::Prolog {
+                self.next_tag()?;
+            }
+            self.record_content()?;
+        }
         self.skip_to_end_of(0)?;
         Ok(self.not_expanded().to_vec())
     }

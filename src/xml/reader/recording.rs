@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::Reader;
-use crate::xml::Fatal;
-use crate::xml::dom::Dom;
+use super::{Ahead, Due, Reader};
+use crate::xml::dom::{Dom, Place};
 use crate::xml::dtd::AttributeType;
+use crate::xml::{Fatal, scan};
 
 impl Reader<'_> {
     /// From now on, puts all that is read into `dom`, which is cleared first. Call it before the first event.
@@ -18,7 +18,53 @@ impl Reader<'_> {
     pub fn take_recording(&mut self) -> Option<Box<Dom>> {
         let mut dom = self.recording.take()?;
         dom.end();
+        dom.places.keep(&self.window.text[self.window.document.clone()], self.start_of_window());
         Some(dom)
+    }
+
+    /// Before the window moves on, gives the elements in it their lines and columns.
+    pub(super) fn settle_places(&mut self) {
+        if let Some(mut dom) = self.recording.take() {
+            dom.places.settle(&self.window.text[self.window.document.start..self.at], self.start_of_window());
+            self.recording = Some(dom);
+        }
+    }
+
+    fn start_of_window(&self) -> Place {
+        let start = self.window.document.start;
+        Place { offset: self.window.offset(start), position: self.window.position(start) }
+    }
+
+    /// Reads to the root's end by the short cuts for predicted tags. The tree knows the names that it has met.
+    pub(super) fn record_content(&mut self) -> Result<(), Fatal> {
+        loop {
+            if self.due == Due::Leave {
+                self.leave();
+            }
+            match if self.open.is_empty() { return Ok(()) } else { self.look_ahead()? } {
+                Ahead::Start => {
+                    self.take_known_name()?;
+                    self.take_leaf();
+                }
+                Ahead::End => {}
+                Ahead::Other => _ = self.next()?,
+            }
+        }
+    }
+
+    #[inline]
+    fn take_known_name(&mut self) -> Result<(), Fatal> {
+        let (bytes, start) = (self.window.text.as_bytes(), self.at + 1);
+        let end = scan::name_end(bytes, start);
+        // The name may go on beyond the window.
+        let tree = self.recording.as_mut().filter(|_| end < self.end);
+        let Some(local) =
+            tree.and_then(|dom| dom.foresee(&bytes[start..end], |it| self.namespaces.is_in_force(it)))
+        else {
+            return self.take_unforeseen();
+        };
+        self.event = self.at;
+        self.named_start_tag(scan::Name { start, length: end - start, local }, || None)
     }
 
     /// What the DTD says of an attribute of the current element.
@@ -35,9 +81,10 @@ impl Reader<'_> {
 
     #[inline(never)]
     fn add_element(&mut self) -> Result<(), Fatal> {
-        let mut recording = self.recording.take();
-        recording.iter_mut().for_each(|dom| _ = dom.start(self));
-        self.recording = recording;
+        let Some(mut dom) = self.recording.take() else { return Ok(()) };
+        let element = dom.start(self);
+        dom.places.note(element.element_index(), self.span().start);
+        self.recording = Some(dom);
         self.check_tree_size()
     }
 
@@ -52,7 +99,7 @@ impl Reader<'_> {
     /// Records text whose line ends are still as they were written.
     #[inline(always)]
     pub(super) fn record_space(&mut self, range: Range<usize>) {
-        if self.recording.is_some() {
+        if self.recording.is_some() && !range.is_empty() {
             self.add_space(range);
         }
     }
@@ -60,15 +107,18 @@ impl Reader<'_> {
     #[inline(never)]
     fn add_space(&mut self, range: Range<usize>) {
         let (Some(dom), space) = (&mut self.recording, &self.window.text[range]) else { return };
-        if !self.expansions.is_empty() || !space.bytes().any(|byte| byte == b'\r') {
+        if !self.expansions.is_empty()
+            || space.bytes().fold(true, |is_plain, byte| is_plain & (byte != b'\r'))
+        {
             return dom.text(space);
         }
-        for line in space.split_inclusive('\n') {
-            match line.strip_suffix("\r\n").filter(|rest| !rest.contains('\r')) {
-                Some(rest) => [rest, "\n"].iter().for_each(|piece| dom.text(piece)),
-                None => dom.text(&with_line_feeds(line)),
-            }
+        if let Some(rest) = space
+            .strip_prefix('\r')
+            .filter(|rest| rest.starts_with('\n') && !rest.bytes().any(|it| it == b'\r'))
+        {
+            return dom.text(rest);
         }
+        dom.text(&with_line_feeds(space));
     }
 
     /// Keeps a piece of a comment or a processing instruction, which may be longer than the window.

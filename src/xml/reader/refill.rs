@@ -38,6 +38,7 @@ impl Reader<'_> {
             names.push_str(open.name.written(&self.window.text));
             open.name.start = start;
         }
+        self.settle_places();
         self.window.forget(self.at, front, &names);
         let more = self.window.extend();
         (self.at, self.end) = (self.window.document.start, self.window.document.end);

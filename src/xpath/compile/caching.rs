@@ -7,7 +7,7 @@ use super::Compiler;
 use crate::xpath::expr::{ExprId, Op, Validity};
 
 /// A value that depends on a node is cheaper to compute again below this cost.
-const WORTH_REMEMBERING: u16 = 3;
+const WORTH_REMEMBERING: u16 = 6;
 /// The stack is checked at least once in so many levels of an expression.
 const LEVELS_UNCHECKED: u32 = 16;
 

@@ -157,6 +157,11 @@ impl Compiler {
             steps.iter().zip(&shape).rposition(|(step, shape)| step != shape).map_or(0, |last| last + 1);
         if steps[..needed].iter().all(|step| matches!(step.axis, Axis::Itself | Axis::Parent)) {
             steps.truncate(needed);
+            steps
+                .iter_mut()
+                .zip(&shape)
+                .filter(|(step, shape)| step.test == shape.test)
+                .for_each(|(step, _)| step.test = Test::Any);
         }
         let guard = (!guards.is_empty()).then(|| self.connect(true, &guards));
         let rest = (needed > 0).then(|| self.finds_something(steps));
@@ -165,9 +170,15 @@ impl Compiler {
         Alternative { node, shape, guard, rest }
     }
 
-    fn finds_something(&mut self, steps: Vec<Step>) -> ExprId {
-        let context = self.add(Op::Context);
-        let found = steps.into_iter().fold(context, |from, step| self.step(from, step));
-        self.add(Op::Exists(found))
+    fn finds_something(&mut self, mut steps: Vec<Step>) -> ExprId {
+        let own = steps.iter().take_while(|step| step.axis == Axis::Itself && step.test == Test::Any).count();
+        let mut tests: Vec<_> =
+            steps.drain(..own).flat_map(|step| step.predicates).filter_map(Predicate::expr).collect();
+        if !steps.is_empty() {
+            let context = self.add(Op::Context);
+            let found = steps.into_iter().fold(context, |from, step| self.step(from, step));
+            tests.push(self.add(Op::Exists(found)));
+        }
+        self.connect(true, &tests)
     }
 }

@@ -13,9 +13,14 @@ use crate::xpath::value::{Atomic, Item, Sequence};
 /// A shorter sequence is searched directly, unless it is the same for all documents.
 const WORTH_A_TABLE: usize = 8;
 
+const MOST_RECENT: usize = 512;
+
 /// What one evaluation remembers. The program keeps what holds for all of them.
 pub(super) struct Cache<'a> {
     slots: Box<[Cell<Slot>]>,
+    /// The results of tests at nodes. Several tests may loop over the same nodes, so one result for each
+    /// would not do. A slot and a node have one place here, which the next to want it takes over.
+    recent: Box<[Cell<(u32, Slot)>]>,
     values: RefCell<Vec<Sequence<'a>>>,
     tables: RefCell<Vec<KeptTable<'a>>>,
 }
@@ -37,7 +42,9 @@ struct Slot {
 impl Cache<'_> {
     pub fn new(program: &Program) -> Self {
         let slots = vec![Cell::default(); program.constants.len()].into();
-        Cache { slots, values: RefCell::default(), tables: RefCell::default() }
+        let recent =
+            vec![Cell::default(); program.constants.len().next_power_of_two().min(MOST_RECENT)].into();
+        Cache { slots, recent, values: RefCell::default(), tables: RefCell::default() }
     }
 
     #[inline]
@@ -77,6 +84,18 @@ impl<'a> Evaluator<'a> {
             return self.cached(validity, slot, plain, focus)?.truth();
         }
         let Some(key) = self.key(validity, focus) else { return self.test(plain, focus) };
+        if validity == Validity::Node {
+            let place = &self.cache.recent
+                [(slot as usize * 31 + (key.1 >> 32) as usize) & (self.cache.recent.len() - 1)];
+            if let (known, Slot { tree, node, state: state @ 1.. }) = place.get()
+                && (known, (tree, node)) == (slot, key)
+            {
+                return Ok(state == 2);
+            }
+            let holds = self.test(plain, focus)?;
+            place.set((slot, Slot { tree: key.0, node: key.1, state: 1 + u32::from(holds) }));
+            return Ok(holds);
+        }
         if let Some(known) = self.cache.get(slot, key) {
             return Ok(known == 1);
         }

@@ -1,10 +1,10 @@
 //! Value comparisons and general comparisons.
 
 use super::{Evaluator, Focus, stop_if, was_stopped};
-use crate::xpath::Result;
 use crate::xpath::compile::Class;
-use crate::xpath::expr::{ExprId, Op, Style};
+use crate::xpath::expr::{ExprId, Literal, Op, Style};
 use crate::xpath::value::{Atomic, Comparison, Item, Sequence};
+use crate::xpath::{Result, functions};
 
 impl<'a> Evaluator<'a> {
     #[inline(never)]
@@ -18,17 +18,57 @@ impl<'a> Evaluator<'a> {
     ) -> Result<bool> {
         match (style, self.program.op(right)) {
             (Style::Value, _) => Ok(self.compare_values(comparison, left, right, focus)? == Some(true)),
+            (_, Op::Literal(Literal(Atomic::Text(_, text))))
+                if !comparison.needs_order()
+                    && let Some(holds) =
+                        self.compare_text(comparison == Comparison::Equal, left, text, focus) =>
+            {
+                holds
+            }
             (Style::General1, _) => self.compare_in_1_0(comparison, left, right, focus),
-            (Style::General, Op::Literal(right)) => {
-                self.any_atom(left, focus, |left| comparison.of_pair(left, &right.0, self.zone))
-            }
-            (Style::General, _) => {
-                let right = self.atomize(self.eval(right, focus)?)?;
-                self.any_atom(left, focus, |left| {
-                    self.any_of(&right, |right| comparison.of_pair(left, right, self.zone))
-                })
-            }
+            (Style::General, _) => self.compare_generally(comparison, left, right, focus),
         }
+    }
+
+    /// `left = 'text'`, or with `!=` unless `is_equal`. `None` if `left` is not known to give strings.
+    #[inline(always)]
+    fn compare_text(
+        &self,
+        is_equal: bool,
+        left: ExprId,
+        text: &str,
+        focus: Focus<'_, 'a>,
+    ) -> Option<Result<bool>> {
+        let holds = |found: &str| (found == text) == is_equal;
+        Some(match self.program.op(left) {
+            Op::Call(call) => functions::call_for_text(self, call, focus)?.map(|found| holds(&found)),
+            Op::Walk { from, steps } if self.settings.types.is_none() => {
+                was_stopped(self.walk(*from, steps, focus, &mut |node| stop_if(holds(node.string()))))
+            }
+            _ => return None,
+        })
+    }
+
+    #[inline(never)]
+    fn compare_generally(
+        &self,
+        comparison: Comparison,
+        left: ExprId,
+        right: ExprId,
+        focus: Focus<'_, 'a>,
+    ) -> Result<bool> {
+        let holds = |left: &Atomic, right: &Atomic| comparison.of_pair(left, right, self.zone);
+        // A node with a type may have a list as its value.
+        let is_single = |side: ExprId| self.program.facts(side).is_single && self.settings.types.is_none();
+        if !is_single(right) {
+            let right = self.atomize(self.eval(right, focus)?)?;
+            return self.any_atom(left, focus, |left| self.any_of(&right, |right| holds(left, right)));
+        }
+        let Some(right) = self.atomic(right, focus)? else { return Ok(false) };
+        if is_single(left) {
+            return self.atomic(left, focus)?.map_or(Ok(false), |left| holds(&left, &right));
+        }
+        self.any_atom(left, focus, |left| holds(left, &right))
     }
 
     /// `None` if a side is empty.

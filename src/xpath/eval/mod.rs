@@ -8,6 +8,7 @@ mod compare;
 mod explain;
 mod operators;
 mod settings;
+mod single;
 mod trees;
 mod typing;
 mod walk;
@@ -152,10 +153,17 @@ impl<'a> Evaluator<'a> {
         self.test(expr, Focus::on(item.as_ref()))
     }
 
+    /// As [`Self::holds`], for many tests at one item.
+    #[inline]
+    pub fn tests_at<'f>(&'f self, item: &'f Item<'a>) -> impl Fn(ExprId) -> Result<bool> + 'f {
+        self.current.replace(Some(item.clone()));
+        move |expr| self.test(expr, Focus::on(Some(item)))
+    }
+
     /// Counts work against `--max-rule-steps`.
     #[inline]
     pub fn spend(&self, steps: usize) -> Result<()> {
-        let left = self.steps_left.get().saturating_sub_unsigned(steps as u64);
+        let left = self.steps_left.get().wrapping_sub(steps.min(1 << 48) as i64);
         self.steps_left.set(left);
         if left < 0 { Err(self.out_of_steps()) } else { Ok(()) }
     }
@@ -186,9 +194,11 @@ impl<'a> Evaluator<'a> {
             Op::Call(call) => functions::call(self, call, focus),
             Op::Cached { validity, slot, plain } => self.cached(*validity, *slot, *plain, focus),
             Op::Local(slot) => self.locals.borrow()[self.frame.get() + *slot as usize].clone(),
-            Op::Cast { operand, target, allows_empty } => self.cast(*operand, *target, *allows_empty, focus),
+            Op::Cast { operand, target, allows_empty } => {
+                Ok(self.cast(*operand, *target, *allows_empty, focus)?.into_iter().collect())
+            }
             Op::Arithmetic { operator, left, right, is_1_0 } => {
-                self.arithmetic(*operator, *left, *right, *is_1_0, focus)
+                Ok(self.arithmetic(*operator, *left, *right, *is_1_0, focus)?.into_iter().collect())
             }
             op => self.eval_rarer(expr, op, focus),
         }
@@ -270,7 +280,7 @@ impl<'a> Evaluator<'a> {
                 .find(|it| !matches!(it, Ok(false)))
                 .unwrap_or(Ok(false)),
             Op::Not(test) => Ok(!self.test(*test, focus)?),
-            Op::Exists(input) => was_stopped(self.try_each(*input, focus, &mut |_| Err(None))),
+            Op::Exists(input) => self.exists(*input, focus),
             Op::Compare { comparison, style, left, right } => {
                 self.compare(*comparison, *style, *left, *right, focus)
             }

@@ -3,7 +3,7 @@
 use super::{Evaluator, Focus, STEPS_FOR_EACH_ITEM, with_more_stack};
 use crate::xpath::error::fail;
 use crate::xpath::expr::{Anchor, ExprId};
-use crate::xpath::value::{Arithmetic, Atomic, AtomicType, Item, Sequence};
+use crate::xpath::value::{Arithmetic, Atomic, AtomicType, Decimal, Item, Sequence};
 use crate::xpath::{Error, Result};
 
 impl<'a> Evaluator<'a> {
@@ -115,21 +115,6 @@ impl<'a> Evaluator<'a> {
         result
     }
 
-    /// The value of an operand that may have one item at most.
-    #[inline]
-    pub(in crate::xpath) fn item(&self, expr: ExprId, focus: Focus<'_, 'a>) -> Result<Option<Item<'a>>> {
-        at_most_one(self.eval(expr, focus)?)
-    }
-
-    /// The same, atomized.
-    #[inline]
-    pub(in crate::xpath) fn atomic(&self, expr: ExprId, focus: Focus<'_, 'a>) -> Result<Option<Atomic<'a>>> {
-        Ok(match at_most_one(self.atomize(self.eval(expr, focus)?)?)? {
-            Some(Item::Atomic(value)) => Some(value),
-            _ => None,
-        })
-    }
-
     /// The first atomic value, as XPath 1.0 takes it.
     pub(in crate::xpath) fn first_atomic(
         &self,
@@ -151,18 +136,18 @@ impl<'a> Evaluator<'a> {
         right: ExprId,
         is_1_0: bool,
         focus: Focus<'_, 'a>,
-    ) -> Result<Sequence<'a>> {
+    ) -> Result<Option<Atomic<'a>>> {
         if is_1_0 {
             let operand = |side| Ok::<_, Error>(self.first_atomic(side, focus)?.unwrap_or(f64::NAN.into()));
-            return Ok(operator.apply_in_1_0(operand(left)?, operand(right)?, self.zone)?.into());
+            return operator.apply_in_1_0(operand(left)?, operand(right)?, self.zone).map(Some);
         }
-        let Some(left) = self.atomic(left, focus)? else { return Ok(Sequence::Empty) };
-        let Some(right) = self.atomic(right, focus)? else { return Ok(Sequence::Empty) };
+        let Some(left) = self.atomic(left, focus)? else { return Ok(None) };
+        let Some(right) = self.atomic(right, focus)? else { return Ok(None) };
         let result = operator.apply(left, right, self.zone)?;
-        if let Atomic::Decimal(_, number) = &result {
+        if let Atomic::Decimal(_, number @ Decimal::Large(_)) = &result {
             self.spend(number.words().pow(2))?;
         }
-        Ok(result.into())
+        Ok(Some(result))
     }
 
     #[inline(never)]
@@ -172,10 +157,10 @@ impl<'a> Evaluator<'a> {
         target: AtomicType,
         allows_empty: bool,
         focus: Focus<'_, 'a>,
-    ) -> Result<Sequence<'a>> {
+    ) -> Result<Option<Atomic<'a>>> {
         match self.atomic(operand, focus)? {
-            Some(value) => Ok(value.cast(target)?.into()),
-            None if allows_empty => Ok(Sequence::Empty),
+            Some(value) => value.cast(target).map(Some),
+            None if allows_empty => Ok(None),
             None => fail!("XPTY0004", "there is no value to cast to {target}"),
         }
     }
@@ -200,24 +185,4 @@ impl<'a> Evaluator<'a> {
         Ok((0..=most)
             .map(move |offset| Atomic::Decimal(AtomicType::Integer, first.add(&offset.into())).into()))
     }
-}
-
-#[inline]
-pub(in crate::xpath) fn at_most_one(value: Sequence) -> Result<Option<Item>> {
-    match value {
-        Sequence::Empty => Ok(None),
-        Sequence::One(item) => Ok(Some(item)),
-        Sequence::Many(items) if items.len() == 1 => Ok(items.first().cloned()),
-        Sequence::Many(items) => Err(too_many(&items)),
-    }
-}
-
-#[cold]
-fn too_many(items: &[Item]) -> Error {
-    let first: Vec<_> = items.iter().take(2).map(Item::describe).collect();
-    let more = if items.len() > 2 { ", …" } else { "" };
-    Error::new(
-        "XPTY0004",
-        format!("one value is expected, but there are {}: {}{more}", items.len(), first.join(", ")),
-    )
 }

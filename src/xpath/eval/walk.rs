@@ -36,66 +36,120 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Visits the nodes of a walk, in any order.
+    #[inline(always)]
     pub(super) fn walk(
         &self,
         from: ExprId,
         steps: &'a [Step],
         focus: Focus<'_, 'a>,
-        visit: Visitor<'_, 'a>,
+        visit: &mut impl FnMut(Node<'a>) -> Flow,
     ) -> Flow {
-        match self.program.op(from) {
-            Op::Context => self.take_steps(steps, focus.node()?, visit),
-            Op::Root => self.take_steps(steps, self.root(focus)?, visit),
-            _ => self.walk_from_many(from, steps, focus, visit),
+        match (self.program.op(from), focus.item) {
+            (Op::Context, Some(Item::Node(node))) => self.take_steps(steps, *node, visit),
+            _ => self.walk_from_other(from, steps, focus, visit),
         }
     }
 
     #[inline(never)]
-    fn walk_from_many(
+    pub(super) fn exists(&self, input: ExprId, focus: Focus<'_, 'a>) -> Result<bool> {
+        was_stopped(self.try_each(input, focus, &mut |_| Err(None)))
+    }
+
+    #[inline(never)]
+    fn walk_from_other(
         &self,
         from: ExprId,
         steps: &'a [Step],
         focus: Focus<'_, 'a>,
-        visit: Visitor<'_, 'a>,
+        mut visit: Visitor<'_, 'a>,
     ) -> Flow {
+        match self.program.op(from) {
+            Op::Context => return self.take_steps(steps, focus.node()?, &mut visit),
+            Op::Root => return self.take_steps(steps, self.root(focus)?, &mut visit),
+            _ => {}
+        }
         let mut starts = self.eval(from, focus)?;
         self.spend(starts.len())?;
         starts.iter().try_for_each(|start| node_of(start, "XPTY0019").map(drop))?;
         starts.sort_nodes();
-        starts.iter().filter_map(Item::as_node).try_for_each(|start| self.take_steps(steps, start, visit))
+        starts
+            .iter()
+            .filter_map(Item::as_node)
+            .try_for_each(|start| self.take_steps(steps, start, &mut visit))
     }
 
-    fn take_steps(&self, steps: &'a [Step], node: Node<'a>, visit: Visitor<'_, 'a>) -> Flow {
+    /// Most steps pick children or an attribute by name. Those are compiled for each kind of visitor.
+    fn take_steps(
+        &self,
+        steps: &'a [Step],
+        node: Node<'a>,
+        visit: &mut impl FnMut(Node<'a>) -> Flow,
+    ) -> Flow {
         let Some((step, rest)) = steps.split_first() else { return visit(node) };
         match (step.axis, &step.test) {
             (_, Test::Name(_, symbol)) if !node.dom.may_have(*symbol) => Ok(()),
-            _ if step.is_positional() => {
-                self.take_positional_step(step, node, &mut |it| self.take_steps(rest, it, visit))
-            }
-            (Axis::Child, Test::Name(Kind::Element, symbol)) => {
+            (Axis::Child, Test::Name(Kind::Element, symbol)) if !step.is_positional() => {
                 node.try_children_named(*symbol, |child| self.arrive(step, rest, child, visit))
             }
-            (Axis::Attribute, Test::Name(Kind::Attribute, symbol)) => node
+            (Axis::Attribute, Test::Name(Kind::Attribute, symbol)) if !step.is_positional() => node
                 .attribute_named(*symbol)
                 .map_or(Ok(()), |attribute| self.arrive(step, rest, attribute, visit)),
-            _ => self.along_axis(step, node, &mut |found| self.arrive(step, rest, found, visit)),
+            (Axis::Parent, Test::Any) if !step.is_positional() => {
+                node.parent().map_or(Ok(()), |parent| self.arrive(step, rest, parent, visit))
+            }
+            _ => self.take_rarer_step(step, rest, node, visit),
         }
+    }
+
+    #[inline(never)]
+    fn take_rarer_step(
+        &self,
+        step: &'a Step,
+        rest: &'a [Step],
+        node: Node<'a>,
+        mut visit: Visitor<'_, 'a>,
+    ) -> Flow {
+        if step.is_positional() {
+            return self
+                .take_positional_step(step, node, &mut |found| self.take_steps(rest, found, &mut visit));
+        }
+        self.along_axis(step, node, &mut |found| self.arrive(step, rest, found, &mut visit))
     }
 
     /// Goes on from a node that has passed the step's node test.
     #[inline(always)]
-    fn arrive(&self, step: &'a Step, rest: &'a [Step], node: Node<'a>, visit: Visitor<'_, 'a>) -> Flow {
+    fn arrive(
+        &self,
+        step: &'a Step,
+        rest: &'a [Step],
+        node: Node<'a>,
+        visit: &mut impl FnMut(Node<'a>) -> Flow,
+    ) -> Flow {
         self.spend(1)?;
-        for predicate in &step.predicates {
-            if !self.admits(*predicate, Focus::on(Some(&node.into())))? {
-                return Ok(());
-            }
+        if !step.predicates.is_empty() && !self.meets_all(&step.predicates, node)? {
+            return Ok(());
         }
         if rest.is_empty() { visit(node) } else { self.take_steps(rest, node, visit) }
     }
 
     #[inline(never)]
+    fn meets_all(&self, predicates: &[Predicate], node: Node<'a>) -> Result<bool> {
+        let item = Item::Node(node);
+        for predicate in predicates {
+            if !self.admits(*predicate, Focus::on(Some(&item)))? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    #[inline(never)]
     fn take_positional_step(&self, step: &'a Step, node: Node<'a>, visit: Visitor<'_, 'a>) -> Flow {
+        if let (Axis::Child, Test::Name(Kind::Element, symbol), [Predicate::At(1)]) =
+            (step.axis, &step.test, &*step.predicates)
+        {
+            return node.try_children_named(*symbol, Err).or_else(visit);
+        }
         let needs_size = |predicate: &Predicate| {
             predicate.expr().is_some_and(|expr| self.program.facts(expr).needs.any_of(Needs::SIZE))
         };

@@ -4,7 +4,7 @@ use crate::message::shown;
 use crate::xml::dom::Node;
 use crate::xpath::error::fail;
 use crate::xpath::eval::{Evaluator, Focus, STEPS_FOR_EACH_ITEM};
-use crate::xpath::expr::{Call, Op};
+use crate::xpath::expr::{Call, ExprId, Literal, Op};
 use crate::xpath::value::{Atomic, AtomicType, Duration, Item, Moment, Sequence, Text};
 use crate::xpath::{Error, Result};
 
@@ -95,18 +95,31 @@ impl<'a> Arguments<'_, 'a> {
     /// `xs:string?`
     #[inline]
     pub fn optional_text(&self, index: usize) -> Result<Option<Text<'a>>> {
-        if let Some(Op::Literal(literal)) =
-            self.call.arguments.get(index).map(|it| self.evaluator.program.op(*it))
-            && let Atomic::Text(_, text) = &literal.0
-        {
-            return Ok(Some(Text::Borrowed(text)));
+        let Some(&argument) = self.call.arguments.get(index) else { return Ok(None) };
+        match self.evaluator.program.op(argument) {
+            Op::Literal(Literal(Atomic::Text(_, text))) => Ok(Some(Text::Borrowed(text))),
+            op => self.computed_text(index, argument, op),
         }
-        self.computed_text(index)
     }
 
-    fn computed_text(&self, index: usize) -> Result<Option<Text<'a>>> {
+    fn computed_text(&self, index: usize, argument: ExprId, op: &'a Op) -> Result<Option<Text<'a>>> {
+        if let Op::Call(call) = op
+            && let Some(text) = super::call_for_text(self.evaluator, call, self.focus)
+        {
+            return text.map(Some);
+        }
+        let text = match self.evaluator.only_untyped_node(argument, self.focus)? {
+            Some(node) => node.map(|node| Text::Borrowed(node.string())),
+            None => self.converted_text(index)?,
+        };
+        self.spend_on_text(text.as_ref().map_or(0, |text| text.len()))?;
+        Ok(text)
+    }
+
+    #[inline(never)]
+    fn converted_text(&self, index: usize) -> Result<Option<Text<'a>>> {
         match self.atomic(index)? {
-            Some(Atomic::Text(_, text)) => self.spend_on_text(text.len()).map(|()| Some(text)),
+            Some(Atomic::Text(_, text)) => Ok(Some(text)),
             None => Ok(None),
             Some(other) if self.call.is_1_0 => Ok(Some(other.string_in_1_0())),
             Some(other) => Err(self.wrong(index, "a string", &other.describe())),

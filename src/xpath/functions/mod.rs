@@ -29,7 +29,7 @@ use super::Result;
 use super::compile::{Class, Needs};
 use super::eval::{Evaluator, Focus};
 use super::expr::Call;
-use super::value::Sequence;
+use super::value::{Sequence, Text};
 
 const FAMILIES: [&[Function]; 11] = [
     aggregates::FUNCTIONS,
@@ -47,11 +47,20 @@ const FAMILIES: [&[Function]; 11] = [
 
 type Body = for<'a> fn(&Arguments<'_, 'a>) -> Result<Sequence<'a>>;
 
+/// That of a function whose value is always one string. Its callers are spared a sequence.
+type TextBody = for<'a> fn(&Arguments<'_, 'a>) -> Result<Text<'a>>;
+
+#[derive(Clone, Copy)]
+enum AnyBody {
+    Items(Body),
+    Text(TextBody),
+}
+
 pub struct Function {
     pub name: &'static str,
     least: usize,
     pub most: usize,
-    body: Body,
+    body: AnyBody,
     pub class: Class,
     /// Whether its value never has more than one item.
     pub is_single: bool,
@@ -99,7 +108,7 @@ const fn function(
         name,
         least,
         most,
-        body,
+        body: AnyBody::Items(body),
         class,
         is_single,
         needs: Needs::NOTHING,
@@ -107,6 +116,10 @@ const fn function(
         flags_at: None,
         is_xslt: false,
     }
+}
+
+const fn text_function(name: &'static str, arity: (usize, usize), body: TextBody) -> Function {
+    Function { body: AnyBody::Text(body), ..function(name, arity, TEXT, |_| Ok(Sequence::Empty)) }
 }
 
 impl Function {
@@ -171,7 +184,21 @@ pub(super) fn call<'a>(
     call: &'a Call,
     focus: Focus<'_, 'a>,
 ) -> Result<Sequence<'a>> {
-    (call.function.body)(&Arguments { evaluator, call, focus })
+    match call.function.body {
+        AnyBody::Items(body) => body(&Arguments { evaluator, call, focus }),
+        AnyBody::Text(body) => Ok(body(&Arguments { evaluator, call, focus })?.into()),
+    }
+}
+
+/// `None` unless the function always gives one string.
+#[inline(always)]
+pub(super) fn call_for_text<'a>(
+    evaluator: &Evaluator<'a>,
+    call: &'a Call,
+    focus: Focus<'_, 'a>,
+) -> Option<Result<Text<'a>>> {
+    let AnyBody::Text(body) = call.function.body else { return None };
+    Some(body(&Arguments { evaluator, call, focus }))
 }
 
 /// The sequence of one item, or of none.

@@ -2,7 +2,9 @@
 
 use foldhash::HashSet;
 
-use super::{Arguments, BOOLEAN, Function, ITEM, Implicit, NODE, NODES, TEXT, function, optional};
+use super::{
+    Arguments, BOOLEAN, Function, ITEM, Implicit, NODE, NODES, TEXT, function, optional, text_function,
+};
 use crate::xml::XML_NAMESPACE;
 use crate::xml::dom::{Kind, Name, Node, Paths};
 use crate::xpath::Result;
@@ -14,8 +16,8 @@ const fn on_node(name: &'static str, returns: super::Returns, body: super::Body)
 }
 
 pub const FUNCTIONS: &[Function] = &[
-    on_node("name", TEXT, |call| Ok(name(call)?.written.into())),
-    on_node("local-name", TEXT, |call| Ok(name(call)?.local.into())),
+    text_function("name", (0, 1), |call| Ok(name(call)?.written.into())).with(Implicit::Context),
+    text_function("local-name", (0, 1), |call| Ok(name(call)?.local.into())).with(Implicit::Context),
     on_node("namespace-uri", TEXT, |call| Ok(Atomic::uri(name(call)?.namespace).into())),
     on_node("node-name", TEXT, |call| {
         let name = Some(name(call)?).filter(|name| !name.local.is_empty());

@@ -1,40 +1,48 @@
 //! Functions on strings. Lengths and positions count code points.
 
-use std::borrow::Cow;
-
 use unicode_normalization::UnicodeNormalization;
 
 use super::arguments::CODEPOINT_COLLATION;
-use super::{Arguments, BOOLEAN, Function, ITEM, ITEMS, Implicit, TEXT, TEXTS, function, optional};
+use super::{
+    Arguments, BOOLEAN, Function, ITEM, ITEMS, Implicit, TEXT, TEXTS, function, optional, text_function,
+};
 use crate::datatype::WhiteSpace;
 use crate::message::shown;
-use crate::xml::chars::{is_char, is_space};
+use crate::xml::chars::is_char;
 use crate::xml::dom::Kind;
 use crate::xpath::Result;
 use crate::xpath::error::fail;
 use crate::xpath::value::{Atomic, AtomicType, Item, Sequence, Text};
 
 pub const FUNCTIONS: &[Function] = &[
-    function("string", (0, 1), TEXT, string).with(Implicit::Context),
-    function("concat", (2, usize::MAX), TEXT, concat),
-    function("string-join", (1, 2), TEXT, string_join),
+    text_function("string", (0, 1), string).with(Implicit::Context),
+    text_function("concat", (2, usize::MAX), concat),
+    text_function("string-join", (1, 2), string_join),
     function("string-length", (0, 1), ITEM, |call| Ok(call.text(0)?.chars().count().into()))
         .with(Implicit::String),
-    function("normalize-space", (0, 1), TEXT, |call| Ok(call.text(0)?.map(normalize_space).into()))
-        .with(Implicit::String),
+    text_function("normalize-space", (0, 1), |call| {
+        Ok(call.text(0)?.map(|text| WhiteSpace::Collapse.apply(text)))
+    })
+    .with(Implicit::String),
     function("normalize-unicode", (1, 2), TEXT, normalize_unicode),
-    function("upper-case", (1, 1), TEXT, |call| recase(call, u8::is_ascii_lowercase, str::to_uppercase)),
-    function("lower-case", (1, 1), TEXT, |call| recase(call, u8::is_ascii_uppercase, str::to_lowercase)),
-    function("translate", (3, 3), TEXT, translate),
-    function("substring", (2, 3), TEXT, substring),
-    function("contains", (2, 3), BOOLEAN, |call| search(call, |text, part| find(&text, part).is_some())),
-    function("starts-with", (2, 3), BOOLEAN, |call| search(call, |text, part| text.starts_with(part))),
-    function("ends-with", (2, 3), BOOLEAN, |call| search(call, |text, part| text.ends_with(part))),
+    text_function("upper-case", (1, 1), |call| recase(call, u8::is_ascii_lowercase, str::to_uppercase)),
+    text_function("lower-case", (1, 1), |call| recase(call, u8::is_ascii_uppercase, str::to_lowercase)),
+    text_function("translate", (3, 3), translate),
+    text_function("substring", (2, 3), substring),
+    function("contains", (2, 3), BOOLEAN, |call| {
+        search(call, |text, part| find(&text, part).is_some()).map(Sequence::from)
+    }),
+    function("starts-with", (2, 3), BOOLEAN, |call| {
+        search(call, |text, part| text.starts_with(part)).map(Sequence::from)
+    }),
+    function("ends-with", (2, 3), BOOLEAN, |call| {
+        search(call, |text, part| text.ends_with(part)).map(Sequence::from)
+    }),
     function("contains-token", (2, 3), BOOLEAN, contains_token),
-    function("substring-before", (2, 3), TEXT, |call| {
+    text_function("substring-before", (2, 3), |call| {
         search(call, |text, part| text.part(|text| find(text, part).map_or("", |at| &text[..at])))
     }),
-    function("substring-after", (2, 3), TEXT, |call| {
+    text_function("substring-after", (2, 3), |call| {
         search(call, |text, part| {
             text.part(|text| find(text, part).map_or("", |at| &text[at + part.len()..]))
         })
@@ -49,13 +57,13 @@ pub const FUNCTIONS: &[Function] = &[
     function("#strings", (1, 1), TEXTS, |call| {
         call.collect(call.atomics(0)?.iter().map(|it| call.string_of(it)))
     }),
-    function("#value-of", (2, 2), TEXT, value_of),
+    text_function("#value-of", (2, 2), value_of),
 ];
 
-fn string<'a>(call: &Arguments<'_, 'a>) -> Result<Sequence<'a>> {
+fn string<'a>(call: &Arguments<'_, 'a>) -> Result<Text<'a>> {
     Ok(match call.item(0)? {
-        Some(Item::Atomic(value)) => call.string_of(&value).into(),
-        node => node.as_ref().map(Item::string).unwrap_or_default().into(),
+        Some(Item::Atomic(value)) => call.string_of(&value),
+        node => node.as_ref().map(Item::string).unwrap_or_default(),
     })
 }
 
@@ -64,7 +72,7 @@ fn join<'a>(
     call: &Arguments<'_, 'a>,
     pieces: impl Iterator<Item = Result<Text<'a>>>,
     separator: &str,
-) -> Result<Sequence<'a>> {
+) -> Result<Text<'a>> {
     let mut whole = String::new();
     for (index, piece) in pieces.enumerate() {
         let piece = piece?;
@@ -74,7 +82,7 @@ fn join<'a>(
     Ok(whole.into())
 }
 
-fn concat<'a>(call: &Arguments<'_, 'a>) -> Result<Sequence<'a>> {
+fn concat<'a>(call: &Arguments<'_, 'a>) -> Result<Text<'a>> {
     join(
         call,
         (0..call.count())
@@ -84,18 +92,18 @@ fn concat<'a>(call: &Arguments<'_, 'a>) -> Result<Sequence<'a>> {
 }
 
 /// As in 3.1, the values need not be strings.
-fn string_join<'a>(call: &Arguments<'_, 'a>) -> Result<Sequence<'a>> {
+fn string_join<'a>(call: &Arguments<'_, 'a>) -> Result<Text<'a>> {
     let separator = if call.count() > 1 { call.required_text(1)? } else { Text::default() };
     join(call, call.atomics(0)?.iter().map(|value| Ok(call.string_of(value))), &separator)
 }
 
 /// The text of `xsl:value-of` (XSLT 2.0, 5.7.2). XSLT 1.0 takes only the first item.
-fn value_of<'a>(call: &Arguments<'_, 'a>) -> Result<Sequence<'a>> {
+fn value_of<'a>(call: &Arguments<'_, 'a>) -> Result<Text<'a>> {
     let items = call.items(0)?;
     if call.call.is_1_0 || items.len() < 2 {
         return Ok(match items.first() {
-            Some(Item::Atomic(value)) => call.string_of(value).into(),
-            node => node.map(Item::string).unwrap_or_default().into(),
+            Some(Item::Atomic(value)) => call.string_of(value),
+            node => node.map(Item::string).unwrap_or_default(),
         });
     }
     // Text nodes next to each other are joined without the separator.
@@ -106,11 +114,6 @@ fn value_of<'a>(call: &Arguments<'_, 'a>) -> Result<Sequence<'a>> {
         runs.map(|run| Ok(run.iter().map(|item| item.string().to_string()).collect::<String>().into())),
         &call.text(1)?,
     )
-}
-
-#[inline]
-fn normalize_space(text: &str) -> Cow<'_, str> {
-    if text.bytes().any(is_space) { WhiteSpace::Collapse.apply(text) } else { text.into() }
 }
 
 fn normalize_unicode<'a>(call: &Arguments<'_, 'a>) -> Result<Sequence<'a>> {
@@ -130,16 +133,12 @@ fn recase<'a>(
     call: &Arguments<'_, 'a>,
     changes: fn(&u8) -> bool,
     change: fn(&str) -> String,
-) -> Result<Sequence<'a>> {
+) -> Result<Text<'a>> {
     let text = call.text(0)?;
-    Ok(if text.bytes().all(|byte| byte.is_ascii() && !changes(&byte)) {
-        text.into()
-    } else {
-        change(&text).into()
-    })
+    Ok(if text.bytes().all(|byte| byte.is_ascii() && !changes(&byte)) { text } else { change(&text).into() })
 }
 
-fn translate<'a>(call: &Arguments<'_, 'a>) -> Result<Sequence<'a>> {
+fn translate<'a>(call: &Arguments<'_, 'a>) -> Result<Text<'a>> {
     let (text, from, to) = (call.text(0)?, call.required_text(1)?, call.required_text(2)?);
     call.spend_on_text(text.len().saturating_mul(from.len() / 16))?;
     let translated = |c: char| match from.find(c) {
@@ -158,14 +157,14 @@ pub(super) fn selected(call: &Arguments<'_, '_>) -> Result<std::ops::Range<usize
     Ok(if first < end { (first - 1.0) as usize..(end - 1.0) as usize } else { 0..0 })
 }
 
-fn substring<'a>(call: &Arguments<'_, 'a>) -> Result<Sequence<'a>> {
+fn substring<'a>(call: &Arguments<'_, 'a>) -> Result<Text<'a>> {
     let (text, range) = (call.text(0)?, selected(call)?);
     let offset = |text: &str, chars: usize| text.char_indices().nth(chars).map_or(text.len(), |(at, _)| at);
     let part = text.part(|text| {
         let from = &text[offset(text, range.start)..];
         if range.len() >= from.len() { from } else { &from[..offset(from, range.len())] }
     });
-    Ok(part.into())
+    Ok(part)
 }
 
 #[inline]
@@ -177,12 +176,9 @@ fn find(text: &str, part: &str) -> Option<usize> {
 }
 
 #[inline]
-fn search<'a, T: Into<Item<'a>>>(
-    call: &Arguments<'_, 'a>,
-    answer: impl FnOnce(Text<'a>, &str) -> T,
-) -> Result<Sequence<'a>> {
+fn search<'a, T>(call: &Arguments<'_, 'a>, answer: impl FnOnce(Text<'a>, &str) -> T) -> Result<T> {
     call.check_collation(2)?;
-    Ok(Sequence::One(answer(call.text(0)?, &call.text(1)?).into()))
+    Ok(answer(call.text(0)?, &call.text(1)?))
 }
 
 fn contains_token<'a>(call: &Arguments<'_, 'a>) -> Result<Sequence<'a>> {

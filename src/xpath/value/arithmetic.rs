@@ -78,7 +78,7 @@ impl Arithmetic {
         }
         let (value, is_integer) = match self {
             Arithmetic::Add => (a.add(b), are_integers),
-            Arithmetic::Subtract => (a.add(&b.negated()), are_integers),
+            Arithmetic::Subtract => (a.subtract(b), are_integers),
             Arithmetic::Multiply => (a.multiply(b), are_integers),
             Arithmetic::Divide => (a.divide(b).ok_or_else(by_zero)?, false),
             Arithmetic::IntegerDivide => (a.divide_whole(b).ok_or_else(by_zero)?.0, true),

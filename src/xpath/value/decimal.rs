@@ -193,6 +193,11 @@ impl Decimal {
     }
 
     #[inline]
+    pub fn subtract(&self, other: &Decimal) -> Decimal {
+        self.aligned(other)
+            .map_or_else(|| self.add(&other.negated()), |(a, b, scale)| Decimal::new(a - b, scale))
+    }
+
     pub fn negated(&self) -> Decimal {
         self.multiply(&Decimal::from(-1))
     }
@@ -219,10 +224,12 @@ impl Decimal {
         }
         // Most divisors are 100 or 1, which leave a few digits and no remainder.
         if let Some((a, b, _)) = self.aligned(divisor)
-            && let Some(widened) = a.checked_mul(1_000_000)
-            && widened % b == 0
+            && let (Ok(a), Ok(b @ 1..)) = (i64::try_from(a), i64::try_from(b))
+            && let Some((widened, scale)) = [0, 2, 6].into_iter().find_map(|scale| {
+                Some((a.checked_mul(POWERS[scale]).filter(|widened| widened % b == 0)?, scale as u32))
+            })
         {
-            return Some(Decimal::new(widened / b, 6));
+            return Some(Decimal::new((widened / b).into(), scale));
         }
         let scale = QUOTIENT_DIGITS + self.scale().saturating_sub(divisor.scale());
         let (a, b, _) = self.aligned_large(divisor);

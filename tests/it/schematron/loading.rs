@@ -10,8 +10,14 @@ const NAMESPACE: &str = "xmlns='http://purl.oclc.org/dsdl/schematron'";
 #[test]
 fn includes_start_from_the_file_that_holds_them() {
     let site = site("<include href='parts/all.sch#wanted'/><xsl:include href='parts/functions.xsl'/>");
-    site.write("parts/all.sch", rule_set("", "<pattern id='other'/><pattern id='wanted'><include href='deep\\rule.sch'/></pattern>"));
-    site.write("parts/deep/rule.sch", format!("<rule {NAMESPACE} context='r'><extends href='../base.sch'/></rule>"));
+    site.write(
+        "parts/all.sch",
+        rule_set("", "<pattern id='other'/><pattern id='wanted'><include href='deep\\rule.sch'/></pattern>"),
+    );
+    site.write(
+        "parts/deep/rule.sch",
+        format!("<rule {NAMESPACE} context='r'><extends href='../base.sch'/></rule>"),
+    );
     site.write("parts/base.sch", format!("<rule {NAMESPACE} xmlns:f='urn:functions'>\n<report test='1'><value-of select=\"f:twice(doc('codes.xml'))\"/></report></rule>"));
     site.write("parts/codes.xml", "<n>21</n>");
     site.write("parts/functions.xsl", "<stylesheet xmlns='http://www.w3.org/1999/XSL/Transform' xmlns:g='urn:functions'><function name='g:twice'><param name='n'/><sequence select='2 * $n'/></function></stylesheet>");
@@ -60,15 +66,24 @@ fn a_slip_is_a_warning_and_at_strict_an_error() {
     let report = "<report test='1'><value-of select='$p'/></report>";
     for (body, cause) in [
         (
-            format!("<pattern abstract='true' id='a'><rule context='r'>{report}</rule></pattern>\
-                     <pattern is-a='a'><param name='p' value='1'/><param name='p' value='2'/></pattern>"),
+            format!(
+                "<pattern abstract='true' id='a'><rule context='r'>{report}</rule></pattern>\
+                     <pattern is-a='a'><param name='p' value='1'/><param name='p' value='2'/></pattern>"
+            ),
             "declared twice; the first counts",
         ),
         (
-            format!("<let name='p' value='1'/><pattern><rule abstract='true' id='a'>{report}</rule></pattern>") + &rule("r", "<extends rule='a'/>"),
+            format!(
+                "<let name='p' value='1'/><pattern><rule abstract='true' id='a'>{report}</rule></pattern>"
+            ) + &rule("r", "<extends rule='a'/>"),
             "rules of other patterns extend",
         ),
-        (format!("<let name='p' value='2'/><pattern><let name='p' value='1'/><rule context='r'>{report}</rule></pattern>"), "is declared at"),
+        (
+            format!(
+                "<let name='p' value='2'/><pattern><let name='p' value='1'/><rule context='r'>{report}</rule></pattern>"
+            ),
+            "is declared at",
+        ),
     ] {
         let site = site(&body);
         let validator = validator(&site);

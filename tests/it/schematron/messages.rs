@@ -14,7 +14,9 @@ fn a_finding_has_the_rule_s_words_its_place_and_both_sides() {
                  <properties><property id='p'>BT-109</property></properties>";
     let site = site(&(rule("order", assert) + notes));
     site.write("a.xml", "<orders><order><total>0</total></order><order><line>1200.5</line><line>4.50</line>\n <total>1250.00</total></order></orders>");
-    let message = json_lines(&site.run("validate a.xml --schematron rules.sch --format json", 1).out)[0]["messages"].clone();
+    let message =
+        json_lines(&site.run("validate a.xml --schematron rules.sch --format json", 1).out)[0]["messages"]
+            .clone();
     let expected = json!([{
         "id": "T-1", "condition": "error", "line": 2, "column": 2, "path": "/orders/order[2]/total",
         "text": "The total of order is wrong.", "found": "1250.00", "expected": "1205.00", "schema": "rules.sch:2",
@@ -63,7 +65,9 @@ fn the_flag_or_else_the_role_gives_the_condition() {
     ] {
         let site = site(&rule("r", &format!("<report test='1' {attributes}/>")));
         for (informational_reports, condition) in [(false, usual), (true, informational)] {
-            let outcome = load(&site, ValidatorOptions { informational_reports, ..Default::default() }).unwrap().validate("<r/>");
+            let outcome = load(&site, ValidatorOptions { informational_reports, ..Default::default() })
+                .unwrap()
+                .validate("<r/>");
             assert_eq!(outcome.messages[0].condition, condition, "{attributes}");
             assert_eq!(outcome.verdict, if condition == Error { Verdict::Invalid } else { Verdict::Valid });
         }
@@ -75,12 +79,18 @@ fn an_error_in_one_assertion_is_a_finding_and_the_others_still_run() {
     let checks = "<assert id='A' flag='warning' test='xs:decimal(.) > 0'/><assert test='@id'>no id</assert>";
     let outcome = judge(&rule("r", checks), "<r>1,5</r>");
     assert_eq!((outcome.verdict, &*outcome.messages[0].id), (Verdict::Invalid, "sch.evaluation"));
-    assert_eq!(texts(&outcome), ["the rule A cannot be evaluated here: '1,5' is not a valid xs:decimal (FORG0001)", "no id"]);
+    assert_eq!(
+        texts(&outcome),
+        ["the rule A cannot be evaluated here: '1,5' is not a valid xs:decimal (FORG0001)", "no id"]
+    );
 }
 
 #[test]
 fn warnings_do_not_crowd_out_the_first_error() {
-    let site = site(&[rule("w", "<report test='1' flag='warning'>w</report>"), rule("e", "<report test='1'>e</report>")].concat());
+    let site = site(
+        &[rule("w", "<report test='1' flag='warning'>w</report>"), rule("e", "<report test='1'>e</report>")]
+            .concat(),
+    );
     let validator = load(&site, ValidatorOptions { max_messages: 2, ..Default::default() }).unwrap();
     let outcome = validator.validate("<r><w/><w/><w/><e/><e/></r>");
     assert_eq!((outcome.verdict, texts(&outcome), outcome.omitted), (Verdict::Invalid, vec!["w", "e"], 3));
@@ -88,13 +98,22 @@ fn warnings_do_not_crowd_out_the_first_error() {
 
 #[test]
 fn svrl_is_xml_that_says_what_failed_and_where() {
-    let site = site("<pattern id='p'><rule context='*:b'><assert id='B' flag='fatal' test='. &lt; 2'>a &lt; b</assert></rule></pattern>");
+    let site = site(
+        "<pattern id='p'><rule context='*:b'><assert id='B' flag='fatal' test='. &lt; 2'>a &lt; b</assert></rule></pattern>",
+    );
     site.write("a.xml", "<r xmlns='urn:r'><b>1</b><b>2</b></r>");
     site.write("report.xml", site.run("validate a.xml --schematron rules.sch --format svrl", 1).out);
     let summary = "<report test='1'><value-of select='../*:active-pattern/@id, @id, @flag, @test, @location, *:text'/></report>";
     site.write("rules.sch", super::rule_set("xslt2", &rule("*:failed-assert", summary)));
-    site.run("validate report.xml --schematron rules.sch", 1).says("p B fatal . < 2 /Q{urn:r}r[1]/Q{urn:r}b[2] a < b");
+    site.run("validate report.xml --schematron rules.sch", 1)
+        .says("p B fatal . < 2 /Q{urn:r}r[1]/Q{urn:r}b[2] a < b");
     site.write("cut.xml", "<r>");
-    site.run("validate cut.xml --schematron rules.sch --format svrl", 1).says("<svrl:failed-assert test=\"false()\" id=\"xml.");
-    assert_eq!(site.run("validate a.xml cut.xml --schematron rules.sch --format svrl", 2).says("for one document").out, "");
+    site.run("validate cut.xml --schematron rules.sch --format svrl", 1)
+        .says("<svrl:failed-assert test=\"false()\" id=\"xml.");
+    assert_eq!(
+        site.run("validate a.xml cut.xml --schematron rules.sch --format svrl", 2)
+            .says("for one document")
+            .out,
+        ""
+    );
 }

@@ -9,13 +9,16 @@ fn orders() -> Site {
         <report id='NOTE' role='info' test='qty = 1'>One piece.</report>";
     let site = site(&rule("order", checks));
     let order = "<xs:element name='order' maxOccurs='unbounded'><xs:complexType><xs:sequence><xs:element name='qty' type='xs:int'/></xs:sequence><xs:attribute name='id'/></xs:complexType></xs:element>";
-    let root = format!("<xs:element name='orders'><xs:complexType><xs:sequence>{order}</xs:sequence></xs:complexType></xs:element>");
+    let root = format!(
+        "<xs:element name='orders'><xs:complexType><xs:sequence>{order}</xs:sequence></xs:complexType></xs:element>"
+    );
     site.write("orders.xsd", crate::engine::xsd("", &root));
     site
 }
 
 fn file(orders: &[(&str, &str)]) -> String {
-    let orders: String = orders.iter().map(|(id, qty)| format!("<order id='{id}'><qty>{qty}</qty></order>\n")).collect();
+    let orders: String =
+        orders.iter().map(|(id, qty)| format!("<order id='{id}'><qty>{qty}</qty></order>\n")).collect();
     format!("<orders>\n{orders}</orders>")
 }
 
@@ -29,17 +32,29 @@ fn each_condition_has_its_level_and_a_handler_takes_a_rule_s_id() {
     site.run(&format!("validate one.xml {RULES} --on-info reject"), 1);
     site.write("none.xml", file(&[("a", "0")]));
     site.run(&format!("validate none.xml {RULES} --on-error warning --log log.jsonl"), 0);
-    assert!(site.read("log.jsonl").contains("The quantity must be positive. (found 0, expected more than 0)"));
+    assert!(
+        site.read("log.jsonl").contains("The quantity must be positive. (found 0, expected more than 0)")
+    );
     site.run("handler add quiet.msh QTY suppress", 0);
-    assert_eq!(site.run(&format!("validate none.xml {RULES} --on-error warning --handler quiet.msh"), 0).out, "");
+    assert_eq!(
+        site.run(&format!("validate none.xml {RULES} --on-error warning --handler quiet.msh"), 0).out,
+        ""
+    );
 }
 
 #[test]
 fn a_finding_belongs_to_its_record_though_another_record_breaks_the_xsd() {
     let site = orders();
     site.write("a.xml", file(&[("a", "2"), ("b", "x"), ("c", "0"), ("d", "3")]));
-    site.run(&format!("validate a.xml {RULES} --record order --field id=@id --output good.jsonl --rejects bad.jsonl"), 1);
-    let column = |name: &str, key: &str| site.lines(name).iter().map(|row| row[key].as_str().unwrap().to_owned()).collect::<Vec<_>>();
+    site.run(
+        &format!(
+            "validate a.xml {RULES} --record order --field id=@id --output good.jsonl --rejects bad.jsonl"
+        ),
+        1,
+    );
+    let column = |name: &str, key: &str| {
+        site.lines(name).iter().map(|row| row[key].as_str().unwrap().to_owned()).collect::<Vec<_>>()
+    };
     assert_eq!(column("good.jsonl", "id"), ["a", "d"]);
     assert_eq!(column("bad.jsonl", "error_codes"), ["xsd.datatype", "QTY"]);
 }
@@ -50,7 +65,9 @@ fn a_mended_record_is_replayed_unless_its_rule_looked_at_the_others() {
     site.write("a.xml", file(&[("a", "2"), ("b", "0"), ("c", "-1"), ("a", "3")]));
     site.run(&format!("validate a.xml {RULES} --record order --field id=@id --rejects bad.jsonl"), 1);
     site.write("bad.jsonl", site.read("bad.jsonl").replace("<qty>0<", "<qty>5<"));
-    site.run(&format!("replay bad.jsonl {RULES} --output mended.jsonl"), 1).says("record.needs-file").says("[QTY]");
+    site.run(&format!("replay bad.jsonl {RULES} --output mended.jsonl"), 1)
+        .says("record.needs-file")
+        .says("[QTY]");
     assert_eq!(site.lines("mended.jsonl").iter().map(|row| &row["id"]).collect::<Vec<_>>(), ["b"]);
 }
 
@@ -64,7 +81,10 @@ fn a_job_with_rules_runs_where_it_is_exported_to_and_its_report_names_the_rule()
     site.write("job.toml", job);
     site.run("run job.toml --export moved", 0);
     std::fs::remove_file(site.path("rules.sch")).unwrap();
-    site.run(&format!("run moved/job.toml --param FROM={}", site.path("data").display()), 0).says("2 read, 1 passed, 1 rejected");
+    site.run(&format!("run moved/job.toml --param FROM={}", site.path("data").display()), 0)
+        .says("2 read, 1 passed, 1 rejected");
     site.run("report moved/log.jsonl --output report.html", 0);
-    assert!(site.read("report.html").contains("The quantity must be positive. (found 0, expected more than 0)"));
+    assert!(
+        site.read("report.html").contains("The quantity must be positive. (found 0, expected more than 0)")
+    );
 }

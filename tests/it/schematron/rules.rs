@@ -4,7 +4,8 @@ use xmlgate::{ValidatorOptions, Verdict};
 
 use super::{judge, load, rule, rule_set, site, texts, validator, value_in};
 
-const DOCUMENT: &str = "<r><a n='1'><b n='2'/>t<b n='3'><a n='4'><b n='5'/></a></b></a><!--c--><?p q?><b n='6'/></r>";
+const DOCUMENT: &str =
+    "<r><a n='1'><b n='2'/>t<b n='3'><a n='4'><b n='5'/></a></b></a><!--c--><?p q?><b n='6'/></r>";
 
 #[test]
 fn a_context_matches_what_the_same_xslt_pattern_does() {
@@ -51,7 +52,8 @@ fn a_phase_picks_patterns_and_brings_its_variables() {
         <pattern id='p'><rule context='/'><report test='1'>p<value-of select='$v'/></report></rule></pattern>
         <pattern id='q'><rule context='/'><report test='1'>q</report></rule></pattern>";
     site.write("rules.sch", rule_set("xslt2' defaultPhase='one", body));
-    let in_phase = |phase: &str| load(&site, ValidatorOptions { phase: Some(phase.into()), ..Default::default() });
+    let in_phase =
+        |phase: &str| load(&site, ValidatorOptions { phase: Some(phase.into()), ..Default::default() });
     assert_eq!(texts(&validator(&site).validate("<r/>")), ["p1"]);
     assert_eq!(texts(&in_phase("two").unwrap().validate("<r/>")), ["p2", "q"]);
     assert!(in_phase("Two").unwrap_err().to_string().contains("no phase 'Two'; did you mean 'two'?"));
@@ -90,7 +92,11 @@ fn without_a_binding_values_are_converted_as_in_xpath_1() {
         ("number('1000000') * 10", "10000000", "1.0E7"),
         ("xs:decimal('0.1') + xs:decimal('0.2')", "0.3", "0.3"),
     ] {
-        assert_eq!([old, new], ["", "xslt2"].map(|binding| value_in(binding, "", expression, DOCUMENT)), "{expression}");
+        assert_eq!(
+            [old, new],
+            ["", "xslt2"].map(|binding| value_in(binding, "", expression, DOCUMENT)),
+            "{expression}"
+        );
     }
 }
 
@@ -110,9 +116,13 @@ fn the_additions_of_xpath_3_1_and_exact_numbers_are_there() {
 
 #[test]
 fn the_xsd_comes_first_and_rules_see_all_that_it_passes_over() {
-    let site = site(&rule("/", "<report test='1'><value-of select=\"string-to-codepoints(r), count(//comment())\"/></report>"));
+    let site = site(&rule(
+        "/",
+        "<report test='1'><value-of select=\"string-to-codepoints(r), count(//comment())\"/></report>",
+    ));
     site.write("r.xsd", crate::engine::xsd("", "<xs:element name='r'><xs:complexType><xs:sequence><xs:element name='n' type='xs:int' maxOccurs='9'/></xs:sequence></xs:complexType></xs:element>"));
-    let both = load(&site, ValidatorOptions { schema: vec![site.path("r.xsd")], ..Default::default() }).unwrap();
+    let both =
+        load(&site, ValidatorOptions { schema: vec![site.path("r.xsd")], ..Default::default() }).unwrap();
     let document = "<!--a--><r>\r\n<n>1</n><!--b--> <n><![CDATA[2]]></n>\r<n>&#51;</n></r>";
     assert_eq!(texts(&both.validate(document)), ["10 49 32 50 10 51 2"]);
     assert_eq!(both.validate(document).messages, validator(&site).validate(document).messages);
@@ -128,7 +138,8 @@ fn a_document_that_no_rule_applies_to_does_not_pass_for_valid() {
     assert_eq!(validator(&site).validate("<invoice><total/></invoice>").verdict, Verdict::Valid);
     let optional = load(&site, ValidatorOptions { schema_optional: true, ..Default::default() }).unwrap();
     assert_eq!(optional.validate("<qty>1</qty>").verdict, Verdict::WellFormed);
-    let with_xsd = load(&site, ValidatorOptions { schema: vec![site.path("qty.xsd")], ..Default::default() }).unwrap();
+    let with_xsd =
+        load(&site, ValidatorOptions { schema: vec![site.path("qty.xsd")], ..Default::default() }).unwrap();
     let outcome = with_xsd.validate("<qty>1</qty>");
     assert_eq!((outcome.verdict, &*outcome.messages[0].id), (Verdict::Valid, "sch.no-rule-fired"));
 }
@@ -141,7 +152,10 @@ fn an_entity_whose_text_is_unknown_refuses_the_document() {
 
 #[test]
 fn the_clock_can_be_set() {
-    let site = site(&rule("/", "<report test='1'><value-of select='current-dateTime(), implicit-timezone()'/></report>"));
+    let site = site(&rule(
+        "/",
+        "<report test='1'><value-of select='current-dateTime(), implicit-timezone()'/></report>",
+    ));
     let at = |now: &str| load(&site, ValidatorOptions { now: Some(now.into()), ..Default::default() });
     for (now, expected) in [
         ("2027-01-04T18:30:00+01:00", "2027-01-04T18:30:00+01:00 PT1H"),
@@ -155,7 +169,10 @@ fn the_clock_can_be_set() {
 
 #[test]
 fn each_rule_set_has_its_own_variables_and_prefixes() {
-    let report = |n: u8| format!("<ns prefix='p' uri='urn:{n}'/><let name='v' value='{n}'/>") + &rule("p:a", "<report test='1'><value-of select='$v, .'/></report>");
+    let report = |n: u8| {
+        format!("<ns prefix='p' uri='urn:{n}'/><let name='v' value='{n}'/>")
+            + &rule("p:a", "<report test='1'><value-of select='$v, .'/></report>")
+    };
     let site = site(&report(1));
     site.write("more.sch", rule_set("xslt2", &report(2)));
     let schematron = vec![site.path("rules.sch"), site.path("more.sch")];

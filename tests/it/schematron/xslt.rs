@@ -63,9 +63,15 @@ fn numbers_and_dates_are_formatted_by_their_pictures() {
         ("format-number(-0.5, '#.00;(#.00)'), format-number(0, '#'), format-number(7, '000')", "(.50) 0 007"),
         ("format-number(0.256e0, '0.#%'), format-number(number('x'), '0')", "25.6% NaN"),
         ("format-number(12345678, '#,##,##0')", "123,45,678"),
-        ("format-date(xs:date('2027-01-04'), '[FNn], [D1o] [MNn,*-3] [Y], week [W]')", "Monday, 4th Jan 2027, week 1"),
+        (
+            "format-date(xs:date('2027-01-04'), '[FNn], [D1o] [MNn,*-3] [Y], week [W]')",
+            "Monday, 4th Jan 2027, week 1",
+        ),
         ("format-date(xs:date('2027-01-03'), '[Y01][M01][D01] [[[W]]]')", "270103 [53]"),
-        ("format-dateTime(xs:dateTime('2027-01-04T17:05:09.25+01:00'), '[h]:[m]:[s].[f001] [PN] [Z]')", "5:05:09.250 P.M. +01:00"),
+        (
+            "format-dateTime(xs:dateTime('2027-01-04T17:05:09.25+01:00'), '[h]:[m]:[s].[f001] [PN] [Z]')",
+            "5:05:09.250 P.M. +01:00",
+        ),
         ("format-date(xs:date('2027-01-04'), '[H]')", "?"),
     ] {
         assert_eq!(value_in("xslt2", "", expression, DOCUMENT), expected, "{expression}");
