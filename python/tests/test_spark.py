@@ -175,3 +175,12 @@ def test_what_spark_writes_comes_back_the_same(spark, cli):
         "text.parquet",
     )
     assert spark.read.parquet(str(Path("text.parquet").absolute())).first().xml == frame.first().xml
+
+
+def test_rules_reach_the_executors(spark):
+    validator = xmlgate.Validator(schematron="schemas/order.sch")
+    names = ["fixtures/schematron/po-1008.xml", "fixtures/incoming/po-1001.xml"]
+    df = spark.createDataFrame([(Path(name).read_text(),) for name in names], "xml string")
+    shutil.rmtree("schemas")
+    rows = xmlgate.spark.validate(df, "xml", validator).collect()
+    assert [(row.verdict, row.error_codes or "") for row in rows] == [("invalid", "ORD-01"), ("valid", "")]
