@@ -8,8 +8,8 @@ use super::{ATTRIBUTE, HEAD_TEXT, Kind, NAMESPACE, Node, Symbol, TAIL_TEXT};
 impl<'a> Node<'a> {
     #[inline]
     pub fn parent(self) -> Option<Node<'a>> {
-        match self.id.part {
-            0 | TAIL_TEXT => (self.id.entry != self.dom.root).then(|| self.dom.at(self.entry().parent)),
+        match self.id.part() {
+            0 | TAIL_TEXT => (self.id.entry() != self.dom.root).then(|| self.dom.at(self.entry().parent)),
             _ => Some(self.with_part(0)),
         }
     }
@@ -21,8 +21,8 @@ impl<'a> Node<'a> {
     /// The indexes of the entries within this node.
     #[inline(always)]
     pub(super) fn descendant_range(self) -> Range<u32> {
-        let first = self.id.entry + 1;
-        first..if self.id.part == 0 { self.entry().after } else { first }
+        let first = self.id.entry() + 1;
+        first..if self.id.part() == 0 { self.entry().after } else { first }
     }
 
     /// The text node at `part` of this entry, unless that gap is empty.
@@ -40,7 +40,7 @@ impl<'a> Node<'a> {
     /// The next sibling that is not text.
     #[inline]
     fn next_entry(self) -> Option<Node<'a>> {
-        match self.id.part {
+        match self.id.part() {
             HEAD_TEXT => self.with_part(0).first_child_entry(),
             0 | TAIL_TEXT => {
                 let next = self.entry().after;
@@ -52,29 +52,29 @@ impl<'a> Node<'a> {
 
     /// The previous sibling that is not text.
     fn previous_entry(self) -> Option<Node<'a>> {
-        match self.id.part {
+        match self.id.part() {
             TAIL_TEXT => Some(self.with_part(0)),
             0 => {
                 // The entry before this one is its parent, or lies within the sibling.
-                let parent = self.parent()?.id.entry;
-                let before = self.dom.at(self.id.entry - 1).ancestors_or_self();
-                before.take_while(|node| node.id.entry != parent).last()
+                let parent = self.parent()?.id.entry();
+                let before = self.dom.at(self.id.entry() - 1).ancestors_or_self();
+                before.take_while(|node| node.id.entry() != parent).last()
             }
             _ => None,
         }
     }
 
     pub fn first_child(self) -> Option<Node<'a>> {
-        (self.id.part == 0).then(|| self.text_at(HEAD_TEXT).or_else(|| self.first_child_entry()))?
+        (self.id.part() == 0).then(|| self.text_at(HEAD_TEXT).or_else(|| self.first_child_entry()))?
     }
 
     pub fn next_sibling(self) -> Option<Node<'a>> {
-        let has_tail = self.id.part == 0 && self.id.entry != self.dom.root;
+        let has_tail = self.id.part() == 0 && self.id.entry() != self.dom.root;
         has_tail.then(|| self.text_at(TAIL_TEXT)).flatten().or_else(|| self.next_entry())
     }
 
     pub fn previous_sibling(self) -> Option<Node<'a>> {
-        match (self.id.part, self.previous_entry()) {
+        match (self.id.part(), self.previous_entry()) {
             (0, Some(previous)) => previous.text_at(TAIL_TEXT).or(Some(previous)),
             (0, None) => self.parent()?.text_at(HEAD_TEXT),
             (_, previous) => previous,
@@ -114,7 +114,7 @@ impl<'a> Node<'a> {
         let range = self.descendant_range();
         let next = move |node: &Node<'a>| match with_text {
             true => node.first_child().or_else(|| node.next_outside(self)),
-            false => Some(node.id.entry + 1).filter(|&at| at < range.end).map(|at| self.dom.at(at)),
+            false => Some(node.id.entry() + 1).filter(|&at| at < range.end).map(|at| self.dom.at(at)),
         };
         successors(next(&self), next)
     }
@@ -133,11 +133,11 @@ impl<'a> Node<'a> {
     pub fn following(self, with_text: bool) -> impl Iterator<Item = Node<'a>> {
         let top = self.dom.root();
         let inside = move |node: &Node<'a>| node.first_child().or_else(|| node.next_outside(top));
-        let first = match self.id.part {
+        let first = match self.id.part() {
             NAMESPACE..HEAD_TEXT => inside(&self.with_part(0)),
             _ => self.next_outside(top),
         };
-        successors(first, inside).filter(move |node| with_text || node.id.part == 0)
+        successors(first, inside).filter(move |node| with_text || node.id.part() == 0)
     }
 
     /// The nearest first.
@@ -154,22 +154,22 @@ impl<'a> Node<'a> {
             None => node.parent(),
         };
         successors(back(&self), back)
-            .filter(move |node| (with_text || node.id.part == 0) && !node.contains(self))
+            .filter(move |node| (with_text || node.id.part() == 0) && !node.contains(self))
     }
 
     /// Whether `other` is this node or lies within it.
     pub fn contains(self, other: Node<'a>) -> bool {
-        let holder = if other.id.part == TAIL_TEXT { other.entry().parent } else { other.id.entry };
-        let holds = self.id.part == 0 && (self.id.entry..self.entry().after).contains(&holder);
+        let holder = if other.id.part() == TAIL_TEXT { other.entry().parent } else { other.id.entry() };
+        let holds = self.id.part() == 0 && (self.id.entry()..self.entry().after).contains(&holder);
         self == other || (holds && std::ptr::eq(self.dom, other.dom))
     }
 
     #[inline(always)]
     fn value_range(self) -> Range<u32> {
-        if self.id.part != 0 || self.entry().symbol == Symbol::NONE {
+        if self.id.part() != 0 || self.entry().symbol == Symbol::NONE {
             return 0..0;
         }
-        let next = self.dom.entries.get(self.id.entry as usize + 1);
+        let next = self.dom.entries.get(self.id.entry() as usize + 1);
         self.entry().first_value..next.map_or(self.dom.values.len() as u32, |next| next.first_value)
     }
 
@@ -189,7 +189,7 @@ impl<'a> Node<'a> {
     pub(super) fn bindings(self) -> impl Iterator<Item = u32> {
         let declarations = &self.dom.declarations;
         let elements =
-            successors(Some(self.id.entry), move |&at| (at > 0).then(|| self.dom.entry(at).parent));
+            successors(Some(self.id.entry()), move |&at| (at > 0).then(|| self.dom.entry(at).parent));
         let declared = elements.flat_map(move |element| {
             let start = declarations.partition_point(|it| it.element < element);
             (start..declarations.partition_point(|it| it.element <= element)).rev()

@@ -38,13 +38,13 @@ impl Dom {
         self.names.trim();
         self.open = 0;
         self.push(NameId::DOCUMENT, Symbol::NONE);
-        self.confine(NodeId { entry: 0, part: 0 });
+        self.confine(NodeId::new(0, 0));
     }
 
     /// Makes an element that has ended the root: nothing around it can be reached. The tree may
     /// grow afterwards, and be confined again.
     pub fn confine(&mut self, root: NodeId) {
-        self.root = root.entry;
+        self.root = root.entry();
         self.by_name.take();
         self.by_parent.take();
     }
@@ -144,7 +144,7 @@ impl Dom {
     fn open_element(&mut self, name: NameId, symbol: Symbol) -> NodeId {
         self.mark_present(symbol);
         self.open = self.push(name, symbol);
-        NodeId { entry: self.open, part: 0 }
+        NodeId::new(self.open, 0)
     }
 
     /// Declares a prefix on the element that was just opened.
@@ -167,7 +167,7 @@ impl Dom {
         let (name, symbol) = self.names.intern(namespace, written);
         self.mark_present(symbol);
         self.push_value(name, symbol, value);
-        NodeId { entry: self.open, part: ATTRIBUTE + self.values.len() as u32 - 1 }
+        NodeId::new(self.open, ATTRIBUTE + self.values.len() as u32 - 1)
     }
 
     #[inline]
@@ -189,7 +189,7 @@ impl Dom {
     /// Closes the open element, or at last the document node.
     #[inline]
     pub fn end(&mut self) -> NodeId {
-        let (id, after, text) = (NodeId { entry: self.open, part: 0 }, self.entries.len(), self.text.len());
+        let (id, after, text) = (NodeId::new(self.open, 0), self.entries.len(), self.text.len());
         let entry = &mut self.entries[self.open as usize];
         (entry.after, entry.text_end, self.open) = (after as u32, text as u32, entry.parent);
         id

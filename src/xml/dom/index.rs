@@ -4,6 +4,8 @@ use super::{Dom, Node, Symbol, TAIL_TEXT};
 
 /// An element with fewer descendants is searched directly.
 const FEW: u32 = 24;
+/// The elements of a name that has no more are simply all looked at.
+const RARE: usize = 6;
 /// The children of an element with more descendants are indexed.
 const MANY: u32 = 512;
 
@@ -43,6 +45,16 @@ impl Dom {
         ByName { starts, elements }
     }
 
+    /// Elements of this name, among which are all the children of `parent` that have it. `None` if it
+    /// is quicker to look at each child.
+    #[inline(never)]
+    fn likely_children(&self, parent: u32, symbol: Symbol) -> Option<&[u32]> {
+        match self.named(symbol) {
+            rare if rare.len() <= RARE => Some(rare),
+            _ => (self.entry(parent).after - parent > MANY).then(|| self.children_of_large(parent, symbol)),
+        }
+    }
+
     #[inline(never)]
     fn children_of_large(&self, parent: u32, symbol: Symbol) -> &[u32] {
         let key = |&child: &u32| (self.entry(child).parent, self.entry(child).symbol);
@@ -67,8 +79,11 @@ impl<'a> Node<'a> {
         mut visit: impl FnMut(Node<'a>) -> Result<(), E>,
     ) -> Result<(), E> {
         let (dom, range) = (self.dom, self.descendant_range());
-        if range.end - self.id.entry > MANY {
-            return dom.children_of_large(self.id.entry, symbol).iter().try_for_each(|&at| visit(dom.at(at)));
+        if range.end - range.start >= FEW
+            && let Some(likely) = dom.likely_children(self.id.entry(), symbol)
+        {
+            let mut children = likely.iter().filter(|&&at| dom.entry(at).parent == self.id.entry());
+            return children.try_for_each(|&at| visit(dom.at(at)));
         }
         let mut at = range.start;
         while at < range.end {
@@ -99,7 +114,7 @@ impl<'a> Node<'a> {
 
     /// The index of the first entry that starts after this node has started.
     fn next_start(self) -> u32 {
-        if self.id.part == TAIL_TEXT { self.entry().after } else { self.id.entry + 1 }
+        if self.id.part() == TAIL_TEXT { self.entry().after } else { self.id.entry() + 1 }
     }
 
     pub fn following_named(self, symbol: Symbol) -> impl Iterator<Item = Node<'a>> {

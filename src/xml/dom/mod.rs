@@ -93,13 +93,12 @@ pub struct Dom {
     pub uri: Option<String>,
 }
 
-/// A node, without its tree.
+/// A node, without its tree: the index of an entry, and a part of that entry. The two share one number,
+/// so that a [`Node`] is passed in two registers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct NodeId {
-    entry: u32,
-    /// 0 for the entry itself. Otherwise one of the constants below, plus an index where it says so.
-    part: u32,
-}
+pub struct NodeId(u64);
+
+// The part 0 is the entry itself. The others follow.
 
 /// Plus 0 for the prefix `xml`, or else one more than the index of the declaration.
 const NAMESPACE: u32 = 1;
@@ -110,20 +109,35 @@ const HEAD_TEXT: u32 = u32::MAX - 1;
 const TAIL_TEXT: u32 = u32::MAX;
 
 impl NodeId {
+    #[inline(always)]
+    fn new(entry: u32, part: u32) -> NodeId {
+        NodeId(u64::from(entry) << 32 | u64::from(part))
+    }
+
+    #[inline(always)]
+    fn entry(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    #[inline(always)]
+    fn part(self) -> u32 {
+        self.0 as u32
+    }
+
     /// A number for an element that counts up from 0 in document order. Any other node has that of an
     /// element or a comment next to it.
     pub fn element_index(self) -> usize {
-        self.entry as usize
+        self.entry() as usize
     }
 
     /// For an attribute, a number that counts up from 0 in document order.
     pub fn attribute_index(self) -> Option<usize> {
-        (ATTRIBUTE..HEAD_TEXT).contains(&self.part).then(|| (self.part - ATTRIBUTE) as usize)
+        (ATTRIBUTE..HEAD_TEXT).contains(&self.part()).then(|| (self.part() - ATTRIBUTE) as usize)
     }
 
     /// A number that no other node of the tree has.
     pub fn number(self) -> u64 {
-        u64::from(self.entry) << 32 | u64::from(self.part)
+        self.0
     }
 }
 
@@ -215,12 +229,12 @@ impl Dom {
 
     fn attribute_at(&self, value: u32) -> Node<'_> {
         let entry = self.entries.partition_point(|entry| entry.first_value <= value) - 1;
-        self.node(NodeId { entry: entry as u32, part: ATTRIBUTE + value })
+        self.node(NodeId::new(entry as u32, ATTRIBUTE + value))
     }
 
     #[inline]
     fn at(&self, entry: u32) -> Node<'_> {
-        self.node(NodeId { entry, part: 0 })
+        self.node(NodeId::new(entry, 0))
     }
 
     #[inline]
@@ -248,17 +262,17 @@ impl Dom {
 impl<'a> Node<'a> {
     #[inline]
     fn entry(self) -> &'a Entry {
-        self.dom.entry(self.id.entry)
+        self.dom.entry(self.id.entry())
     }
 
     #[inline]
     fn with_part(self, part: u32) -> Node<'a> {
-        self.dom.node(NodeId { entry: self.id.entry, part })
+        self.dom.node(NodeId::new(self.id.entry(), part))
     }
 
     #[inline]
     pub fn kind(self) -> Kind {
-        match self.id.part {
+        match self.id.part() {
             0 if self.entry().symbol != Symbol::NONE => Kind::Element,
             0 => match self.entry().name {
                 NameId::DOCUMENT => Kind::Document,
@@ -276,7 +290,7 @@ impl<'a> Node<'a> {
     pub fn symbol(self) -> Symbol {
         match self.id.attribute_index() {
             Some(index) => self.dom.values[index].symbol,
-            None if self.id.part == 0 => self.entry().symbol,
+            None if self.id.part() == 0 => self.entry().symbol,
             None => Symbol::NONE,
         }
     }
@@ -285,7 +299,7 @@ impl<'a> Node<'a> {
     fn name_id(self) -> NameId {
         match self.id.attribute_index() {
             Some(index) => self.dom.values[index].name,
-            None if self.id.part == 0 => self.entry().name,
+            None if self.id.part() == 0 => self.entry().name,
             None => NameId::TEXT,
         }
     }
@@ -299,8 +313,8 @@ impl<'a> Node<'a> {
     /// All parts are empty if the node has no name.
     #[inline]
     pub fn name(self) -> Name<'a> {
-        if (NAMESPACE..ATTRIBUTE).contains(&self.id.part) {
-            let prefix = self.dom.binding(self.id.part).0;
+        if (NAMESPACE..ATTRIBUTE).contains(&self.id.part()) {
+            let prefix = self.dom.binding(self.id.part()).0;
             return Name { namespace: "", local: prefix, written: prefix };
         }
         self.dom.names.get(self.name_id())
@@ -310,7 +324,7 @@ impl<'a> Node<'a> {
     #[inline(always)]
     pub fn string(self) -> &'a str {
         let entry = self.entry();
-        match self.id.part {
+        match self.id.part() {
             0 if entry.symbol != Symbol::NONE => {
                 &self.dom.text[entry.text_start as usize..entry.text_end as usize]
             }
@@ -319,10 +333,10 @@ impl<'a> Node<'a> {
     }
 
     fn string_of_other(self) -> &'a str {
-        let (start, end) = match self.id.part {
-            ATTRIBUTE..HEAD_TEXT => return self.dom.value(self.id.part - ATTRIBUTE),
+        let (start, end) = match self.id.part() {
+            ATTRIBUTE..HEAD_TEXT => return self.dom.value(self.id.part() - ATTRIBUTE),
             HEAD_TEXT.. => self.text_range(),
-            0 if self.id.entry == 0 => (self.entry().text_start, self.entry().text_end),
+            0 if self.id.entry() == 0 => (self.entry().text_start, self.entry().text_end),
             0 => return self.dom.value(self.entry().first_value),
             part => return self.dom.binding(part).1,
         };
@@ -333,8 +347,8 @@ impl<'a> Node<'a> {
     #[inline]
     fn text_range(self) -> (u32, u32) {
         let entry = self.entry();
-        let (start, next, parent) = match self.id.part {
-            HEAD_TEXT => (entry.text_start, self.id.entry + 1, entry),
+        let (start, next, parent) = match self.id.part() {
+            HEAD_TEXT => (entry.text_start, self.id.entry() + 1, entry),
             _ => (entry.text_end, entry.after, self.dom.entry(entry.parent)),
         };
         (start, if next < parent.after { self.dom.entry(next).text_start } else { parent.text_end })
@@ -355,13 +369,13 @@ impl<'a> Node<'a> {
     pub fn place(self) -> Option<Place> {
         let element = self.ancestors_or_self().find(|node| node.kind() == Kind::Element);
         let element = element.or_else(|| self.dom.root().child_elements().next())?;
-        self.dom.places.get(element.id.entry as usize)
+        self.dom.places.get(element.id.entry() as usize)
     }
 
     /// Text nodes are placed by their offset in the text, since one that follows an end tag belongs to
     /// an earlier entry than the nodes before it.
     fn order_with_text(self) -> (u32, bool, u64) {
-        match self.id.part {
+        match self.id.part() {
             HEAD_TEXT.. => (self.text_range().0, true, 0),
             _ => (self.entry().text_start, false, self.id.number()),
         }
@@ -382,7 +396,7 @@ impl Ord for Node<'_> {
     fn cmp(&self, other: &Self) -> Ordering {
         if !std::ptr::eq(self.dom, other.dom) {
             self.dom.serial.cmp(&other.dom.serial)
-        } else if self.id.part.max(other.id.part) < HEAD_TEXT {
+        } else if self.id.part().max(other.id.part()) < HEAD_TEXT {
             self.id.number().cmp(&other.id.number())
         } else {
             self.order_with_text().cmp(&other.order_with_text())

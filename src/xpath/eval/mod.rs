@@ -25,7 +25,7 @@ pub use settings::{Documents, Settings, Types};
 use super::error::fail;
 use super::expr::{ExprId, Op};
 use super::program::Program;
-use super::value::{Atomic, Item, Moment, Sequence, Text};
+use super::value::{Atomic, Comparison, Item, Moment, Sequence, Text};
 use super::{Error, Result, functions};
 use crate::datatype::pattern::Regex;
 use crate::xml::dom::{Dom, Kind, Node};
@@ -62,8 +62,8 @@ pub struct Evaluator<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Focus<'f, 'a> {
     pub item: Option<&'f Item<'a>>,
-    pub position: u32,
-    pub size: u32,
+    /// The size and the position share one number, so that a focus is passed in two registers.
+    place: u64,
 }
 
 /// How a visit of items ends early: with an error, or with `None` when the visitor has seen enough.
@@ -82,18 +82,27 @@ pub(super) fn stop_if(is_enough: bool) -> Flow {
 
 impl<'f, 'a> Focus<'f, 'a> {
     #[inline]
+    pub fn new(item: Option<&'f Item<'a>>, position: u32, size: u32) -> Self {
+        Focus { item, place: u64::from(size) << 32 | u64::from(position) }
+    }
+
+    #[inline]
     pub fn on(item: Option<&'f Item<'a>>) -> Self {
-        Focus { item, position: 1, size: 1 }
+        Focus::new(item, 1, 1)
+    }
+
+    pub fn position(self) -> u32 {
+        self.place as u32
+    }
+
+    pub fn size(self) -> u32 {
+        (self.place >> 32) as u32
     }
 
     /// The focus on each of `items`.
     #[inline]
     pub fn each(items: &'f [Item<'a>]) -> impl Iterator<Item = Focus<'f, 'a>> {
-        items.iter().zip(1..).map(|(item, position)| Focus {
-            item: Some(item),
-            position,
-            size: items.len() as u32,
-        })
+        items.iter().zip(1..).map(|(item, position)| Focus::new(Some(item), position, items.len() as u32))
     }
 
     #[inline]
@@ -266,31 +275,48 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// The effective boolean value.
+    /// The effective boolean value. It only picks the function that does the work, and so needs no frame.
     pub(super) fn test(&self, expr: ExprId, focus: Focus<'_, 'a>) -> Result<bool> {
         match self.program.op(expr) {
-            Op::And(tests) => tests
-                .iter()
-                .map(|test| self.test(*test, focus))
-                .find(|it| !matches!(it, Ok(true)))
-                .unwrap_or(Ok(true)),
-            Op::Or(tests) => tests
-                .iter()
-                .map(|test| self.test(*test, focus))
-                .find(|it| !matches!(it, Ok(false)))
-                .unwrap_or(Ok(false)),
-            Op::Not(test) => Ok(!self.test(*test, focus)?),
+            Op::And(tests) => self.any_is(false, tests, focus),
+            Op::Or(tests) => self.any_is(true, tests, focus),
+            Op::Not(test) => self.is_not(*test, focus),
             Op::Exists(input) => self.exists(*input, focus),
             Op::Compare { comparison, style, left, right } => {
                 self.compare(*comparison, *style, *left, *right, focus)
             }
-            Op::CountIs { input, comparison, number } => {
-                let count = self.count(*input, *number as usize + 1, focus)?;
-                Ok(comparison.holds(Some(count.cmp(&(*number as usize)))))
-            }
             Op::Cached { validity, slot, plain } => self.cached_test(*validity, *slot, *plain, focus),
+            Op::CountIs { input, comparison, number } => self.count_is(*input, *comparison, *number, focus),
             op => self.test_rarer(expr, op, focus),
         }
+    }
+
+    /// `decisive` if any of the tests is, and else its opposite.
+    #[inline(never)]
+    fn any_is(&self, decisive: bool, tests: &[ExprId], focus: Focus<'_, 'a>) -> Result<bool> {
+        for test in tests {
+            if self.test(*test, focus)? == decisive {
+                return Ok(decisive);
+            }
+        }
+        Ok(!decisive)
+    }
+
+    #[inline(never)]
+    fn is_not(&self, test: ExprId, focus: Focus<'_, 'a>) -> Result<bool> {
+        Ok(!self.test(test, focus)?)
+    }
+
+    #[inline(never)]
+    fn count_is(
+        &self,
+        input: ExprId,
+        comparison: Comparison,
+        number: u32,
+        focus: Focus<'_, 'a>,
+    ) -> Result<bool> {
+        let count = self.count(input, number as usize + 1, focus)?;
+        Ok(comparison.holds(Some(count.cmp(&(number as usize)))))
     }
 
     #[inline(never)]

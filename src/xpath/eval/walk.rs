@@ -170,7 +170,7 @@ impl<'a> Evaluator<'a> {
             for (predicate, position) in step.predicates.iter().zip(&mut positions) {
                 *position += 1;
                 is_last |= *predicate == Predicate::At(*position);
-                if !self.admits(*predicate, Focus { item: Some(&item), position: *position, size: 0 })? {
+                if !self.admits(*predicate, Focus::new(Some(&item), *position, 0))? {
                     return stop_if(is_last);
                 }
             }
@@ -236,8 +236,8 @@ impl<'a> Evaluator<'a> {
     fn admits(&self, predicate: Predicate, focus: Focus<'_, 'a>) -> Result<bool> {
         match predicate {
             Predicate::Test(test) => self.test(test, focus),
-            Predicate::At(position) => Ok(focus.position == position),
-            Predicate::Positional(expr) => is_at(&self.eval(expr, focus)?, focus.position),
+            Predicate::At(position) => Ok(focus.position() == position),
+            Predicate::Positional(expr) => is_at(&self.eval(expr, focus)?, focus.position()),
         }
     }
 
@@ -253,9 +253,7 @@ impl<'a> Evaluator<'a> {
             Predicate::Positional(expr)
                 if !self.program.facts(expr).needs.any_of(Needs::FOCUS.without(Needs::SIZE)) =>
             {
-                return match &*self
-                    .eval(expr, Focus { item: input.first(), position: 1, size: input.len() as u32 })?
-                {
+                return match &*self.eval(expr, Focus::new(input.first(), 1, input.len() as u32))? {
                     [Item::Atomic(position)] if position.is_numeric() => at(position.number()),
                     value => Ok(if value.iter().cloned().collect::<Sequence>().truth()? {
                         input

@@ -14,10 +14,10 @@ use crate::xpath::{Error, Result};
 
 pub const FUNCTIONS: &[Function] = &[
     function("position", (0, 0), ITEM, |call| {
-        call.focus.item().map(|_| i64::from(call.focus.position).into())
+        call.focus.item().map(|_| i64::from(call.focus.position()).into())
     })
     .needing(Needs::POSITION),
-    function("last", (0, 0), ITEM, |call| call.focus.item().map(|_| i64::from(call.focus.size).into()))
+    function("last", (0, 0), ITEM, |call| call.focus.item().map(|_| i64::from(call.focus.size()).into()))
         .needing(Needs::SIZE),
     function("data", (0, 1), ITEMS, |call| call.evaluator.atomize(call.items(0)?)).with(Implicit::Context),
     function("head", (1, 1), ITEM, |call| optional(call.items(0)?.first().cloned())),
