@@ -112,6 +112,19 @@ impl<'a> Node<'a> {
         from.iter().take_while(|&&at| at < range.end).try_for_each(|&at| visit(dom.at(at)))
     }
 
+    /// How many attributes this node and its descendants have, and those of this name.
+    pub fn attributes_within(self, symbol: Symbol) -> (usize, impl Iterator<Item = Node<'a>>) {
+        let dom = self.dom;
+        let first_of =
+            |entry: u32| dom.entries.get(entry as usize).map_or(dom.values.len() as u32, |it| it.first_value);
+        let values =
+            if self.id.part() == 0 { first_of(self.id.entry())..first_of(self.entry().after) } else { 0..0 };
+        (
+            values.len(),
+            values.filter(move |&at| dom.values[at as usize].symbol == symbol).map(|at| dom.attribute_at(at)),
+        )
+    }
+
     /// The index of the first entry that starts after this node has started.
     fn next_start(self) -> u32 {
         if self.id.part() == TAIL_TEXT { self.entry().after } else { self.id.entry() + 1 }

@@ -157,11 +157,12 @@ impl Compiler {
             steps.iter().zip(&shape).rposition(|(step, shape)| step != shape).map_or(0, |last| last + 1);
         if steps[..needed].iter().all(|step| matches!(step.axis, Axis::Itself | Axis::Parent)) {
             steps.truncate(needed);
-            steps
-                .iter_mut()
-                .zip(&shape)
-                .filter(|(step, shape)| step.test == shape.test)
-                .for_each(|(step, _)| step.test = Test::Any);
+            for (step, shape) in steps.iter_mut().zip(&shape) {
+                step.predicates.retain(|predicate| !shape.predicates.contains(predicate));
+                if step.test == shape.test {
+                    step.test = Test::Any;
+                }
+            }
         }
         let guard = (!guards.is_empty()).then(|| self.connect(true, &guards));
         let rest = (needed > 0).then(|| self.finds_something(steps));

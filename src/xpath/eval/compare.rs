@@ -146,9 +146,9 @@ impl<'a> Evaluator<'a> {
         focus: Focus<'_, 'a>,
     ) -> Result<bool> {
         let list = &self.program.lists[list as usize];
-        match &*self.atomize(self.eval(value, focus)?)? {
-            [Item::Atomic(Atomic::Text(_, code))] if !code.contains(list.separator) => {
-                Ok(list.codes.contains(&**code))
+        match self.atomic(value, focus) {
+            Ok(Some(Atomic::Text(_, code))) if !code.contains(list.separator) => {
+                Ok(list.codes.contains(&*code))
             }
             _ => self.test(plain, focus),
         }

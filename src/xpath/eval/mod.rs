@@ -323,6 +323,10 @@ impl<'a> Evaluator<'a> {
     fn test_rarer(&self, expr: ExprId, op: &'a Op, focus: Focus<'_, 'a>) -> Result<bool> {
         match op {
             Op::Truth(value) => self.test(*value, focus),
+            Op::Call(call) => match functions::call_for_text(self, call, focus) {
+                Some(text) => Ok(!text?.is_empty()),
+                None => functions::call(self, call, focus)?.truth(),
+            },
             Op::Among { value, set, table, plain } => self.among([*value, *set, *plain], *table, focus),
             Op::InList { value, list, plain } => self.in_list(*value, *list, *plain, focus),
             Op::IsIn(nodes) => {

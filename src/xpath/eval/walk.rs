@@ -94,6 +94,9 @@ impl<'a> Evaluator<'a> {
             (Axis::Attribute, Test::Name(Kind::Attribute, symbol)) if !step.is_positional() => node
                 .attribute_named(*symbol)
                 .map_or(Ok(()), |attribute| self.arrive(step, rest, attribute, visit)),
+            (Axis::Child, Test::Kind(Kind::Element)) if !step.is_positional() => {
+                node.child_elements().try_for_each(|child| self.arrive(step, rest, child, visit))
+            }
             (Axis::Parent, Test::Any) if !step.is_positional() => {
                 node.parent().map_or(Ok(()), |parent| self.arrive(step, rest, parent, visit))
             }
@@ -112,6 +115,16 @@ impl<'a> Evaluator<'a> {
         if step.is_positional() {
             return self
                 .take_positional_step(step, node, &mut |found| self.take_steps(rest, found, &mut visit));
+        }
+        // `//@name` need not visit the elements.
+        if let (Axis::DescendantOrSelf, Test::Parent, [], [next, after @ ..]) =
+            (step.axis, &step.test, &*step.predicates, rest)
+            && let (Axis::Attribute, Test::Name(Kind::Attribute, symbol), false) =
+                (next.axis, &next.test, next.is_positional())
+        {
+            let (searched, mut attributes) = node.attributes_within(*symbol);
+            self.spend(searched / 8)?;
+            return attributes.try_for_each(|found| self.arrive(next, after, found, &mut visit));
         }
         self.along_axis(step, node, &mut |found| self.arrive(step, rest, found, &mut visit))
     }

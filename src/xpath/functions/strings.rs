@@ -61,6 +61,9 @@ pub const FUNCTIONS: &[Function] = &[
 ];
 
 fn string<'a>(call: &Arguments<'_, 'a>) -> Result<Text<'a>> {
+    if let Some(node) = call.evaluator.only_untyped_node(call.call.arguments[0], call.focus)? {
+        return Ok(node.map_or("", |node| node.string()).into());
+    }
     Ok(match call.item(0)? {
         Some(Item::Atomic(value)) => call.string_of(&value),
         node => node.as_ref().map(Item::string).unwrap_or_default(),
