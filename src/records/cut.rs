@@ -210,6 +210,10 @@ impl<'s> Records<'s> {
         while let Some((_, message)) = self.late.next_if(|(number, _)| *number == self.number) {
             messages.push(message.clone());
         }
+        // Rules count only for what the XSD accepts.
+        if messages.iter().any(|it| it.assertion.is_none() && it.condition >= Condition::Error) {
+            messages.retain(|message| message.assertion.is_none());
+        }
         messages.sort_by_key(|message| message.position);
         let whole = &self.surveyed.outcome;
         let verdict = match whole.verdict {

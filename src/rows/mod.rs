@@ -28,9 +28,6 @@ pub use failure::{Failure, FailureKind};
 pub(crate) use guarded::open_regular;
 pub(crate) use pipe::Pipe;
 pub use row::Row;
-#[cfg(feature = "parquet")]
-#[doc(hidden)]
-pub use {source::ArrowColumn, table::parquet::FileReader as ParquetReader};
 pub(crate) use source::Intake;
 pub use stop::Stop;
 pub use target::IfExists;
@@ -56,3 +53,6 @@ pub(crate) use {
     },
     value::Value,
 };
+#[cfg(feature = "parquet")]
+#[doc(hidden)]
+pub use {source::ArrowColumn, table::parquet::FileReader as ParquetReader};

@@ -1,8 +1,8 @@
 //! From a check that has fired to its message.
 
-use super::{Documents, Judgement, Note, Piece, Rule, Rules, Template};
+use super::{Documents, Judgement, Note, Piece, Rule, Rules, Template, Wording};
 use crate::datatype::WhiteSpace;
-use crate::message::{self, Assertion, Condition, Message, Provenance, shown};
+use crate::message::{self, Assertion, Condition, Id, Message, Provenance, shown};
 use crate::resolve::{Uri, display_path};
 use crate::xml::dom::{Dom, Kind, Node, Paths};
 use crate::xpath::{Error, Evaluator, Item, Mismatch, Result};
@@ -27,6 +27,16 @@ pub(super) struct Reporter<'r, 'a, 'o> {
     paths: Paths,
     judgement: Judgement,
     pub has_fired: bool,
+    needs_file: bool,
+}
+
+impl Wording {
+    /// How a sentence refers to the check.
+    fn label(&self) -> String {
+        self.id
+            .as_ref()
+            .map_or_else(|| format!("the test {}", shown(&self.test)), |id| format!("the rule {id}"))
+    }
 }
 
 fn depth_of(node: Node) -> usize {
@@ -47,7 +57,17 @@ impl<'r, 'a, 'o> Reporter<'r, 'a, 'o> {
         on_finding: Option<&'o mut dyn FnMut(&Finding)>,
     ) -> Self {
         let (paths, judgement) = Default::default();
-        Reporter { rules, evaluator, document, max_messages, on_finding, paths, judgement, has_fired: false }
+        Reporter {
+            rules,
+            evaluator,
+            document,
+            max_messages,
+            on_finding,
+            paths,
+            judgement,
+            has_fired: false,
+            needs_file: false,
+        }
     }
 
     pub fn finish(self) -> Judgement {
@@ -91,13 +111,10 @@ impl<'r, 'a, 'o> Reporter<'r, 'a, 'o> {
             },
         };
         let mut message = match error {
-            Some(error) => {
-                let what = wording.id.as_ref().map_or_else(
-                    || format!("the test {}", shown(&wording.test)),
-                    |id| format!("the rule {id}"),
-                );
-                Message::error("sch.evaluation", format!("{what} cannot be evaluated here: {error}"))
-            }
+            Some(error) => Message::error(
+                "sch.evaluation",
+                format!("{} cannot be evaluated here: {error}", wording.label()),
+            ),
             None => {
                 let notes = |notes: &[Note]| {
                     notes.iter().map(|note| self.note(note, context)).collect::<Result<Vec<_>>>()
@@ -111,6 +128,17 @@ impl<'r, 'a, 'o> Reporter<'r, 'a, 'o> {
         self.evaluator.spend(depth_of(node) * 8)?;
         self.add(message.schema(&wording.place), node);
         Ok(())
+    }
+
+    /// It is told once.
+    pub fn report_needs_file(&mut self, wording: &Wording, node: Node<'a>) {
+        if !std::mem::replace(&mut self.needs_file, true) {
+            let text = format!(
+                "{} looks beyond this record, so it cannot be judged alone: mend its file and run that again",
+                wording.label()
+            );
+            self.add(Message::error(Id::NeedsFile.as_str(), text).schema(&wording.place), node);
+        }
     }
 
     pub fn report_unreadable(&mut self, documents: &Documents, root: Node<'a>, error: &Error) {

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::dispatch::{Candidate, State, States, matches};
 use super::finding::{Finding, Reporter, outermost};
-use super::{Rule, Rules};
+use super::{Check, Rule, Rules};
 use crate::limits::Limits;
-use crate::message::Message;
+use crate::message::{Condition, Message};
 use crate::xml::dom::{Dom, Kind, Node, Symbol};
 use crate::xpath::{Documents, Evaluator, ExprId, Item, Moment, Result, Settings};
 
@@ -18,8 +18,8 @@ pub struct RunOptions<'a> {
     /// How many messages to keep. The rest are counted.
     pub max_messages: usize,
     pub documents: &'a dyn Documents,
-    /// How many levels of elements only stand in for the envelope that a record was cut from. No rule
-    /// that looks at them is applied.
+    /// How many levels of elements only stand in for the envelope that a record was cut from. No check
+    /// that looks at them is applied, and a record that has such a check does not pass.
     pub unchecked_depth: usize,
     /// Hears of every finding, those that are not kept too.
     pub on_finding: Option<&'a mut dyn FnMut(&Finding)>,
@@ -169,6 +169,7 @@ impl<'a> Run<'_, 'a, '_> {
             let is_met = |test: Option<ExprId>| test.map_or(Ok(true), |test| matches(holds(test)));
             if !self.is_known(node, rule.reach) {
                 settled = rule.pattern;
+                self.report_unknown(rule, node, |_| true);
             } else if is_met(context.guard)? && is_met(context.rest)? {
                 settled = rule.pattern;
                 self.fire(candidate.rule, rule, node, &holds)?;
@@ -192,6 +193,10 @@ impl<'a> Run<'_, 'a, '_> {
         holds: impl Fn(ExprId) -> Result<bool>,
     ) -> Result<()> {
         self.reporter.has_fired = true;
+        if self.unchecked_depth > 0 {
+            let unchecked_depth = self.unchecked_depth;
+            self.report_unknown(rule, node, |check| outermost(node, check.reach) <= unchecked_depth);
+        }
         for at in self.live.of(number, rule, node.dom) {
             let index = self.live.checks[at] as usize;
             let check = &rule.checks[index];
@@ -205,6 +210,17 @@ impl<'a> Run<'_, 'a, '_> {
             }
         }
         Ok(())
+    }
+
+    /// A record must not pass if a check that could reject it cannot be applied without its file.
+    #[cold]
+    fn report_unknown(&mut self, rule: &Rule, node: Node<'a>, is_unknown: impl Fn(&Check) -> bool) {
+        let mut checks = rule.checks.iter().zip(&rule.wordings);
+        let unknown =
+            checks.find(|(check, wording)| wording.condition >= Condition::Error && is_unknown(check));
+        if let Some((_, wording)) = unknown.filter(|_| self.is_known(node, 0)) {
+            self.reporter.report_needs_file(wording, node);
+        }
     }
 
     /// Applies the patterns that have `documents`.

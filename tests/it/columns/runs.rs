@@ -33,18 +33,14 @@ fn rejects_keep_text_and_a_replay_gives_the_rows_of_a_run_on_the_mended_file() {
 /// Two statements with many entries, of which a few are invalid.
 fn many(site: &Site) {
     let entry = |at: usize| {
-        let amount =
-            if [3, 5, 300].contains(&at) { "x".into() } else { format!("{at}.5") };
+        let amount = if [3, 5, 300].contains(&at) { "x".into() } else { format!("{at}.5") };
         format!(
             "<Entry reference='{at}'><Amount>{amount}</Amount><Booked>2027-01-04</Booked>{}</Entry>",
             "<Note>n</Note>".repeat(at % 3)
         )
     };
     let statement = |name: &str| {
-        format!(
-            "<Statement><Account>{name}</Account>{}</Statement>",
-            (0..320).map(entry).collect::<String>()
-        )
+        format!("<Statement><Account>{name}</Account>{}</Statement>", (0..320).map(entry).collect::<String>())
     };
     site.write(
         "in.xml",

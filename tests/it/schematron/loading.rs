@@ -102,9 +102,9 @@ fn schema_check_takes_rule_sets_and_says_what_another_file_is() {
     site.write("part.sch", format!("<pattern {NAMESPACE}/>"));
     site.run("schema check broken.sch", 2).says("broken.sch:2:");
     site.run("schema check --each .", 2).says("Checked 3 schemas: 2 loaded, 1 did not");
-    site.run("validate in --schematron qty.xsd", 2).says("this is an XSD; give it with --schema");
+    site.run("validate part.sch --schematron qty.xsd", 2).says("this is an XSD; give it with --schema");
     site.write("made.xsl", "<stylesheet xmlns='http://www.w3.org/1999/XSL/Transform'/>");
-    site.run("validate in --schematron made.xsl", 2).says("use the .sch file that it was made from");
+    site.run("validate part.sch --schematron made.xsl", 2).says("use the .sch file that it was made from");
 }
 
 #[test]

@@ -111,7 +111,7 @@ fn svrl_is_xml_that_says_what_failed_and_where() {
     site.run("validate cut.xml --schematron rules.sch --format svrl", 1)
         .says("<svrl:failed-assert test=\"false()\" id=\"xml.");
     assert_eq!(
-        site.run("validate a.xml cut.xml --schematron rules.sch --format svrl", 2)
+        site.run("validate a.xml cut.xml --schematron rules.sch --format svrl", 4)
             .says("for one document")
             .out,
         ""

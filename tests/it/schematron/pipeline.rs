@@ -60,15 +60,23 @@ fn a_finding_belongs_to_its_record_though_another_record_breaks_the_xsd() {
 }
 
 #[test]
-fn a_mended_record_is_replayed_unless_its_rule_looked_at_the_others() {
+fn a_mended_record_is_replayed_unless_a_rule_for_it_looks_at_the_others() {
     let site = orders();
-    site.write("a.xml", file(&[("a", "2"), ("b", "0"), ("c", "-1"), ("a", "3")]));
-    site.run(&format!("validate a.xml {RULES} --record order --field id=@id --rejects bad.jsonl"), 1);
-    site.write("bad.jsonl", site.read("bad.jsonl").replace("<qty>0<", "<qty>5<"));
-    site.run(&format!("replay bad.jsonl {RULES} --output mended.jsonl"), 1)
-        .says("record.needs-file")
-        .says("[QTY]");
-    assert_eq!(site.lines("mended.jsonl").iter().map(|row| &row["id"]).collect::<Vec<_>>(), ["b"]);
+    site.write("a.xml", file(&[("a", "2"), ("b", "0"), ("c", "-1"), ("a", "x")]));
+    let mend = |name: &str| {
+        site.run(&format!("validate a.xml {RULES} --record order --field id=@id --rejects {name}"), 1);
+        site.write(name, site.read(name).replace("<qty>0<", "<qty>5<").replace("<qty>x<", "<qty>3<"));
+    };
+    // Alone, the second order a would not show that its id is used twice.
+    mend("first.jsonl");
+    site.run(&format!("replay first.jsonl {RULES} --output none.jsonl"), 1)
+        .says("the rule UNIQUE looks beyond this record")
+        .says("3 read, 0 passed");
+
+    site.write("rules.sch", site.read("rules.sch").replace("id='UNIQUE'", "id='UNIQUE' flag='warning'"));
+    mend("second.jsonl");
+    site.run(&format!("replay second.jsonl {RULES} --output mended.jsonl"), 1).says("[QTY]");
+    assert_eq!(site.lines("mended.jsonl").iter().map(|row| &row["id"]).collect::<Vec<_>>(), ["b", "a"]);
 }
 
 #[test]
