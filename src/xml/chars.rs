@@ -1,5 +1,7 @@
 //! The character classes of XML 1.0, fifth edition.
 
+use wide::u8x16;
+
 /// `[4] NameStartChar`, the colon included.
 pub const NAME_START_RANGES: &[(char, char)] = &[
     (':', ':'),
@@ -102,8 +104,25 @@ pub fn is_name(text: &str) -> bool {
 
 /// Namespaces in XML, `[4] NCName`
 pub fn is_ncname(text: &str) -> bool {
-    !text.is_empty()
-        && (ascii_ncname(text.as_bytes()) == text.len() || (is_name(text) && !text.contains(':')))
+    let bytes = text.as_bytes();
+    let is_plain = match bytes.last_chunk() {
+        // IDs are often long. The last block overlaps the one before it.
+        Some(last) => {
+            ASCII_NAME_START[usize::from(bytes[0])]
+                && bytes.as_chunks().0.iter().chain([last]).all(is_ascii_ncname_block)
+        }
+        None => !bytes.is_empty() && ascii_ncname(bytes) == bytes.len(),
+    };
+    is_plain || (is_name(text) && !text.contains(':'))
+}
+
+#[inline(always)]
+fn is_ascii_ncname_block(block: &[u8; 16]) -> bool {
+    let block = u8x16::from_array(*block);
+    let within =
+        |bytes: u8x16, first, last| bytes.max(u8x16::splat(first)).min(u8x16::splat(last)).simd_eq(bytes);
+    let letters = within(block | u8x16::splat(0x20), b'a', b'z') | block.simd_eq(u8x16::splat(b'_'));
+    (letters | within(block, b'0', b'9') | within(block, b'-', b'.')).to_bitmask() == 0xffff
 }
 
 /// `[7] Nmtoken`

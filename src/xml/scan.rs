@@ -212,6 +212,10 @@ pub fn forbidden(text: &str) -> Option<usize> {
 
 /// How many lines end in `bytes[from..to]`. A carriage return ends one unless a line feed follows.
 pub fn line_ends(bytes: &[u8], from: usize, to: usize) -> u64 {
+    // Most documents have no carriage returns, and memchr counts with wider vectors than we can assume.
+    if to - from > 8 * BLOCK && memchr::memchr(b'\r', &bytes[from..to]).is_none() {
+        return memchr::memchr_iter(b'\n', &bytes[from..to]).count() as u64;
+    }
     let ends = |at| {
         let here = block(bytes, at);
         is(here, b'\n') | (is(here, b'\r') & !is(block(bytes, at + 1), b'\n'))

@@ -47,6 +47,14 @@ mod tests {
         assert_values(&xs("NMTOKEN"), "1a| a:b ", "|a b|a,");
         assert_values(&xs("Name"), "a:b|:a|é1", "|1a|-a");
         assert_values(&xs("ID"), "_a.b", "a:b|1");
+        for wrong in [':', '/', ',', '@', '[', '`', '{', '×'] {
+            let long = |at| format!("{}{wrong}{}", &"_aZ09.-".repeat(5)[..at], "z".repeat(34 - at));
+            assert_values(
+                &xs("ID"),
+                &format!("{0}|{0}é", "_aZ09.-".repeat(5)),
+                &[0, 15, 16, 34].map(long).join("|"),
+            );
+        }
     }
 
     #[test]

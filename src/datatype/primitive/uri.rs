@@ -3,13 +3,16 @@
 
 use std::net::Ipv6Addr;
 
+use memchr::memchr2;
+
 pub fn is_uri(text: &str) -> bool {
     defect(text).is_none()
 }
 
 /// What keeps `text` from being a URI reference.
 pub fn defect(text: &str) -> Option<&'static str> {
-    let is_plain = text.bytes().fold(true, |plain, byte| plain & !matches!(byte, b'%' | b'#' | b'[' | b']'));
+    let is_plain =
+        memchr2(b'%', b'#', text.as_bytes()).or_else(|| memchr2(b'[', b']', text.as_bytes())).is_none();
     let (scheme, rest) = match text.bytes().position(|byte| matches!(byte, b':' | b'/' | b'?' | b'#')) {
         Some(colon) if text.as_bytes()[colon] == b':' => (Some(&text[..colon]), &text[colon + 1..]),
         _ => (None, text),

@@ -29,6 +29,7 @@ impl StateId {
 ///
 /// A count that may run high would make a state of each of its values, and an all group one of each
 /// subset. So that count, or the first 64 bits of the subset, stay outside the state, in `register`.
+/// The further bits of a larger all group are in [`Automata::further_bits`].
 #[derive(Clone, Copy)]
 pub struct Cursor {
     pub state: StateId,
@@ -49,6 +50,10 @@ pub struct Step {
 }
 
 impl Step {
+    /// The step that leads to `to`, whatever the register is.
+    fn constant(child: Child, to: Cursor) -> Step {
+        Step { child, next: to.state, keep: 0, add: to.register, most: u64::MAX, forbidden: 0 }
+    }
     #[inline(always)]
     pub fn from(&self, register: u64) -> Option<Cursor> {
         let next = (register & self.keep).wrapping_add(self.add);
@@ -57,6 +62,19 @@ impl Step {
     }
 }
 
+/// A transition of an all group of more than 64 children that changes more than the register. It is never predicted.
+#[derive(Clone, Copy)]
+struct WideStep {
+    step: Step,
+    /// The index into the further bits, and the bit to set there.
+    word: usize,
+    bit: u64,
+    may_repeat: bool,
+    /// For a first child, how many words of further bits are to start at 0.
+    fresh_words: Option<usize>,
+}
+
+/// A type, and the ways in which its children so far can be read. If there are none, their order is no longer checked.
 type Key = Rc<(TypeId, Vec<Progress>)>;
 
 struct State {
@@ -71,6 +89,9 @@ pub struct Automata {
     states: Vec<State>,
     by_key: HashMap<Key, StateId>,
     steps: HashMap<(StateId, Label), Step>,
+    wide_steps: HashMap<(StateId, Label), WideStep>,
+    /// By the depth of an open element, which children of its all group have come, from the 65th on.
+    further_bits: Vec<Vec<u64>>,
     /// By type; `NOWHERE` until it is asked for.
     starts: Vec<StateId>,
     /// Grows with the states' sizes.
@@ -84,6 +105,8 @@ impl Automata {
             states: vec![State { predictions: Predictions::default(), may_end: false, needed: 0, key }],
             by_key: HashMap::default(),
             steps: HashMap::default(),
+            wide_steps: HashMap::default(),
+            further_bits: Vec::new(),
             starts: vec![StateId::NOWHERE; grammar.schema().types.len()],
             weight: 0,
         }
@@ -108,31 +131,47 @@ impl Automata {
 
     pub fn start(&mut self, grammar: &Grammar, ty: TypeId) -> StateId {
         if self.starts[ty.index()] == StateId::NOWHERE {
-            self.starts[ty.index()] = self.cursor(grammar, ty, vec![Progress::default()]).state;
+            self.starts[ty.index()] = self.cursor(grammar, ty, vec![Progress::default()], 0).state;
         }
         self.starts[ty.index()]
     }
 
-    /// The cursor that stands for `set`.
-    pub fn cursor(&mut self, grammar: &Grammar, ty: TypeId, mut set: Vec<Progress>) -> Cursor {
+    /// The cursor that stands for `set`, for the open element that lies `depth` deep.
+    pub fn cursor(&mut self, grammar: &Grammar, ty: TypeId, mut set: Vec<Progress>, depth: usize) -> Cursor {
         let model = grammar.model(ty);
         model.prune(&mut set);
         let mut register = 0;
         if let Some((index, least)) = in_register(model, &set) {
             register = std::mem::replace(&mut set[0].counts[index], least);
+            if is_wide(model) {
+                let words = &mut set[0].counts[1..model.bit_words()];
+                *self.further_bits(depth) = words.to_vec();
+                words.fill(0);
+                // One state serves whichever child came last, or the steps would grow with the square of the size.
+                set[0].leaf = Some(1);
+            }
         }
         let key = Rc::new((ty, set));
         let state = self.by_key.get(&key).copied().unwrap_or_else(|| self.add_state(model, key));
         Cursor { state, register }
     }
 
+    fn further_bits(&mut self, depth: usize) -> &mut Vec<u64> {
+        if self.further_bits.len() <= depth {
+            self.further_bits.resize_with(depth + 1, Vec::new);
+        }
+        &mut self.further_bits[depth]
+    }
+
     fn add_state(&mut self, model: &Model, key: Key) -> StateId {
         let set = &key.1;
-        let (mut may_end, mut needed) = (set.iter().any(|from| !model.routes(from, None).is_empty()), 0);
+        let mut may_end = set.is_empty() || set.iter().any(|from| !model.routes(from, None).is_empty());
+        let mut needed = 0;
         if model.is_all() && in_register(model, set).is_some() {
             let missing = model.detour(&set[0], None).map(|route| route.missing).unwrap_or_default();
-            may_end = missing.iter().all(|&leaf| model.first_word_bit(leaf) != 0);
-            needed = missing.into_iter().map(|leaf| model.first_word_bit(leaf)).sum();
+            let bits = || missing.iter().map(|&leaf| model.bit_of(leaf));
+            may_end = bits().all(|(word, bit)| word == 0 && bit != 0);
+            needed = bits().fold(0, |all, (_, bit)| all | bit);
         }
         let id = StateId(self.states.len() as u32);
         self.weight += set.iter().map(|progress| 1 + progress.counts.len() / 8).sum::<usize>();
@@ -147,11 +186,15 @@ impl Automata {
     }
 
     /// The set that `cursor` stands for.
-    pub fn progress(&self, grammar: &Grammar, cursor: Cursor) -> Vec<Progress> {
+    pub fn progress(&self, grammar: &Grammar, cursor: Cursor, depth: usize) -> Vec<Progress> {
         let (ty, set) = &*self.state(cursor.state).key;
         let mut set = set.clone();
-        if let Some((index, _)) = in_register(grammar.model(*ty), &set) {
+        let model = grammar.model(*ty);
+        if let Some((index, _)) = in_register(model, &set) {
             set[0].counts[index] = cursor.register;
+            if is_wide(model) {
+                set[0].counts[1..model.bit_words()].copy_from_slice(&self.further_bits[depth]);
+            }
         }
         set
     }
@@ -163,14 +206,50 @@ impl Automata {
         labels: &Labels,
         from: Cursor,
         label: Label,
+        depth: usize,
         reader: &Reader<'_>,
     ) -> Option<(Cursor, Child)> {
         let known =
             self.steps.get(&(from.state, label)).and_then(|step| Some((step.from(from.register)?, *step)));
-        let Some((to, step)) = known else { return self.work_out(grammar, labels, from, label) };
+        let Some((to, step)) = known else {
+            return self
+                .wide_step(from, label, depth)
+                .or_else(|| self.work_out(grammar, labels, from, label, depth));
+        };
         // Only a step that has come twice is worth predicting.
         self.weight += self.states[from.state.0 as usize].predictions.add(reader, step);
         Some((to, step.child))
+    }
+
+    fn wide_step(&mut self, from: Cursor, label: Label, depth: usize) -> Option<(Cursor, Child)> {
+        let WideStep { step, word, bit, may_repeat, fresh_words } =
+            *self.wide_steps.get(&(from.state, label))?;
+        let (to, words) = (step.from(from.register)?, self.further_bits(depth));
+        if let Some(count) = fresh_words {
+            words.clear();
+            words.resize(count, 0);
+        }
+        if words[word] & bit != 0 && !may_repeat {
+            return None;
+        }
+        words[word] |= bit;
+        Some((to, step.child))
+    }
+
+    /// Where order is no longer checked, a child needs only a leaf that takes its name.
+    fn work_out_unordered(
+        &mut self,
+        grammar: &Grammar,
+        labels: &Labels,
+        from: Cursor,
+        label: Label,
+    ) -> Option<(Cursor, Child)> {
+        let ty = (from.state != StateId::NOWHERE).then(|| self.state(from.state).key.0)?;
+        let (_, declared) = leaves(grammar, labels, ty, label).next()?;
+        let child = Child::new(grammar, self, labels, label, declared);
+        self.weight += 1;
+        self.steps.insert((from.state, label), Step::constant(child, from));
+        Some((from, child))
     }
 
     fn work_out(
@@ -179,8 +258,12 @@ impl Automata {
         labels: &Labels,
         from: Cursor,
         label: Label,
+        depth: usize,
     ) -> Option<(Cursor, Child)> {
-        let (ty, set) = (self.state(from.state).key.0, self.progress(grammar, from));
+        let (ty, set) = (self.state(from.state).key.0, self.progress(grammar, from, depth));
+        if set.is_empty() {
+            return self.work_out_unordered(grammar, labels, from, label);
+        }
         let model = grammar.model(ty);
         let (schema, name) = (grammar.schema(), labels.name(label));
         let (routes, (taker, element)) = model.follow(schema, &set, name, labels.namespace(schema, label))?;
@@ -193,13 +276,13 @@ impl Automata {
         if schema.is_1_1() && element.is_none() && declared != Declared::Skipped {
             child.has_local_namesake =
                 name.is_some_and(|name| grammar.locally_declared_type(ty, name).is_some());
+            child.has_plain_type &= !child.has_local_namesake;
             child.has_plain_start &= !child.has_local_namesake;
         }
         let mut targets: Vec<_> = routes.iter().map(|route| route.to.clone()).collect();
         model.prune(&mut targets);
-        let to = self.cursor(grammar, ty, targets.clone());
-        let constant =
-            Step { child, next: to.state, keep: 0, add: to.register, most: u64::MAX, forbidden: 0 };
+        let to = self.cursor(grammar, ty, targets.clone(), depth);
+        let constant = Step::constant(child, to);
         let relative = || Step { keep: u64::MAX, add: to.register - from.register, ..constant };
         let step = match in_register(model, &set) {
             None => Some(constant),
@@ -209,7 +292,7 @@ impl Automata {
                 let mut takers = leaves(grammar, labels, ty, label).map(|(leaf, _)| leaf);
                 let outranks = |other| schema.is_1_1() && model.is_element(taker) && !model.is_element(other);
                 let is_certain = takers.next() == Some(taker) && takers.all(outranks) && routes[0].kept > 0;
-                let bit = model.first_word_bit(taker);
+                let bit = if let (0, bit) = model.bit_of(taker) { bit } else { 0 };
                 let forbidden = if model.particle(taker).max == Particle::UNBOUNDED { 0 } else { bit };
                 is_certain.then_some(Step { keep: !bit, add: bit, forbidden, ..constant })
             }
@@ -227,14 +310,26 @@ impl Automata {
                     .then(|| Step { most: *high.alike.end(), ..relative() })
             }),
         };
-        if let Some(step) = step {
-            self.weight += 1;
+        let Some(step) = step else { return Some((to, child)) };
+        self.weight += 1;
+        if !is_wide(model) || in_register(model, &targets).is_none() {
             self.steps.insert((from.state, label), step);
+            return Some((to, child));
+        }
+        let fresh_words = set[0].counts.is_empty().then(|| model.bit_words() - 1);
+        let may_repeat = model.particle(taker).max == Particle::UNBOUNDED;
+        let wide = |word, bit| WideStep { step, word, bit, may_repeat, fresh_words };
+        match model.bit_of(taker) {
+            // Several ways have become one, whose further bits no step can restore.
+            _ if set.len() > 1 => {}
+            (0, _) if fresh_words.is_none() => _ = self.steps.insert((from.state, label), step),
+            (0, _) => _ = self.wide_steps.insert((from.state, label), wide(0, 0)),
+            (word, bit) => _ = self.wide_steps.insert((from.state, label), wide(word - 1, bit)),
         }
         Some((to, child))
     }
 
-    /// Starts afresh if too much is remembered. `cursors` are all that are still in use.
+    /// Starts afresh if too much is remembered. `cursors` are those of the open elements, outermost first.
     pub fn make_room<'c>(
         &mut self,
         grammar: &Grammar,
@@ -244,11 +339,17 @@ impl Automata {
             return;
         }
         let old = std::mem::replace(self, Automata::new(grammar));
-        for cursor in cursors.filter(|cursor| cursor.state != StateId::NOWHERE) {
-            *cursor = self.cursor(grammar, old.state(cursor.state).key.0, old.progress(grammar, *cursor));
+        for (cursor, depth) in cursors.zip(1..).filter(|(cursor, _)| cursor.state != StateId::NOWHERE) {
+            let (ty, set) = (old.state(cursor.state).key.0, old.progress(grammar, *cursor, depth));
+            *cursor = self.cursor(grammar, ty, set, depth);
         }
         self.weight = 0;
     }
+}
+
+/// Whether the model is an all group with more children than the register has bits.
+fn is_wide(model: &Model) -> bool {
+    model.is_all() && model.bit_words() > 1
 }
 
 /// Which count of `set` belongs in the register, and the value that stands for it in the state.

@@ -62,6 +62,8 @@ pub struct Child {
     pub is_contested: bool,
     /// Whether a wildcard has taken it, though its parent's type declares its name. XSD 1.1 then compares the types.
     pub has_local_namesake: bool,
+    /// Whether there is no more to its start tag than its attributes, unless one of those is of `xsi:`.
+    pub has_plain_type: bool,
     /// Whether a start tag without attributes is right as it is.
     pub has_plain_start: bool,
     pub has_default_attributes: bool,
@@ -91,6 +93,7 @@ impl Child {
             is_watched,
             is_contested: false,
             has_local_namesake: false,
+            has_plain_type: false,
             has_plain_start: true,
             has_default_attributes: false,
             has_plain_text: true,
@@ -119,17 +122,17 @@ impl Child {
                 (if *mixed { Holds::Mixed } else { Holds::Elements }, automata.start(grammar, ty))
             }
         };
-        let has_plain_start = !self.is_watched
+        let has_plain_type = !self.is_watched
             && !matches!(self.declared, Declared::Lacking | Declared::Lax)
             && !element.is_some_and(|element| element.is_abstract || !element.alternatives.is_empty())
             && schema[ty].assertions.is_empty()
-            && !schema[ty].is_abstract
-            && attributes.required == 0
-            && !attributes.has_active_defaults;
+            && !schema[ty].is_abstract;
+        let has_plain_start = has_plain_type && attributes.required == 0 && !attributes.has_active_defaults;
         Child {
             ty,
             holds,
             start,
+            has_plain_type,
             has_plain_start,
             has_plain_text,
             has_default_attributes: attributes.has_defaults,

@@ -26,7 +26,7 @@ impl<'g> Pass<'g, '_, '_> {
     #[cold]
     pub(super) fn contest(&mut self, reader: &mut Reader<'_>, child: Child) -> Result<(), Stop> {
         let (grammar, schema, parent) = (self.grammar, self.grammar.schema(), self.frame().child.ty);
-        let set = self.work.automata.progress(grammar, self.frame().cursor);
+        let set = self.work.automata.progress(grammar, self.frame().cursor, self.work.frames.len());
         let ways: Vec<_> = leaves(grammar, &self.work.labels, parent, child.label)
             .filter(|&(leaf, _)| set.iter().any(|progress| progress.leaf == Some(leaf)))
             .collect();
@@ -67,7 +67,7 @@ impl<'g> Pass<'g, '_, '_> {
             |&(_, declared): &(_, Declared)| satisfied.iter().any(|&good| !differ(schema, declared, good));
         let open: Vec<_> = ways.into_iter().filter(is_open).map(|(leaf, _)| Some(leaf)).collect();
         let set = set.into_iter().filter(|progress| open.contains(&progress.leaf)).collect();
-        self.frame_mut().cursor = self.work.automata.cursor(grammar, parent, set);
+        self.frame_mut().cursor = self.work.automata.cursor(grammar, parent, set, self.work.frames.len());
         Ok(())
     }
 }

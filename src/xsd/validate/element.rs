@@ -74,7 +74,7 @@ impl Pass<'_, '_, '_> {
             Holds::Elements | Holds::Mixed => {
                 let work = &mut *self.work;
                 if let Some((cursor, child)) =
-                    work.automata.step(grammar, &work.labels, cursor, label, reader)
+                    work.automata.step(grammar, &work.labels, cursor, label, work.frames.len(), reader)
                 {
                     self.frame_mut().cursor = cursor;
                     return self.check_ambiguity(reader).map(|()| child);
@@ -143,8 +143,20 @@ impl Pass<'_, '_, '_> {
                 return Ok(child.holds);
             }
         }
-        self.start_in_full(reader)?;
+        self.start_with_attributes(reader)?;
         Ok(self.frame().child.holds)
+    }
+
+    #[inline(never)]
+    fn start_with_attributes(&mut self, reader: &Reader<'_>) -> Result<(), Stop> {
+        let is_usual = self.frame().child.has_plain_type
+            && self.work.frames.len() > self.observed_depth.max(self.unchecked_depth)
+            && reader.prefixed_attributes().next().is_none();
+        if !is_usual {
+            return self.start_in_full(reader);
+        }
+        self.check_attributes(reader);
+        Ok(())
     }
 
     #[inline(never)]
@@ -174,7 +186,7 @@ impl Pass<'_, '_, '_> {
         }
         let is_checked = reader.depth() > self.unchecked_depth;
         let child = &self.frame().child;
-        if !child.has_plain_start && is_checked && !self.grammar.schema()[child.ty].assertions.is_empty() {
+        if !child.has_plain_type && is_checked && !self.grammar.schema()[child.ty].assertions.is_empty() {
             self.start_asserted(reader)?;
         }
         if let Some(index) = xsi_nil.filter(|_| is_checked) {
@@ -202,7 +214,7 @@ impl Pass<'_, '_, '_> {
     #[inline(always)]
     fn settle_type(&mut self, reader: &Reader<'_>, xsi_type: Option<usize>) -> Result<bool, Stop> {
         let (schema, child) = (self.grammar.schema(), self.frame().child);
-        if child.has_plain_start && xsi_type.is_none() {
+        if child.has_plain_type && xsi_type.is_none() {
             return Ok(true);
         }
         if let Some(element) = child.declared.element() {

@@ -3,6 +3,9 @@
 //! A child that does not fit may be one too many, may follow a gap, or may be misspelt, and only
 //! the children after it tell which. So several readings are followed side by side, and the one
 //! with the fewest faults is reported.
+//!
+//! That is costly, and worth it only for a message. Once messages are merely counted, the first child that does not
+//! fit is one fault, and its later siblings are validated in whatever order they come.
 
 use std::rc::Rc;
 
@@ -82,6 +85,10 @@ impl Pass<'_, '_, '_> {
     /// Takes a child that the parent's automaton does not, and returns what to validate it as.
     #[cold]
     pub(super) fn recover(&mut self, reader: &Reader<'_>, label: Label) -> (Label, Declared) {
+        let depth = self.work.frames.len();
+        if !self.is_heard() && self.work.recoveries.last().is_none_or(|recovery| recovery.depth != depth) {
+            return self.give_up_on_order(label);
+        }
         let mut recovery = self.resume_recovery();
         let (grammar, model) = (self.grammar, self.grammar.model(recovery.ty));
         let (name, namespace) = (reader.name().to_owned(), reader.namespace().to_owned());
@@ -107,7 +114,7 @@ impl Pass<'_, '_, '_> {
         }
         let (ty, best) = (recovery.ty, &recovery.readings[0]);
         if best.calm >= PATIENCE || best.faults.len() >= PATIENCE {
-            self.frame_mut().cursor = self.work.automata.cursor(grammar, ty, best.set.to_vec());
+            self.frame_mut().cursor = self.work.automata.cursor(grammar, ty, best.set.to_vec(), depth);
             self.report_child_faults(reader, ty, &best.faults);
         } else {
             self.work.recoveries.push(recovery);
@@ -115,9 +122,17 @@ impl Pass<'_, '_, '_> {
         if let Some((_, declared)) = fitting {
             return (label, declared);
         }
-        let stand_in = self.stand_in(ty, label, meant);
-        self.skipped += u64::from(stand_in.1 == Declared::Skipped);
-        stand_in
+        self.stand_in(ty, label, meant)
+    }
+
+    /// Counts the child as a fault, and lets its later siblings come in any order.
+    fn give_up_on_order(&mut self, label: Label) -> (Label, Declared) {
+        let (ty, depth) = (self.frame().child.ty, self.work.frames.len());
+        self.count_fault();
+        if self.work.automata.ambiguity(self.frame().cursor) > 0 {
+            self.frame_mut().cursor = self.work.automata.cursor(self.grammar, ty, Vec::new(), depth);
+        }
+        self.stand_in(ty, label, None)
     }
 
     /// The innermost element's recovery, begun now if it has none.
@@ -125,7 +140,7 @@ impl Pass<'_, '_, '_> {
         let (depth, frame) = (self.work.frames.len(), *self.frame());
         self.frame_mut().cursor.state = StateId::NOWHERE;
         self.work.recoveries.pop_if(|recovery| recovery.depth == depth).unwrap_or_else(|| {
-            let set = self.work.automata.progress(self.grammar, frame.cursor).into();
+            let set = self.work.automata.progress(self.grammar, frame.cursor, depth).into();
             Recovery {
                 depth,
                 ty: frame.child.ty,
@@ -197,7 +212,7 @@ impl Pass<'_, '_, '_> {
     }
 
     /// What to validate a child as that does not fit, so that faults within it are found too.
-    fn stand_in(&self, ty: TypeId, label: Label, meant: Option<NameId>) -> (Label, Declared) {
+    fn stand_in(&mut self, ty: TypeId, label: Label, meant: Option<NameId>) -> (Label, Declared) {
         let (schema, labels) = (self.grammar.schema(), &self.work.labels);
         // Within an element of the wrong namespace every name would be wrong again.
         let meant =
@@ -206,7 +221,10 @@ impl Pass<'_, '_, '_> {
         let global = || Declared::globally(self.grammar, labels.name(label), ProcessContents::Lax);
         match known.map_or_else(global, |(_, declared)| declared) {
             Declared::By(element) if !schema[element].is_abstract => (label, Declared::By(element)),
-            _ => (label, Declared::Skipped),
+            _ => {
+                self.skipped += 1;
+                (label, Declared::Skipped)
+            }
         }
     }
 

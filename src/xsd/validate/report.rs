@@ -77,17 +77,22 @@ impl Pass<'_, '_, '_> {
 
     #[cold]
     pub(super) fn report_at(&mut self, fault: impl FnOnce(&Self) -> (Spot, Message)) {
-        self.faults += 1;
         let most = self.most_messages();
         if self.held.as_ref().is_some_and(|held| held.faults.len() >= most) || !self.is_heard() {
-            *self.held.as_mut().map_or(&mut self.findings.omitted, |held| &mut held.omitted) += 1;
-            return;
+            return self.count_fault();
         }
+        self.faults += 1;
         let fault = fault(self);
         match &mut self.held {
             Some(held) => held.faults.push(fault),
             None => self.tell(fault),
         }
+    }
+
+    /// Notes a fault whose message nobody will read.
+    pub(super) fn count_fault(&mut self) {
+        self.faults += 1;
+        *self.held.as_mut().map_or(&mut self.findings.omitted, |held| &mut held.omitted) += 1;
     }
 
     fn tell(&mut self, (spot, message): (Spot, Message)) {

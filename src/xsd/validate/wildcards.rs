@@ -8,7 +8,7 @@ use super::child::Declared;
 use super::labels::{Label, Labels};
 use super::{Pass, Stop, wording};
 use crate::message::{Id, Message, shown};
-use crate::xml::{Attribute, Reader};
+use crate::xml::{Attribute, BindingId, Reader};
 
 /// A name that a lax or strict wildcard has matched, and that has no declaration.
 #[derive(Clone, Copy)]
@@ -32,13 +32,19 @@ pub enum Lookup {
 
 pub type WildcardCheck<'a> = &'a mut dyn FnMut(&Reader<'_>, Undeclared<'_>) -> Lookup;
 
-/// The element names of this document for which the caller has no schema, so that it is asked only once.
+/// The names of this document for which the caller has no schema, so that it is asked only once. Each comes with
+/// whether its wildcard was lax.
 #[derive(Default)]
-pub struct WithoutSchema(HashSet<(Label, bool)>);
+pub struct WithoutSchema {
+    elements: HashSet<(Label, bool)>,
+    /// The first few namespaces of attributes.
+    attributes: Vec<(BindingId, bool)>,
+}
 
 impl WithoutSchema {
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.elements.clear();
+        self.attributes.clear();
     }
 }
 
@@ -51,7 +57,7 @@ impl Pass<'_, '_, '_> {
         let Some(check) = self.settings.on_wildcard.as_mut().filter(|_| is_undeclared) else {
             return Ok(false);
         };
-        if self.work.without_schema.0.contains(&(child.label, is_lax)) {
+        if self.work.without_schema.elements.contains(&(child.label, is_lax)) {
             return Ok(false);
         }
         match check(
@@ -62,7 +68,7 @@ impl Pass<'_, '_, '_> {
             Lookup::RestartLater => Ok(true),
             Lookup::NoSchema => {
                 if self.work.labels.is_distinct(child.label) {
-                    self.work.without_schema.0.insert((child.label, is_lax));
+                    self.work.without_schema.elements.insert((child.label, is_lax));
                 }
                 Ok(false)
             }
@@ -71,9 +77,18 @@ impl Pass<'_, '_, '_> {
 
     /// The pass goes on whatever the answer is, since an attribute has no content that could mislead it.
     pub(super) fn look_up_attribute(&mut self, reader: &Reader<'_>, attribute: Attribute<'_>, is_lax: bool) {
+        const MOST_REMEMBERED: usize = 32;
         // An attribute without a prefix belongs to its element, and has no schema of its own.
-        if let Some(check) = self.settings.on_wildcard.as_mut().filter(|_| !attribute.namespace.is_empty()) {
-            check(reader, Undeclared { namespace: attribute.namespace, element: None, is_lax });
+        let prefix = attribute.name[..attribute.name.len() - attribute.local.len()].strip_suffix(':');
+        let Some(binding) = prefix.and_then(|prefix| reader.binding_of(prefix)) else { return };
+        let known = &mut self.work.without_schema.attributes;
+        if let Some(check) =
+            self.settings.on_wildcard.as_mut().filter(|_| !known.contains(&(binding.id, is_lax)))
+            && check(reader, Undeclared { namespace: attribute.namespace, element: None, is_lax })
+                == Lookup::NoSchema
+            && known.len() < MOST_REMEMBERED
+        {
+            known.push((binding.id, is_lax));
         }
     }
 

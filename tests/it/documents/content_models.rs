@@ -182,6 +182,44 @@ proptest! {
 }
 
 #[test]
+fn large_all_groups_within_and_after_each_other_keep_their_children_apart() {
+    let bounds = |n: usize| [(0, Some(1)), (0, None), (0, Some(2)), (usize::from(n == 139), Some(1))][n % 4];
+    let child = |n| {
+        let (min, max) = bounds(n);
+        let max = max.map_or("unbounded".to_owned(), |max| max.to_string());
+        format!(r#"<xs:element name="e{n}" minOccurs="{min}" maxOccurs="{max}"/>"#)
+    };
+    let children: String = (0..140).map(child).collect();
+    let gate = Gate::of_root(&format!(
+        r#"<xs:all>{children}<xs:element ref="r" minOccurs="0" maxOccurs="unbounded"/></xs:all>"#
+    ));
+    fn sample(
+        rng: &mut fastrand::Rng,
+        depth: usize,
+        bounds: &dyn Fn(usize) -> (usize, Option<usize>),
+    ) -> (String, bool) {
+        let mut numbers: Vec<_> =
+            (0..rng.usize(..4)).map(|_| [0, 64, 128][rng.usize(..3)] + rng.usize(..4)).collect();
+        numbers.extend((rng.u8(..20) > 0).then_some(139));
+        let count = |n| numbers.iter().filter(|&&other| other == n).count();
+        let mut is_valid = (0..140).all(|n| (bounds(n).0..=bounds(n).1.unwrap_or(9)).contains(&count(n)));
+        let mut parts: Vec<_> = numbers.iter().map(|n| format!("<e{n}/>")).collect();
+        for _ in 0..rng.usize(..=depth) {
+            let (inner, is_inner_valid) = sample(rng, depth - 1, bounds);
+            parts.push(inner);
+            is_valid &= is_inner_valid;
+        }
+        rng.shuffle(&mut parts);
+        (format!("<r>{}</r>", parts.concat()), is_valid)
+    }
+    let mut rng = fastrand::Rng::with_seed(2);
+    for _ in 0..300 {
+        let (document, is_valid) = sample(&mut rng, 2, &bounds);
+        assert_eq!(gate.judge(&document).is_ok(), is_valid, "{document}");
+    }
+}
+
+#[test]
 fn large_bounds_are_exact() {
     let gate = Gate::of_root(
         r#"<xs:sequence><xs:element name="v" minOccurs="4000" maxOccurs="5000"/></xs:sequence>"#,

@@ -233,3 +233,16 @@ fn messages_past_the_most_are_counted() {
     let outcome = gate.judge(&format!("<r>{}</r>", "<v>x</v>".repeat(250)));
     assert_eq!((outcome.messages.len(), outcome.omitted), (100, 150));
 }
+
+#[test]
+fn past_the_most_a_wrong_order_counts_once_and_the_siblings_are_still_checked() {
+    let pair = r#"<xs:sequence><xs:element name="a" type="xs:int"/><xs:element name="b" type="xs:int"/></xs:sequence>"#;
+    let gate = Gate::of_root(&format!(
+        r#"<xs:sequence><xs:element name="i" maxOccurs="unbounded"><xs:complexType>{pair}</xs:complexType></xs:element></xs:sequence>"#
+    ));
+    let swapped = "<i><b>1</b><a>1</a></i>".repeat(150);
+    let outcome = gate.judge(&format!("<r>{swapped}<i><b>1</b><a>x</a><c/></i><i><a>1</a><b>1</b></i></r>"));
+    assert_eq!((outcome.messages.len(), outcome.omitted), (100, 50 + 3));
+    gate.accepts("<r><i><a>1</a><b>1</b></i></r>");
+    assert_eq!(gate.faults("<r><i><b>1</b><a>1</a></i></r>").len(), 1);
+}

@@ -51,13 +51,17 @@ impl Model {
         ends.map(|end| Route { to: self.restart_at(leaf), ..end }).collect()
     }
 
-    /// The bit of a child of an all group within the first of [`Progress::counts`], or 0 if it has none there.
-    pub fn first_word_bit(&self, leaf: NodeId) -> u64 {
+    /// How many of an all group's [`Progress::counts`] are words of bits.
+    pub fn bit_words(&self) -> usize {
+        (self.node(0).end as usize - 1).div_ceil(64).max(1)
+    }
+
+    /// The word and the bit that say whether a child of an all group has come. One that is counted has no bit.
+    pub fn bit_of(&self, leaf: NodeId) -> (usize, u64) {
         if self.is_open(leaf) || self.node(leaf).is_counted {
-            0
-        } else {
-            1u64.checked_shl(leaf - 1).unwrap_or(0)
+            return (0, 0);
         }
+        ((leaf as usize - 1) / 64, 1 << ((leaf - 1) % 64))
     }
 
     /// What empty content lacks.
@@ -171,10 +175,10 @@ impl Walk<'_> {
 
     fn all(&mut self) {
         let (model, root) = (self.model, self.model.node(0));
-        let words = (root.end as usize).div_ceil(64);
+        let words = model.bit_words();
         let mut counts = self.from.counts.clone();
         counts.resize(words + model.node(root.end - 1).counters, 0);
-        let bit = |leaf: NodeId| ((leaf as usize - 1) / 64, 1 << ((leaf - 1) % 64));
+        let bit = |leaf| model.bit_of(leaf);
         let occurrences = |leaf| match model.node(leaf) {
             node if node.is_counted => counts[words + node.counters - 1],
             _ => u64::from(counts[bit(leaf).0] & bit(leaf).1 != 0),

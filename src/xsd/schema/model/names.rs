@@ -63,6 +63,9 @@ impl Names {
     }
 
     pub fn find_namespace(&self, namespace: &str) -> Option<NamespaceId> {
+        if namespace.is_empty() && !self.namespaces.is_empty() {
+            return Some(NamespaceId::NONE);
+        }
         let hash = self.hasher.hash_one(namespace);
         self.namespace_table.find(hash, |&id| same_name(self.uri(id), namespace)).copied()
     }
