@@ -38,26 +38,19 @@ pub struct Command {
 impl Command {
     pub fn run(self) -> u8 {
         let mut printer = Printer::new(self.validate.print);
-        let (runs, warning) = match self.runs() {
-            Ok(runs) => runs,
+        let (run, warning) = match self.load() {
+            Ok(loaded) => loaded,
             Err(failure) => return printer.failure(&failure),
         };
         warning.inspect(|warning| printer.message(None, Level::Warning, warning));
-        let mut code = 0;
-        for run in runs {
-            let is_traced = run.is_traced();
-            let summary = run.run_watched(&mut printer, signals::stop()).summary;
-            printer.summary(&summary, is_traced);
-            code = code.max(validate::exit_code(&summary));
-            if summary.failure.is_some() {
-                break;
-            }
-        }
+        let is_traced = run.is_traced();
+        let summary = run.run_watched(&mut printer, signals::stop()).summary;
+        printer.summary(&summary, is_traced);
         printer.finish();
-        code
+        validate::exit_code(&summary)
     }
 
-    fn runs(self) -> Result<(Vec<Job>, Option<Message>), Failure> {
+    fn load(self) -> Result<(Job, Option<Message>), Failure> {
         let (flags, log) = self.validate.into_plan();
         if self.job.is_some() && sets_stages(&flags) {
             let text = "with --job, the stages are the job's: leave out --schema, --script and the other options of a stage";

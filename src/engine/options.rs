@@ -136,7 +136,7 @@ impl ValidatorOptions {
     }
 
     /// Whether an XSD is looked for. With rules, that takes an option that names or finds one.
-    pub(super) fn applies_xsd(&self) -> bool {
+    pub(crate) fn applies_xsd(&self) -> bool {
         let is_asked_for = !self.schema.is_empty()
             || self.follow_hints
             || self.schema_dir.is_some()

@@ -1,4 +1,4 @@
-//! `xmlgate replay`: from a reject target to the runs that judge its rows again.
+//! `xmlgate replay`: from a reject target to the run that judges its rows again.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -12,7 +12,7 @@ use crate::message::{Message, shown};
 use crate::rows::{Failure, IfExists, InputOptions, Recipe, resolved};
 use crate::stage::{Plan, Replay, Thresholds, not_rejects};
 
-/// One run of a replay, with what its log needs.
+/// How some of the rows are replayed, with what the log needs.
 struct Run {
     plan: Plan,
     name: RunName,
@@ -20,20 +20,19 @@ struct Run {
     log: LogOptions,
 }
 
-/// The runs that replay the one input of `flags`, through the stages of `job` or else of `flags`.
+/// The run that replays the one input of `flags`, through the stages of `job` or else of `flags`.
 ///
-/// There is one run for each way in which the rows have to be judged, such as each set of parameters. With
-/// them comes a warning, if some rows are left to other jobs.
+/// With it comes a warning, if some rows are left to other jobs.
 pub fn replay(
     flags: &Plan,
     job: Option<&Path>,
     options: &JobOptions,
-) -> Result<(Vec<Job>, Option<Message>), Failure> {
+) -> Result<(Job, Option<Message>), Failure> {
     let given = options.params.given().map_err(faulty)?;
-    let mut flags = flags.clone();
+    let (mut flags, name) = (flags.clone(), RunName::new("replay"));
     let mut columns = flags.stages[0].options.columns.clone();
     // Rejects of format 1 say nothing of their columns, but the job does, if it loads without their parameters.
-    if let Some(Run { plan, .. }) = job.and_then(|job| load(job, given.clone(), options).ok()) {
+    if let Some(Run { plan, .. }) = job.and_then(|job| load(job, given.clone(), options, &name).ok()) {
         let is_input =
             |path: &PathBuf| flags.options.input.input.iter().any(|it| resolved(it) == resolved(path));
         let stage =
@@ -45,65 +44,39 @@ pub fn replay(
         }
     }
     let rejects = Replay::open(&flags, &columns)?;
-    let (mut runs, mut other_jobs) = (Vec::<Run>::new(), BTreeSet::new());
+    let (mut plans, mut other_jobs, mut first) = (Vec::new(), BTreeSet::new(), None);
     for group in &rejects.groups {
-        let run = match job {
-            None => {
-                let (name, folder, log) = (RunName::new("replay"), ".".into(), options.log.clone());
-                Run { plan: rejects.plan_from_flags(&flags, group)?, name, folder, log }
-            }
-            Some(job) => {
-                let params = group.recipe.params.clone().into_iter().chain(given.clone()).collect();
-                if is_of_other_job(&group.recipe, job, &params)? {
-                    other_jobs.insert(format!("`{}`", shown(&group.recipe.job)));
-                    continue;
-                }
-                let run = load(job, params, options).map_err(faulty)?;
-                Run { plan: rejects.replaying(for_rejects(run.plan, &flags, &run.name)?, group)?, ..run }
-            }
+        let Some(job) = job else {
+            plans.push((group, rejects.plan_from_flags(&flags, group)?));
+            continue;
         };
-        let is_alike =
-            |it: &&mut Run| it.plan.options == run.plan.options && it.plan.stages == run.plan.stages;
-        match runs.iter_mut().find(is_alike).and_then(|alike| alike.plan.replayed.as_mut()) {
-            Some(alike) => alike.selection.recipes.push(group.recipe.clone()),
-            None => runs.push(run),
+        let params = group.recipe.params.clone().into_iter().chain(given.clone()).collect();
+        if is_of_other_job(&group.recipe, job, &params)? {
+            other_jobs.insert(format!("`{}`", shown(&group.recipe.job)));
+            continue;
         }
+        let Run { plan, name, folder, log } = load(job, params, options, &name).map_err(faulty)?;
+        plans.push((group, rejects.suit(for_rejects(plan, &flags, &name)?, group)?));
+        first.get_or_insert((name, folder, log));
     }
     let (path, names) = (&flags.options.input.input[0], Vec::from_iter(other_jobs).join(", "));
-    if runs.is_empty() {
-        return Err(not_rejects(
-            path,
-            &format!("holds only rejects of the job {names}, which is not this one"),
-        ));
-    }
-    let text = format!("{} also holds rejects of the job {names}, which stay as they are", path.display());
-    Ok((in_sequence(runs)?, (!names.is_empty()).then(|| Message::warning("run.other-job", text))))
-}
-
-/// Checks all the runs before the first begins, and has each of the later ones add to what those before it wrote.
-fn in_sequence(runs: Vec<Run>) -> Result<Vec<Job>, Failure> {
-    let (mut earlier, has_several) = (Vec::new(), runs.len() > 1);
-    let job = |Run { mut plan, name, folder, log }| {
-        log.log.as_deref().map_or(Ok(()), |log| plan.check_log(log))?;
-        has_several.then(|| plan.check()).transpose()?;
-        if let Some(replayed) = plan.replayed.as_mut().filter(|_| !earlier.is_empty()) {
-            replayed.selection.earlier_runs.clone_from(&earlier);
-            // The first run has written the table anew, in xmlgate's own form.
-            let input = &mut plan.options.input;
-            (input.delimiter, input.encoding, plan.options.if_exists) = (None, None, IfExists::Append);
-        }
-        earlier.push(name.id.clone());
-        Ok(Job {
-            name,
-            folder,
-            log,
-            work: Work::Stages(plan.into()),
-            report: None,
-            #[cfg(feature = "mail")]
-            alert: None,
-        })
+    let Some(plan) = rejects.combine(plans) else {
+        let problem = format!("holds only rejects of the job {names}, which is not this one");
+        return Err(not_rejects(path, &problem));
     };
-    runs.into_iter().map(job).collect()
+    let (name, folder, log) = first.unwrap_or_else(|| (name, ".".into(), options.log.clone()));
+    log.log.as_deref().map_or(Ok(()), |log| plan.check_log(log))?;
+    let job = Job {
+        name,
+        folder,
+        log,
+        work: Work::Stages(plan.into()),
+        report: None,
+        #[cfg(feature = "mail")]
+        alert: None,
+    };
+    let text = format!("{} also holds rejects of the job {names}, which stay as they are", path.display());
+    Ok((job, (!names.is_empty()).then(|| Message::warning("run.other-job", text))))
 }
 
 /// Jobs may share a reject target.
@@ -113,8 +86,16 @@ fn is_of_other_job(recipe: &Recipe, job: &Path, params: &BTreeMap<String, String
 }
 
 /// The job without its report and its alert, whose password a replay would lack.
-fn load(path: &Path, params: BTreeMap<String, String>, options: &JobOptions) -> Result<Run, String> {
-    let file = JobFile::open(path, params)?;
+fn load(
+    path: &Path,
+    params: BTreeMap<String, String>,
+    options: &JobOptions,
+    run: &RunName,
+) -> Result<Run, String> {
+    let mut file = JobFile::open(path, params)?;
+    // However often the job is loaded, the replay is one run.
+    file.name.id.clone_from(&run.id);
+    file.params.built_in.insert("run".into(), run.id.clone());
     let mut top = file.top()?;
     if top.has("jobs") {
         return Err(top.fault("a sequence has no stages to replay; name the job that rejected the rows"));

@@ -1,5 +1,6 @@
 //! A row: where it comes from, its cells, and its document.
 
+use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
@@ -101,14 +102,16 @@ impl Row {
     }
 
     pub(crate) fn new(file: Arc<InputFile>, cells: Cells, document: Content) -> Row {
-        let origin = Origin { file, row: None, record: None, envelope: None, prior: None };
+        Row::at(Origin { file, row: None, record: None, envelope: None, prior: None }, cells, document)
+    }
+
+    fn at(origin: Origin, cells: Cells, document: Content) -> Row {
         Row { origin, cells, document, original: None, fault: None }
     }
 
     /// The row of this row's record `number`, with no cells and no document. That is enough to count it.
     pub(crate) fn bare_record(&self, number: u64) -> Row {
-        let origin = Origin { record: Some(number), ..self.origin.clone() };
-        Row { origin, cells: Cells::default(), document: Content::missing(), original: None, fault: None }
+        Row::at(Origin { record: Some(number), ..self.origin.clone() }, Cells::default(), Content::missing())
     }
 
     /// The row of this row's record `number`, with the same cells. `text` goes where this row has its document.
@@ -124,29 +127,23 @@ impl Row {
     /// A copy whose document is missing, or is a null in its cell.
     pub(crate) fn without_document(&self) -> Row {
         let column = self.document.column();
-        let (origin, cells) = (self.origin.clone(), self.cells_without(column));
-        Row {
-            origin,
-            cells,
-            document: column.map_or(Content::missing(), Content::cell),
-            original: None,
-            fault: None,
-        }
+        Row::at(
+            self.origin.clone(),
+            self.cells_without(column),
+            column.map_or(Content::missing(), Content::cell),
+        )
     }
 
     /// A row in this one's place and with its cells, for a document that was inside its own. `cell` is left empty.
     pub(super) fn with_document(&self, file: InputFile, document: Content, cell: Option<usize>) -> Row {
-        let origin = Origin { file: Arc::new(file), ..self.origin.clone() };
-        Row { origin, cells: self.cells_without(cell), document, original: None, fault: None }
+        Row::at(Origin { file: Arc::new(file), ..self.origin.clone() }, self.cells_without(cell), document)
     }
 
     fn cells_without(&self, column: Option<usize>) -> Cells {
         let copy =
             |(at, value): (usize, &Value)| if Some(at) == column { Value::Null } else { value.clone() };
-        Cells {
-            columns: self.cells.columns.clone(),
-            values: self.cells.values.iter().enumerate().map(copy).collect(),
-        }
+        let values = self.cells.values.iter().enumerate().map(copy).collect();
+        Cells { columns: self.cells.columns.clone(), values }
     }
 
     /// The path of its file as the user gave it, or the name given to [`Self::bytes`].
@@ -167,10 +164,12 @@ impl Row {
         if row.is_none() && record.is_none() {
             return file.name.clone();
         }
-        let mut name = file.name.file_stem().unwrap_or_default().to_owned();
-        row.iter().chain(record).for_each(|number| name.push(format!("-{number}")));
-        name.push(".xml");
-        file.name.with_file_name(name)
+        let mut name = PathBuf::with_capacity(file.name.as_os_str().len() + 24);
+        name.as_mut_os_string().push(&file.name);
+        name.set_extension("");
+        row.iter().chain(record).for_each(|number| _ = write!(name.as_mut_os_string(), "-{number}"));
+        name.as_mut_os_string().push(".xml");
+        name
     }
 
     /// The name under which it is saved as a file. A signed file or a PDF keeps its own.

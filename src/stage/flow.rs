@@ -1,10 +1,9 @@
 //! The one flow that every run is: a source, stages in order, targets.
 
 use std::cell::RefCell;
-use std::mem::take;
+
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;
-use std::time::Instant;
 
 use super::chain::{Keep, Layout};
 use super::collector::Collector;
@@ -12,9 +11,9 @@ use super::ordered::Ordered;
 use super::targets::Targets;
 use super::{PassedRecords, Reporter, Stage, Summary, Watcher, workers};
 use crate::limits::Limits;
-use crate::log::{Counts, JobLog, Level};
+use crate::log::{JobLog, Level};
 use crate::message::Message;
-use crate::rows::{Failure, Reading, Recipe, Row, Source, Stop};
+use crate::rows::{Reading, Row, Source, Stop};
 
 const MOST_THREADS: u64 = 256;
 
@@ -23,14 +22,10 @@ pub struct Flow<'a> {
     pub stages: &'a [Stage],
     /// By default, as many as there are cores.
     pub threads: Option<NonZeroUsize>,
-    pub max_rows: Option<u64>,
-    /// Makes it a failure if every row is rejected, unless a stage has a threshold.
-    pub fail_if_all_rejected: bool,
     /// Whether an input without rows gives a warning. It is often a transfer that failed.
     pub warn_if_empty: bool,
     pub passed: PassedRecords,
-    /// What the rejects say about the run.
-    pub recipe: Recipe,
+
     pub limits: Limits,
 }
 
@@ -39,11 +34,10 @@ impl<'a> Flow<'a> {
         Flow {
             stages,
             threads: None,
-            max_rows: None,
-            fail_if_all_rejected: false,
+
             warn_if_empty: false,
             passed: PassedRecords::Apart,
-            recipe: Recipe::default(),
+
             limits: Limits::default(),
         }
     }
@@ -56,63 +50,44 @@ impl<'a> Flow<'a> {
         watcher: &mut dyn Watcher,
         stop: &Stop,
     ) -> Summary {
-        self.run_into(source, Targets::default(), log, watcher, stop)
+        let mut collector = Collector::new(Targets::default(), Reporter { log, watcher }, stop);
+        _ = self.feed(source, &mut collector);
+        collector.finish(false)
     }
 
-    pub(super) fn run_into(
-        &self,
-        source: &mut dyn Source,
-        mut targets: Targets,
-        log: &JobLog,
-        watcher: &mut dyn Watcher,
-        stop: &Stop,
-    ) -> Summary {
-        let started = Instant::now();
-        let reading = Reading {
-            limits: self.limits,
-            stop: stop.child(),
-            scratch: targets.scratch(),
-            ..Reading::default()
-        };
-        let mut collector = Collector::new(self, targets, Reporter { log, watcher }, stop);
-        if self.read(source, &reading, &mut collector).is_continue() {
-            _ = self.judge_whole(&mut collector);
-        }
-        let (left_alone, without_records) = (source.left_alone(), collector.without_records);
-        log.left_out(&left_alone, without_records);
-        let (unchecked, stages) = (collector.unchecked(), collector.stages());
-        publish(&mut collector);
-        let (counts, failure) = (collector.counts, collector.failure);
-        let mut summary = Summary {
-            counts,
-            stages,
-            left_alone: left_alone.count,
-            without_records,
-            unchecked,
-            time: started.elapsed(),
-            failure,
-            ..Summary::default()
-        };
-        self.stages.iter().for_each(|stage| summary.cache += stage.check.cache_stats());
-        summary
+    /// Takes the rows of `source` through the stages to `collector`. It breaks if the run has failed.
+    pub(super) fn feed(&self, source: &mut dyn Source, collector: &mut Collector) -> ControlFlow<()> {
+        let scratch = collector.targets.stagings().next().map(|staging| staging.path.clone());
+        let reading =
+            Reading { limits: self.limits, stop: collector.stop.child(), scratch, ..Reading::default() };
+        collector.begin(self.stages);
+        let flow = self.read(source, &reading, collector);
+        collector.left_alone = source.left_alone();
+        self.stages.iter().for_each(|stage| collector.summary.cache += stage.check.cache_stats());
+        flow
     }
 
     /// The stages up to the first that needs order run on the workers, and the rest on this thread.
     fn read(&self, source: &mut dyn Source, reading: &Reading, collector: &mut Collector) -> ControlFlow<()> {
         let stages = self.stages;
         let rereads = stages.len() > 1 || stages.iter().any(|stage| stage.check.rereads());
-        let keep = if rereads || collector.reporter.watcher.needs_documents() {
+        let is_written = collector.targets.output.is_some() && self.passed != PassedRecords::AsValues;
+        let is_replay = collector.targets.replayed.is_some();
+        let keep = if rereads || is_written || is_replay || collector.reporter.watcher.needs_documents() {
             Keep::All
+        } else if collector.targets.rejects.iter().any(Option::is_some) {
+            Keep::Rejected
         } else {
-            collector.targets.keep(self.passed != PassedRecords::AsValues)
+            Keep::None
         };
         // The workers' stop is also requested when they are done, and these stages have more to do then.
         let lasting = Reading { stop: collector.stop.clone(), ..reading.clone() };
         let counts_each_row =
-            self.max_rows.is_some() || stages.iter().any(|it| it.thresholds.min_rows.is_some());
+            collector.max_rows.is_some() || stages.iter().any(|it| it.thresholds.min_rows.is_some());
         let merges_records = !counts_each_row && !collector.reporter.watcher.needs_each_record();
         let unpacker = source.unpacker();
-        let layout = Layout { flow: self, keep, unpacker: unpacker.as_deref(), merges_records };
+        let layout =
+            Layout { stages, passed: self.passed, keep, unpacker: unpacker.as_deref(), merges_records };
         let operators = collector.attempt(None, layout.operators(false, &lasting))?;
         let total = source.total();
         let passes = 1 + u64::from(layout.pins());
@@ -161,28 +136,4 @@ impl<'a> Flow<'a> {
         let cores = || std::thread::available_parallelism().ok();
         if most == 1 { 1 } else { self.threads.or_else(cores).map_or(1, NonZeroUsize::get).min(most) }
     }
-
-    /// The limits that are judged at the end of the input.
-    fn judge_whole(&self, collector: &mut Collector) -> ControlFlow<()> {
-        collector.check_thresholds(0..self.stages.len(), true)?;
-        let Counts { read, rejected, .. } = collector.counts;
-        let has_limit = self.stages.iter().any(|stage| stage.thresholds.is_set());
-        if self.fail_if_all_rejected && !has_limit && read > 0 && rejected == read {
-            let text = format!(
-                "every row was rejected ({read}); to let that be, set max-rejects or max-reject-percent"
-            );
-            return collector.attempt(None, Err(Failure::fatal("run.all-rejected", text)));
-        }
-        ControlFlow::Continue(())
-    }
-}
-
-fn publish(collector: &mut Collector) {
-    collector.reporter.log.flush();
-    let flushed = collector.reporter.watcher.flush();
-    if collector.failure.is_none() {
-        _ = collector.attempt(None, flushed);
-    }
-    _ = collector.check_halt();
-    take(&mut collector.targets).publish(&mut collector.failure, collector.counts, &mut collector.reporter);
 }

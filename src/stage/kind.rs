@@ -91,12 +91,19 @@ impl Kind {
 
     /// What a reject says about the stage, so that a replay can tell whether it is given the same.
     pub(super) fn note(&self, name: &str) -> StageNote {
-        let (kind, file) = match self {
-            Kind::Validate(options) if !options.cases.is_empty() => ("cases", None),
-            Kind::Validate(_) => ("validate", None),
-            Kind::Script(options, _) => ("script", options.script.as_ref().and_then(|it| it.file_name())),
-        };
-        StageNote { name: name.into(), kind: kind.into(), file: file.map(|it| it.to_string_lossy().into()) }
+        let file_name = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let note = |kind: &str| StageNote { name: name.into(), kind: kind.into(), ..StageNote::default() };
+        match self {
+            Kind::Validate(options) if !options.cases.is_empty() => note("cases"),
+            Kind::Validate(options) => {
+                let schematron: Vec<_> = options.validator.schematron.iter().map(file_name).collect();
+                let without_xsd = !schematron.is_empty() && !options.validator.applies_xsd();
+                StageNote { schematron, without_xsd, ..note("validate") }
+            }
+            Kind::Script(options, _) => {
+                StageNote { file: options.script.as_ref().map(file_name), ..note("script") }
+            }
+        }
     }
 
     /// The options of a stage that checks documents. Any other checks rows.

@@ -15,6 +15,7 @@ mod collector;
 mod flow;
 mod kind;
 mod mapping;
+mod operator;
 mod options;
 mod ordered;
 mod plan;

@@ -3,10 +3,10 @@
 use std::mem::take;
 use std::ops::ControlFlow;
 
-use super::ProcessedRow;
-use super::chain::{Emit, Operator, Operators};
 use super::collector::Collector;
-use crate::rows::{Failure, Finding};
+use super::operator::{Emit, Operator, Operators};
+use super::processed::Item;
+use crate::rows::Finding;
 
 const BATCH_WEIGHT: usize = 512 << 10;
 
@@ -20,7 +20,7 @@ pub(super) struct Ordered<'a> {
 /// Rows in the input's order, those that have come to their end too.
 #[derive(Default)]
 struct Waiting {
-    rows: Vec<Result<ProcessedRow, Failure>>,
+    rows: Vec<Item>,
     weight: usize,
 }
 
@@ -30,18 +30,14 @@ impl<'a> Ordered<'a> {
     }
 
     /// Takes a row from the stages before. It may wait for [`Self::flush`].
-    pub fn push(
-        &mut self,
-        processed: Result<ProcessedRow, Failure>,
-        collector: &mut Collector,
-    ) -> ControlFlow<()> {
+    pub fn push(&mut self, processed: Item, collector: &mut Collector) -> ControlFlow<()> {
         if self.is_over {
             return ControlFlow::Break(());
         }
         if self.operators.is_empty() {
             return collector.enter(processed);
         }
-        if processed.as_ref().is_ok_and(ProcessedRow::goes_on) {
+        if processed.as_ref().is_ok_and(|it| it.goes_on()) {
             collector.admit()?;
         }
         let is_due = self.waiting.push(processed) || self.waiting.rows.len() as u64 >= collector.room();
@@ -71,9 +67,9 @@ impl<'a> Ordered<'a> {
 
 impl Waiting {
     /// Returns whether the batch must go on now: it is full, or no row may follow this one.
-    fn push(&mut self, processed: Result<ProcessedRow, Failure>) -> bool {
-        let is_last = processed.as_ref().map_or(true, ProcessedRow::is_last);
-        self.weight += processed.as_ref().map_or(0, ProcessedRow::weight);
+    fn push(&mut self, processed: Item) -> bool {
+        let is_last = processed.as_ref().map_or(true, |it| it.is_last());
+        self.weight += processed.as_ref().map_or(0, |it| it.weight());
         self.rows.push(processed);
         is_last || self.weight >= BATCH_WEIGHT
     }

@@ -1,21 +1,23 @@
 //! A run as its options describe it, whether they came as flags, from a job file or from Python.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::collector::Collector;
 use super::kind::{Kind, Setting};
 use super::options::{RunOptions, StageOptions};
-use super::replay::Replayed;
+
 use super::targets::Targets;
 use super::validate::{ValidateOptions, check_cut};
 use super::{Flow, PassedRecords, Reporter, Stage, Summary, Watcher};
 use crate::engine::ValidatorOptions;
 use crate::log::JobLog;
 use crate::rows::{
-    Failure, Format, IfExists, Inputs, Intake, Recipe, RejectColumns, Stop, TargetOptions, is_folder_target,
-    resolved,
+    Failure, Format, IfExists, Inputs, Intake, Recipe, RejectColumns, Selection, Stop, TargetOptions,
+    is_folder_target, resolved,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +52,18 @@ pub struct DropFolder {
     pub min_age: Option<u64>,
 }
 
+/// The reject target that a replay reads, and writes anew in the same commit as its other targets.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Replayed {
+    pub path: PathBuf,
+    pub columns: RejectColumns,
+    /// The files in which it has saved documents. Those of the rows that leave it are removed.
+    pub saved: Arc<[PathBuf]>,
+    pub selection: Selection,
+    /// The plans for the rows that need other stages, parameters or targets. They run in turn, before the one commit.
+    pub later: Vec<Plan>,
+}
+
 /// One source, stages in order, and targets.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Plan {
@@ -78,7 +92,7 @@ impl Plan {
             resolved(target.path) == resolved(log)
                 || (target.if_exists == IfExists::Fail && overlap(target.path, log))
         };
-        if let Some((target, _)) = self.targets().iter().find(|(target, _)| is_in_the_way(target)) {
+        if let Some(target) = self.targets().into_iter().find(is_in_the_way) {
             let (log, target) = (log.display(), target.path.display());
             let text = format!("the log {log} and the target {target} overlap; give each its own place");
             return Err(Failure::setup("run.options", text));
@@ -104,33 +118,52 @@ impl Plan {
         watcher: &mut dyn Watcher,
         stop: &Stop,
     ) -> Summary {
-        let started = Instant::now();
-        let recovered = self.recover(&mut Reporter { log, watcher });
-        let ready = recovered.and_then(|()| Ok((self.prepare()?, self.create_targets(log)?)));
+        let (started, mut reporter) = (Instant::now(), Reporter { log, watcher });
+        let ready = self.recover(&mut reporter).and_then(|()| {
+            // The later parts are built again in their turn, so that their schemas are not all in memory at once.
+            self.parts().skip(1).try_for_each(Plan::check)?;
+            Ok((self.prepare()?, self.create_targets(log)?))
+        });
         let summary = match ready {
             Ok(((mut inputs, stages), mut targets)) => {
                 targets.intake = intake.inspect(|intake| inputs.through(intake.clone()));
-                if let Some(summary) = self.as_repeat(&mut targets, &mut Reporter { log, watcher }) {
+                if let Some(summary) = self.as_repeat(&mut targets, &mut reporter) {
                     return summary;
                 }
-                let flow = Flow {
-                    threads: self.options.threads,
-                    max_rows: self.options.max_rows,
-                    fail_if_all_rejected: self.fail_if_all_rejected,
-                    warn_if_empty: self.replayed.is_none() && targets.intake.is_none(),
-                    limits: self.validators().next().map(|options| options.limits).unwrap_or_default(),
-                    passed: self.passed_records(),
-                    recipe: self.recipe(log.job()),
-                    ..Flow::new(&stages)
-                };
-                let summary = flow.run_into(&mut inputs, targets, log, watcher, stop);
-                // Freeing a large schema takes time that the caller need not wait for.
-                _ = std::thread::Builder::new().spawn(move || drop(stages));
-                summary
+                let (mut collector, mut first) =
+                    (Collector::new(targets, reporter, stop), Some((inputs, stages)));
+                _ = self.parts().try_for_each(|part| {
+                    let prepared = first.take().map_or_else(|| part.prepare(), Ok);
+                    part.feed(collector.attempt(None, prepared)?, &mut collector)
+                });
+                collector.finish(self.fail_if_all_rejected)
             }
-            Err(failure) => Reporter { log, watcher }.fail(failure),
+            Err(failure) => reporter.fail(failure),
         };
         Summary { time: started.elapsed(), ..summary }
+    }
+
+    /// This plan, and for a replay the [later](Replayed::later) ones.
+    fn parts(&self) -> impl Iterator<Item = &Plan> {
+        [self].into_iter().chain(self.replayed.iter().flat_map(|replayed| &replayed.later))
+    }
+
+    fn feed(&self, (mut inputs, stages): (Inputs, Vec<Stage>), collector: &mut Collector) -> ControlFlow<()> {
+        let rejects = self.stages.iter().map(|stage| stage.options.rejects.as_deref());
+        collector.targets.direct(self.options.output.as_deref(), rejects);
+        (collector.max_rows, collector.recipe) =
+            (self.options.max_rows, self.recipe(collector.reporter.log.job()));
+        let flow = Flow {
+            stages: &stages,
+            threads: self.options.threads,
+            warn_if_empty: self.replayed.is_none() && collector.targets.intake.is_none(),
+            passed: self.passed_records(),
+            limits: self.validators().next().map(|options| options.limits).unwrap_or_default(),
+        };
+        let fed = flow.feed(&mut inputs, collector);
+        // Freeing a large schema takes time that the caller need not wait for.
+        _ = std::thread::Builder::new().spawn(move || drop(stages));
+        fed
     }
 
     fn validators(&self) -> impl Iterator<Item = &ValidatorOptions> {
@@ -209,11 +242,27 @@ impl Plan {
         }
     }
 
-    /// The output first, if there is one. Each comes with the stages that send their rejects to it.
-    pub(super) fn targets(&self) -> Vec<(TargetOptions<'_>, Vec<usize>)> {
-        let (if_exists, dataset) = (self.options.if_exists, &self.options.dataset);
-        let (picked, omits_document) = (&self.options.output_columns[..], self.is_typed());
-        let target = |path, rejects| TargetOptions {
+    /// The targets of all its parts, the output first. Stages that name the same place share one.
+    pub(super) fn targets(&self) -> Vec<TargetOptions<'_>> {
+        let mut targets = Vec::<TargetOptions>::new();
+        for new in self.parts().flat_map(Plan::own_targets) {
+            let is_same = |known: &TargetOptions| {
+                let is_alike = (known.picked, known.omits_document) == (new.picked, new.omits_document);
+                known.rejects == new.rejects
+                    && (is_alike || new.rejects.is_some())
+                    && resolved(known.path) == resolved(new.path)
+            };
+            if !targets.iter().any(is_same) {
+                targets.push(new);
+            }
+        }
+        targets
+    }
+
+    fn own_targets(&self) -> impl Iterator<Item = TargetOptions<'_>> {
+        let &RunOptions { if_exists, ref dataset, output_columns: ref picked, .. } = &self.options;
+        let omits_document = self.is_typed();
+        let target = move |path, rejects| TargetOptions {
             path,
             if_exists,
             rejects,
@@ -222,34 +271,25 @@ impl Plan {
             replaces: None,
             dataset,
         };
-        let mut targets: Vec<_> =
-            self.options.output.iter().map(|path| (target(&**path, None), Vec::new())).collect();
-        if let Some(Replayed { path, columns, saved, .. }) = &self.replayed {
-            let options = TargetOptions {
-                if_exists: IfExists::Overwrite,
-                replaces: Some(saved),
-                ..target(path, Some(columns))
-            };
-            let senders = (0..self.stages.len()).filter(|&at| self.stages[at].options.rejects.is_none());
-            targets.push((options, senders.collect()));
-        }
-        for (index, StageOptions { rejects, columns, .. }) in
-            self.stages.iter().map(|it| &it.options).enumerate()
-        {
-            let Some(path) = rejects else { continue };
-            let is_same = |known: &TargetOptions| {
-                known.rejects == Some(columns) && resolved(known.path) == resolved(path)
-            };
-            match targets.iter_mut().find(|(known, _)| is_same(known)) {
-                Some((_, stages)) => stages.push(index),
-                None => targets.push((target(path, Some(columns)), vec![index])),
-            }
-        }
-        targets
+        let replayed = self.replayed.as_ref().map(|Replayed { path, columns, saved, .. }| TargetOptions {
+            if_exists: IfExists::Overwrite,
+            replaces: Some(saved),
+            ..target(path, Some(columns))
+        });
+        let rejects = self.stages.iter().filter_map(move |StagePlan { options, .. }| {
+            Some(target(options.rejects.as_deref()?, Some(&options.columns)))
+        });
+        self.options
+            .output
+            .as_deref()
+            .map(|path| target(path, None))
+            .into_iter()
+            .chain(replayed)
+            .chain(rejects)
     }
 
     fn check_targets(&self, inputs: &mut Inputs) -> Result<(), Failure> {
-        let has_dataset = self.targets().iter().any(|(target, _)| Format::of(target.path) == Format::Dataset);
+        let has_dataset = self.targets().iter().any(|target| Format::of(target.path) == Format::Dataset);
         if self.options.dataset.partition_by.is_some() && !has_dataset {
             return Err(Failure::setup("run.options", "--partition-by needs a data set (*.ds) as a target"));
         }
@@ -261,7 +301,7 @@ impl Plan {
             return Err(Failure::setup("run.options", text));
         }
         let mut earlier = Vec::<&Path>::new();
-        for (target, _) in self.targets() {
+        for target in self.targets() {
             if let Some(other) = earlier.iter().find(|other| overlap(other, target.path)) {
                 let text = format!(
                     "the targets {} and {} overlap; give each its own place",
@@ -280,17 +320,19 @@ impl Plan {
     }
 
     fn create_targets(&self, log: &JobLog) -> Result<Targets, Failure> {
-        let list = self.targets();
-        for (options, stages) in &list {
-            let columns = options.rejects.map(|columns| columns.names().map(String::from));
-            if columns.is_none() {
-                log.target(None, options.path, None);
+        let mut logged = BTreeSet::new();
+        for part in self.parts() {
+            let of_stages = part.stages.iter().filter_map(|StagePlan { name, options, .. }| {
+                let own = options.rejects.as_ref().map(|path| (path, &options.columns));
+                let (path, columns) = own.or(part.replayed.as_ref().map(|it| (&it.path, &it.columns)))?;
+                Some((Some(&**name), path, Some(columns.names().map(String::from))))
+            });
+            let all = part.options.output.iter().map(|path| (None, path, None)).chain(of_stages);
+            for (stage, path, columns) in all.filter(|it| logged.insert(it.clone())) {
+                log.target(stage, path, columns);
             }
-            stages
-                .iter()
-                .for_each(|&it| log.target(Some(&self.stages[it].name), options.path, columns.clone()));
         }
-        Targets::create(list)
+        Targets::create(&self.targets())
     }
 }
 

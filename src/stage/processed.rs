@@ -11,7 +11,7 @@ use crate::engine::{SchemaInfo, Verdict};
 use crate::log::Level;
 use crate::message::Message;
 use crate::records::Surveyed;
-use crate::rows::{Finding, Rejection, Row};
+use crate::rows::{Failure, Finding, Rejection, Row};
 
 /// Where a row went.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,6 +21,10 @@ pub enum Route {
     Rejected,
     Skipped,
 }
+
+/// What goes from one operator to the next: a row, or a failure that ends the run. The row is boxed since it is
+/// large, and is handed on a dozen times.
+pub(super) type Item = Result<Box<ProcessedRow>, Failure>;
 
 /// A row on its way through the stages.
 #[derive(Debug)]
@@ -78,8 +82,8 @@ pub struct Step {
 }
 
 impl ProcessedRow {
-    pub(super) fn new(row: Row) -> ProcessedRow {
-        ProcessedRow { row, steps: SmallVec::new(), count: 1, role: Role::Row }
+    pub(super) fn new(row: Row) -> Box<ProcessedRow> {
+        Box::new(ProcessedRow { row, steps: SmallVec::new(), count: 1, role: Role::Row })
     }
 
     /// Adds what the stage at this place in the run makes of `judgement`.

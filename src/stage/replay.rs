@@ -1,9 +1,11 @@
 //! Runs whose input is a reject target, and whose rejects take its place.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use super::plan::Replayed;
 use super::{Kind, Plan};
 use crate::message::{Id, shown};
 use crate::records::Field;
@@ -11,16 +13,6 @@ use crate::rows::{
     Failure, INDEX, IfExists, InputOptions, Inputs, Readiness, Reading, Recipe, RejectColumns, Selection,
     Source, is_folder_target, is_saved_as, is_utf8, recover, resolved, sidecar_path,
 };
-
-/// The reject target that a run reads, and writes anew in the same commit as its other targets.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Replayed {
-    pub path: PathBuf,
-    pub columns: RejectColumns,
-    /// The files in which it has saved documents. Those of the rows that leave it are removed.
-    pub saved: Vec<PathBuf>,
-    pub selection: Selection,
-}
 
 /// A reject target that has been read through once, to learn which runs its rows come from.
 pub(crate) struct Replay {
@@ -90,7 +82,11 @@ impl Replay {
             groups.push(Group::default());
         }
         let columns = RejectColumns::named(names.unwrap_or(columns.names().map(String::from)));
-        Ok(Replay { input, target: Replayed { path, columns, saved, ..Replayed::default() }, groups })
+        Ok(Replay {
+            input,
+            target: Replayed { path, columns, saved: saved.into(), ..Replayed::default() },
+            groups,
+        })
     }
 
     /// The plan for `group` where no job is given: that of `flags`, with the group's record path and fields.
@@ -126,6 +122,15 @@ impl Replay {
                     format!("has rows that must pass a {kind}; give that again with --{kind} {file}");
                 return Err(not_rejects(&self.target.path, &problem));
             };
+            let given = same.kind.note("");
+            let forgotten = match earlier.schematron.iter().find(|file| !given.schematron.contains(file)) {
+                Some(file) => Some(format!("rules; give them again with --schematron {}", shown(file))),
+                None => (given.without_xsd && !earlier.without_xsd)
+                    .then(|| "a schema; give it again with --schema".into()),
+            };
+            if let Some(what) = forgotten {
+                return Err(not_rejects(&self.target.path, &format!("has rows that must pass {what}")));
+            }
             same.name.clone_from(&earlier.name);
             if let Kind::Script(_, variables) = &mut same.kind {
                 variables.clone_from(params);
@@ -146,11 +151,11 @@ impl Replay {
         if plan.options.output_columns.is_empty() {
             plan.options.output_columns.clone_from(&group.recipe.output_columns);
         }
-        self.replaying(plan, group)
+        self.suit(plan, group)
     }
 
-    /// Makes `plan` read the rows of `group`. A stage without a reject target sends its rejects back.
-    pub fn replaying(&self, mut plan: Plan, group: &Group) -> Result<Plan, Failure> {
+    /// Makes `plan` read the rows of `group`, or refuses it if it would lose some.
+    pub fn suit(&self, mut plan: Plan, group: &Group) -> Result<Plan, Failure> {
         let path = &self.target.path;
         if group.lacks_documents && plan.stages.iter().any(|stage| stage.kind.as_validate().is_some()) {
             let problem =
@@ -169,8 +174,26 @@ impl Replay {
             .iter_mut()
             .for_each(|it| _ = it.options.rejects.take_if(|own| resolved(own) == resolved(path)));
         plan.options.input = self.input.clone();
-        let selection = Selection { recipes: vec![group.recipe.clone()], ..Selection::default() };
-        Ok(Plan { replayed: Some(Replayed { selection, ..self.target.clone() }), ..plan })
+        Ok(plan)
+    }
+
+    /// The one plan that judges each group by its own plan, and leaves the other rows as they are.
+    pub fn combine(&self, plans: Vec<(&Group, Plan)>) -> Option<Plan> {
+        let (mut parts, mut judges) = (Vec::<Plan>::new(), HashMap::new());
+        for (group, plan) in plans {
+            let is_alike = |part: &Plan| part.options == plan.options && part.stages == plan.stages;
+            let at = parts.iter().position(is_alike).unwrap_or(parts.len());
+            judges.insert(group.recipe.clone(), at);
+            parts.extend((at == parts.len()).then_some(plan));
+        }
+        let judges = Arc::new(judges);
+        let mut parts = parts.into_iter().enumerate().map(|(part, plan)| {
+            let selection = Selection { judges: judges.clone(), part };
+            Plan { replayed: Some(Replayed { selection, ..self.target.clone() }), ..plan }
+        });
+        let mut first = parts.next()?;
+        first.replayed.as_mut()?.later = parts.collect();
+        Some(first)
     }
 }
 

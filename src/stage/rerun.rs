@@ -21,7 +21,7 @@ use crate::rows::{
 impl Plan {
     /// Completes the commits that killed runs have left on the inputs and the targets.
     pub(super) fn recover(&self, reporter: &mut Reporter) -> Result<(), Failure> {
-        let mut places: Vec<_> = self.targets().iter().map(|(target, _)| target.path).collect();
+        let mut places: Vec<_> = self.targets().iter().map(|target| target.path).collect();
         for input in &self.options.input.input {
             // A document is no target, and a shell's wildcard may name very many. Its folder may be one.
             places.extend(input.parent().filter(|&folder| places.last() != Some(&folder)));
@@ -40,10 +40,10 @@ impl Plan {
 
     /// Gives `targets` a receipt. If a killed run has done this very work, ends the run with that one's counts.
     pub(super) fn as_repeat(&self, targets: &mut Targets, reporter: &mut Reporter) -> Option<Summary> {
-        let mut written: Vec<_> = self.targets().iter().map(|(target, _)| target.path).collect();
+        let mut written: Vec<_> = self.targets().iter().map(|target| target.path).collect();
         let first = written.iter().position(|path| !is_special(path))?;
         // Other runs are harmless to repeat: they replace their rows, refuse a filled target, or use up their input.
-        if self.options.if_exists != IfExists::Append || targets.is_replay() || targets.intake.is_some() {
+        if self.options.if_exists != IfExists::Append || self.replayed.is_some() || targets.intake.is_some() {
             return None;
         }
         let is_there = written[first].exists();

@@ -31,7 +31,7 @@ pub trait Watcher {
     fn message(&mut self, _row: Option<&Row>, _level: Level, _message: &Message) {}
 
     /// A row that was counted and written. An error ends the run.
-    fn row(&mut self, _trip: ProcessedRow) -> Result<(), Failure> {
+    fn row(&mut self, _processed: ProcessedRow) -> Result<(), Failure> {
         Ok(())
     }
 

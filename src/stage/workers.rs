@@ -12,8 +12,9 @@ use std::thread;
 
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use super::ProcessedRow;
-use super::chain::{Chain, Emit};
+use super::chain::Chain;
+use super::operator::Emit;
+use super::processed::Item;
 use crate::message::Message;
 use crate::rows::{Failure, Reading, Row, Source, Stop};
 
@@ -23,7 +24,7 @@ const BATCHES_AHEAD: usize = 4;
 /// The same as a main thread's: a worker may have to compile a schema.
 const STACK: usize = 8 << 20;
 
-type Results = Vec<Result<ProcessedRow, Failure>>;
+type Results = Vec<Item>;
 pub(super) type NewChain<'a, 'c> = dyn Fn() -> Result<Chain<'c>, Failure> + Sync + 'a;
 
 /// Takes every row of `source` through a chain, until `emit` breaks. `idle` is called before a long wait.
@@ -181,8 +182,8 @@ struct Outbox<'a> {
 }
 
 impl Outbox<'_> {
-    fn push(&mut self, result: Result<ProcessedRow, Failure>) -> ControlFlow<()> {
-        self.weight += result.as_ref().map_or(0, ProcessedRow::weight);
+    fn push(&mut self, result: Item) -> ControlFlow<()> {
+        self.weight += result.as_ref().map_or(0, |it| it.weight());
         self.waiting.push(result);
         let is_full = self.weight >= 2 * BATCH_WEIGHT;
         if is_full || self.reading.stop.is_requested() { self.send() } else { ControlFlow::Continue(()) }

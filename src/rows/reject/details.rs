@@ -49,9 +49,15 @@ pub struct StageNote {
     pub name: String,
     #[serde(rename = "type")]
     pub kind: String,
-    /// The name of the file that holds the stage's rules, without its folder.
+    /// The name of a script's file, without its folder.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub file: Option<String>,
+    /// The same for each Schematron file of a validate stage.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub schematron: Vec<String>,
+    /// Whether such a stage applied its Schematron files without an XSD.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub without_xsd: bool,
 }
 
 /// Whether a reject can be replayed alone, or else what it needs.
@@ -245,5 +251,6 @@ fn values(row: &Row, recipe: &Recipe) -> Map<String, serde_json::Value> {
 }
 
 pub(in crate::rows) fn portable(path: &Path) -> String {
-    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
+    let text = path.to_string_lossy();
+    if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
 }

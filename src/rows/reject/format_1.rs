@@ -40,7 +40,8 @@ pub(super) fn migrate(mut details: Details, errors: &[Value; 4], cells: &mut Unr
     let by_schema = !by_script && codes.iter().any(|code| !code.starts_with("row."));
     let stages =
         [("validate", by_schema), ("script", by_script)].into_iter().filter(|(_, is_known)| *is_known);
-    let stage = |(kind, _): (&str, _)| StageNote { name: kind.into(), kind: kind.into(), file: None };
+    let stage =
+        |(kind, _): (&str, _)| StageNote { name: kind.into(), kind: kind.into(), ..StageNote::default() };
     details.recipe.stages = stages.map(stage).collect();
 
     let depth = envelope.as_ref().map_or(0, |tags| tags.matches('<').count());

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::inputs::admit;
 use crate::message::{Id, Message, shown};
 use crate::resolve::Roots;
 use crate::rows::content::declared_utf8;
@@ -83,4 +82,12 @@ pub(super) fn filled(value: &Value) -> Option<&str> {
 
 fn folder_of(table: &InputFile) -> &Path {
     table.base.as_deref().and_then(Path::parent).unwrap_or(Path::new(""))
+}
+
+/// The regular file that a link or a path cell leads to, if it may be read.
+pub(super) fn admit(roots: &Roots, path: &Path) -> Result<PathBuf, Box<Message>> {
+    roots.admit(path).map_err(|cause| {
+        let id = if cause.is_forbidden() { "row.outside" } else { "row.unreadable" };
+        Message::fatal(id, cause.to_string()).into()
+    })
 }

@@ -5,10 +5,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::documents::admit;
 use super::folder::{Kind, Walk};
 use super::named::{Named, folder_of, look_at};
 use super::options::{Pattern, bad};
-use super::table_rows::{Settings, TableRows};
+use super::settings::Settings;
+use super::table_rows::TableRows;
 use super::{InputOptions, Intake, Selection, Source};
 use crate::log::LeftAlone;
 use crate::message::Message;
@@ -259,11 +261,8 @@ impl Inputs {
             Ok(Some(members)) => self.archives.push(members),
             Ok(None) if is_table || self.settings.column.is_some() => {
                 let file = Arc::unwrap_or_clone(row.origin.file);
-                return self.take(
-                    InputFile { name: inner.unwrap_or(file.name), ..file },
-                    row.document,
-                    reading,
-                );
+                let file = InputFile { name: inner.unwrap_or(file.name), ..file };
+                return self.open_table(file, row.document, reading);
             }
             Err(fault @ Fault::Run(_)) => return Err(fault.into_failure(row.source())),
             Err(fault) if is_table => return Err(fault.into_failure(row.source())),
@@ -294,34 +293,30 @@ impl Inputs {
         Ok(None)
     }
 
-    /// A document is one row. A table is opened, for its rows to follow.
-    fn take(
+    /// Opens a table, for its rows to follow.
+    fn open_table(
         &mut self,
-        origin: InputFile,
+        file: InputFile,
         content: Content,
         reading: &Reading,
     ) -> Result<Option<Row>, Failure> {
         self.has_found = true;
-        match (self.format.unwrap_or_else(|| Format::of(&origin.name)), self.settings.column.as_ref()) {
-            (Format::Xml, None) => return Ok(Some(Row::file(origin, content))),
-            (Format::Xml, Some(_)) => {
-                let source = origin.source;
-                return Err(bad(format!(
-                    "{source} is not named like a table; say what it is with --input-format"
-                )));
-            }
-            (format, _) => {
-                let table = TableRows::open(format, origin.clone(), content, &mut self.settings, reading)?;
-                if matches!(format, Format::Csv | Format::Tsv)
-                    && self.settings.column.is_some()
-                    && !table.has_header()
-                {
-                    let fault = Message::fatal("row.empty", "the table is empty: it has not even a header");
-                    return Ok(Some(self.faulty(origin, fault.into())));
-                }
-                self.table = Some(table);
-            }
+        let format = self.format.unwrap_or_else(|| Format::of(&file.name));
+        if format == Format::Xml {
+            return Err(bad(format!(
+                "{} is not named like a table; say what it is with --input-format",
+                file.source
+            )));
         }
+        let table = TableRows::open(format, file.clone(), content, &mut self.settings, reading)?;
+        if matches!(format, Format::Csv | Format::Tsv)
+            && self.settings.column.is_some()
+            && !table.has_header()
+        {
+            let fault = Message::fatal("row.empty", "the table is empty: it has not even a header");
+            return Ok(Some(self.faulty(file, fault.into())));
+        }
+        self.table = Some(table);
         Ok(None)
     }
 
@@ -424,14 +419,6 @@ fn as_fault(failure: Failure) -> Result<Box<Message>, Failure> {
         cause if cause.id == "run.not-written" => Err(failure),
         cause => Ok(Message::fatal("row.unreadable", &*cause.text).into()),
     }
-}
-
-/// The regular file that a link or a path cell leads to, if it may be read.
-pub(super) fn admit(roots: &Roots, path: &Path) -> Result<PathBuf, Box<Message>> {
-    roots.admit(path).map_err(|cause| {
-        let id = if cause.is_forbidden() { "row.outside" } else { "row.unreadable" };
-        Message::fatal(id, cause.to_string()).into()
-    })
 }
 
 /// A reject table that merely has this name does not make its folder a folder of rejects.

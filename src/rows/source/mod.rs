@@ -9,6 +9,7 @@ mod intake;
 mod named;
 mod options;
 mod rejects;
+mod settings;
 mod shape;
 mod table_rows;
 
@@ -20,8 +21,9 @@ pub use arrow_column::ArrowColumn;
 pub use inputs::Inputs;
 pub use intake::Intake;
 pub use options::InputOptions;
+pub use settings::Selection;
 
-use super::{Details, Failure, Reading, Recipe, Row, Unpacker};
+use super::{Failure, Reading, Row, Unpacker};
 use crate::log::LeftAlone;
 
 /// Yields rows in order. One thread at a time asks it.
@@ -63,19 +65,5 @@ pub trait Source: Send {
     /// The inputs that the user named, and that have been read to their end without yielding a row.
     fn empty_inputs(&self) -> &[PathBuf] {
         &[]
-    }
-}
-
-/// The rejects that one run of a replay judges. It leaves the others as they are.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Selection {
-    pub recipes: Vec<Recipe>,
-    /// The IDs of the replay's earlier runs. What those have rejected again is not judged once more.
-    pub earlier_runs: Vec<String>,
-}
-
-impl Selection {
-    fn includes(&self, details: &Details) -> bool {
-        self.recipes.contains(&details.recipe) && !self.earlier_runs.contains(&details.run)
     }
 }

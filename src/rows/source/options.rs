@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use encoding_rs::Encoding;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 
@@ -71,32 +70,6 @@ impl InputOptions {
             is_wanted: Box::new(move |path| pattern.takes(path)),
             left_alone: 0.into(),
         })
-    }
-
-    pub(super) fn parsed_delimiter(&self) -> Result<Option<u8>, Failure> {
-        match self.delimiter.as_deref().map(str::as_bytes) {
-            None => Ok(None),
-            Some(b"\\t" | b"tab") => Ok(Some(b'\t')),
-            Some(&[byte]) if !b"\"\r\n".contains(&byte) => Ok(Some(byte)),
-            Some(_) => Err(bad("--delimiter takes one ASCII character other than a quote, or `tab`")),
-        }
-    }
-
-    pub(super) fn parsed_escape(&self) -> Result<Option<u8>, Failure> {
-        match self.escape.as_deref().map(str::as_bytes) {
-            None | Some(b"\"") => Ok(None),
-            Some(&[byte]) if byte.is_ascii_punctuation() => Ok(Some(byte)),
-            Some(_) => Err(bad("--escape takes one ASCII punctuation mark, such as '\\'")),
-        }
-    }
-
-    pub(super) fn parsed_encoding(&self) -> Result<Option<&'static Encoding>, Failure> {
-        let Some(label) = &self.encoding else { return Ok(None) };
-        match Encoding::for_label_no_replacement(label.as_bytes()) {
-            // A decoder would replace bad bytes, where a row with them has to be rejected.
-            Some(encoding) => Ok((encoding != encoding_rs::UTF_8).then_some(encoding)),
-            None => Err(bad(format!("--encoding {label} is not known; try windows-1252, utf-16le or utf-8"))),
-        }
     }
 }
 

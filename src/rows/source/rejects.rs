@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::documents::{filled, use_cell, use_path, use_saved};
+use super::settings::Settings;
 use super::shape::find;
-use super::table_rows::Settings;
 use crate::message::{Id, Message};
 use crate::rows::reject::{Details, Restored, Unread};
 use crate::rows::table::{Line, is_alike};
@@ -19,7 +19,9 @@ pub(super) fn rejected_row(
     last: &mut Columns,
     settings: &Settings,
 ) -> Row {
-    let is_wanted = |details: &Details| settings.replayed.as_ref().is_none_or(|it| it.includes(details));
+    let is_wanted = |details: &Details| {
+        settings.replayed.as_ref().is_none_or(|it| it.judges.contains_key(&details.recipe))
+    };
     let cells = Unread::new(&line.columns, line.values);
     let Restored { mut prior, columns, values, saved, fault } =
         Restored::new(details, cells, settings.rejects.names(), is_wanted);
@@ -32,13 +34,10 @@ pub(super) fn rejected_row(
     let details = &prior.details;
     // Its hints mean what they meant where it came from.
     let base = Some(details.base()).filter(|base| base.with_file_name(".").is_dir()).or(table.base.clone());
-    let file =
-        InputFile::new(&table.source, base, details.name.as_ref().map_or(table.name.clone(), Into::into));
+    let name = details.name.as_ref().map_or(table.name.clone(), Into::into);
     let payload = details.payload.as_deref().and_then(|path| path.parse().ok()).map(Arc::new);
-    let file = InputFile {
-        wrapping: Some(Wrapping { payload, base64: details.base64, joined: details.joined }),
-        ..file
-    };
+    let wrapping = Some(Wrapping { payload, base64: details.base64, joined: details.joined });
+    let file = InputFile { wrapping, ..InputFile::new(&table.source, base, name) };
     let mut row = Row::new(Arc::new(file), Cells { columns: last.clone(), values }, Content::default());
     row.origin.envelope =
         details.envelope.as_deref().map(|tags| Envelope { tags: tags.into(), needs_file: false });

@@ -1,6 +1,6 @@
 //! What each of a table's columns is for.
 
-use super::table_rows::Settings;
+use super::settings::Settings;
 use crate::rows::reject::{DETAILS, DOCUMENT, DOCUMENT_FILE, DOCUMENT_NAME};
 use crate::rows::table::is_alike;
 use crate::rows::{Column, Columns};

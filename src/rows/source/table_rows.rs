@@ -4,53 +4,18 @@ use std::mem::take;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use encoding_rs::Encoding;
-
 use super::documents::{filled, use_cell, use_path, use_saved};
 use super::rejects::rejected_row;
+use super::settings::{Selection, Settings};
 use super::shape::Shape;
-use super::{InputOptions, Selection};
 use crate::message::{Id, Message, shown};
-use crate::resolve::Roots;
+
 use crate::rows::reject::{Details, FORMAT};
 use crate::rows::row::SOURCE;
-use crate::rows::table::{self, Line, ReadOptions, Spellings, TableReader};
-use crate::rows::{Cells, Columns, Content, Failure, Format, InputFile, Reading, RejectColumns, Row, Value};
+use crate::rows::table::{self, Line, TableReader};
+use crate::rows::{Cells, Columns, Content, Failure, Format, InputFile, Reading, Row, Value};
 
 const COLUMNS_SHOWN: usize = 20;
-
-/// How tables are read.
-pub(super) struct Settings {
-    pub column: Option<String>,
-    pub holds_paths: bool,
-    pub needs_document: bool,
-    /// For a replay, which writes the table anew: the rows that it is to judge.
-    pub replayed: Option<Selection>,
-    delimiter: Option<u8>,
-    escape: Option<u8>,
-    encoding: Option<&'static Encoding>,
-    pub roots: Roots,
-    pub rejects: RejectColumns,
-    /// The names of the columns that the tables so far have had.
-    spellings: Spellings,
-}
-
-impl Settings {
-    pub fn new(options: &InputOptions, roots: Roots, rejects: &RejectColumns) -> Result<Settings, Failure> {
-        Ok(Settings {
-            column: options.named_column().map(String::from),
-            holds_paths: options.path_column.is_some(),
-            needs_document: false,
-            replayed: None,
-            delimiter: options.parsed_delimiter()?,
-            escape: options.parsed_escape()?,
-            encoding: options.parsed_encoding()?,
-            roots,
-            rejects: rejects.clone(),
-            spellings: Spellings::default(),
-        })
-    }
-}
 
 pub(super) struct TableRows {
     reader: Box<dyn TableReader>,
@@ -69,17 +34,7 @@ impl TableRows {
         settings: &mut Settings,
         reading: &Reading,
     ) -> Result<TableRows, Failure> {
-        let options = ReadOptions {
-            column: settings.column.as_deref(),
-            error_columns: settings.rejects.names(),
-            holds_rejects: settings.replayed.is_some(),
-            spellings: Some(&settings.spellings),
-            delimiter: settings.delimiter,
-            escape: settings.escape,
-            encoding: settings.encoding,
-            max_row_size: reading.limits.max_record_size,
-        };
-        let reader = table::open(format, content, &options, reading)?
+        let reader = table::open(format, content, &settings.for_reader(reading), reading)?
             .map_err(|e| Failure::broke_off(&origin.source, e))?;
         let reader = table::hive::with_partitions(reader, &origin.name);
         let shape = reader.columns().map(|columns| Shape::new(&columns, settings));
@@ -102,11 +57,17 @@ impl TableRows {
     }
 
     pub fn next(&mut self, settings: &Settings) -> Result<Option<Row>, Failure> {
-        let broke_off =
-            |e| Failure::broke_off(&self.origin.source, format!("after row {}: {e}", self.number));
-        let Some(line) = self.reader.next().map_err(broke_off)? else { return Ok(None) };
-        self.number += 1;
-        let mut row = self.make_row(line, settings)?;
+        let mut row = loop {
+            let broke_off =
+                |e| Failure::broke_off(&self.origin.source, format!("after row {}: {e}", self.number));
+            let Some(line) = self.reader.next().map_err(broke_off)? else { return Ok(None) };
+            self.number += 1;
+            let row = self.make_row(line, settings)?;
+            let reader = |it: &Selection| it.judges.get(&row.origin.prior.as_ref()?.details.recipe).copied();
+            if settings.replayed.as_ref().is_none_or(|it| it.part == reader(it).unwrap_or(0)) {
+                break row;
+            }
+        };
         if let Some(shape) = self.shape.as_ref().filter(|_| self.number == 1 && settings.needs_document)
             && !row.document.is_expected()
             && row.fault.is_none()

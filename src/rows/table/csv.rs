@@ -215,6 +215,14 @@ impl TableWriter for Writer {
     }
 
     fn write(&mut self, cells: &[Cell]) -> io::Result<()> {
+        let is_in_order = cells.iter().map(|cell| &cell.column.name).eq(&self.header.names);
+        if is_in_order && self.written_width.is_some() {
+            for cell in cells {
+                let text = self.safe(cell.value.to_text().unwrap_or_default());
+                self.out.write_field(text.as_bytes())?;
+            }
+            return Ok(self.out.write_record(None::<&[u8]>)?);
+        }
         self.declare(cells)?;
         let mut texts = vec![Default::default(); self.header.names.len()];
         for (index, cell) in cells.iter().enumerate() {

@@ -145,12 +145,14 @@ impl Layout {
         let mut cells = Vec::with_capacity(row.cells.values.len() + MOST_ADDED);
         cells.extend(self.own(row).map(|(column, value)| Cell { column, value: Cow::Borrowed(value) }));
         let prior = row.origin.prior.as_deref();
-        let why = self.errors.as_ref().and_then(|_| match rejection {
-            Some(why) => Some((why.values(), Details::new(row, why, &self.options))),
-            None => prior.map(|prior| (prior.errors.clone(), prior.details.clone())),
-        });
-        let needs_check = why.as_ref().is_some_and(|(_, details)| details.replay == Readiness::NeedsCheck);
-        if let Some((columns, ([a, b, c, d], details))) = self.errors.as_ref().zip(why) {
+        let mut needs_check = false;
+        if let Some(columns) = &self.errors
+            && let Some(([a, b, c, d], details)) = match rejection {
+                Some(why) => Some((why.values(), Details::new(row, why, &self.options))),
+                None => prior.map(|prior| (prior.errors.clone(), prior.details.clone())),
+            }
+        {
+            needs_check = details.replay == Readiness::NeedsCheck;
             let error_columns = self.options.are_renamed().then(|| self.options.names().map(String::from));
             let details = Details { in_folder: self.is_index, error_columns, ..details };
             cells.extend(owned(columns, [a, b, c, d, Value::Json(details.into_json(self.longest_details)?)]));

@@ -85,8 +85,12 @@ impl TableTarget {
 
     fn save(&mut self, row: &Row) -> io::Result<Option<Saved>> {
         let size = row.document().map_or(0, <[u8]>::len);
-        let text =
-            row.open(&Reading::default(), |opened| opened.with_input(|input| self.cell_text(input, size)));
+        // A record that this run has cut is UTF-8 and has no XML declaration, so it needs no decoder.
+        let record = row.document().filter(|_| row.origin.record.is_some() && size <= self.largest_cell);
+        let text = match record.and_then(|bytes| simdutf8::basic::from_utf8(bytes).ok()) {
+            Some(text) => Ok(Some(text.to_owned())),
+            None => row.open(&Reading::default(), |it| it.with_input(|input| self.cell_text(input, size))),
+        };
         // A reject keeps its signature, or its PDF.
         let is_enough = !self.keeps_bytes || row.original.is_none();
         if let Some(text) = text.map_err(io::Error::other)?.filter(|_| is_enough) {

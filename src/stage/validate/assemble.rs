@@ -17,7 +17,7 @@ use crate::log::Level;
 use crate::message::Message;
 use crate::records::{Fate, Record, Spill, SpillReader};
 use crate::rows::{Cells, Columns, Envelope, Failure, Finding, Reading, Row, Value};
-use crate::stage::chain::{Emit, Operator};
+use crate::stage::operator::{Emit, Operator};
 use crate::stage::processed::{Assembly, Role};
 use crate::stage::{Action, Judgement, ProcessedRow, Route, Stage, Step};
 
@@ -214,7 +214,7 @@ impl Waiting {
             };
             let (steps, role) =
                 (waiting.steps.into_iter().map(with_schema).collect(), Role::InFile { is_edited: false });
-            if emit(Ok(ProcessedRow { row, steps, count: waiting.count, role })).is_break() {
+            if emit(Ok(ProcessedRow { row, steps, count: waiting.count, role }.into())).is_break() {
                 return Ok(ControlFlow::Break(()));
             }
         }
@@ -231,15 +231,15 @@ fn place_of<T: ?Sized + PartialEq>(shared: &Arc<T>, known: &mut Vec<Arc<T>>) -> 
 }
 
 impl Operator for Assembler<'_> {
-    fn take(&mut self, mut processed: ProcessedRow, emit: &mut Emit) -> ControlFlow<()> {
+    fn take(&mut self, mut processed: Box<ProcessedRow>, emit: &mut Emit) -> ControlFlow<()> {
         let assembly = match std::mem::replace(&mut processed.role, Role::Assembled) {
             Role::Unassembled(assembly) => assembly,
             Role::InFile { .. } if self.waiting.has_ended => return ControlFlow::Continue(()),
             Role::InFile { is_edited } => {
-                let pushed = self.waiting.push(processed, is_edited);
+                let pushed = self.waiting.push(*processed, is_edited);
                 return pushed.map_or_else(|error| emit(Err(not_noted(error))), ControlFlow::Continue);
             }
-            role => return emit(Ok(ProcessedRow { role, ..processed })),
+            role => return emit(Ok(ProcessedRow { role, ..*processed }.into())),
         };
         let mut waiting = take(&mut self.waiting);
         let left_out = match self.assemble(&mut processed, &assembly, &mut waiting) {

@@ -3,56 +3,54 @@
 use std::sync::Arc;
 
 use super::options::{CaseOptions, ValidateOptions};
-use super::stage::Validate;
+
 use crate::engine::Outcome;
 use crate::limits::Limits;
 use crate::message::{Message, shown};
+use crate::records::FieldSet;
 use crate::rows::{Column, Failure, Reading, Row, Value};
-use crate::stage::kind::Setting;
+
 use crate::xml::dom::Dom;
 use crate::xml::{Input, Reader};
 use crate::xpath::{Compiler, Evaluator, ExprId, Program, Settings, StaticContext};
 
 pub(super) struct Cases {
-    pub all: Vec<Case>,
+    all: Vec<Case>,
     /// The one with the case's name, and then the fields of all the cases.
     pub columns: Vec<Column>,
     program: Program,
     limits: Limits,
 }
 
-pub(super) struct Case {
+struct Case {
     name: String,
     /// Without one, the case takes every document.
     when: Option<ExprId>,
-    pub stage: Validate,
+
     /// The place in [`Cases::columns`] of each of its fields.
     places: Vec<usize>,
 }
 
 impl Cases {
-    pub fn new(options: &ValidateOptions, setting: &Setting) -> Result<Cases, Failure> {
+    /// `fields` are those of each case. They get the types that all the cases share.
+    pub fn new(options: &ValidateOptions, mut fields: Vec<&mut FieldSet>) -> Result<Cases, Failure> {
         let (mut compiler, mut columns) = (Compiler::default(), vec![Column::new(options.case_column())]);
         let context = StaticContext { ignores_namespaces: true, ..StaticContext::default() };
         let mut all = Vec::new();
-        for CaseOptions { name, when, options } in &options.cases {
-            let in_case = |mut failure: Failure| {
-                let texts = failure.messages.iter_mut().map(|message| &mut message.text);
-                texts.for_each(|text| *text = format!("in the case `{}`: {text}", shown(name)));
-                failure
-            };
+        for (CaseOptions { name, when, .. }, fields) in options.cases.iter().zip(&fields) {
+            let in_case = |failure| in_case(name, failure);
             let when = when.as_deref().map(|text| compiler.compile_test(text, &context)).transpose();
             let when = when.map_err(|e| {
                 in_case(Failure::setup("run.options", format!("`when` is no valid XPath: {e}")))
             })?;
-            let stage = Validate::new(options, setting).map_err(in_case)?;
+
             let mut place = |own: Column| {
                 columns.iter().position(|known| known.name == own.name).unwrap_or_else(|| {
                     columns.push(own);
                     columns.len() - 1
                 })
             };
-            let places: Vec<_> = stage.columns().map(&mut place).collect();
+            let places: Vec<_> = columns_of(fields).map(&mut place).collect();
             if places.contains(&0) {
                 let text = format!(
                     "a field is named `{}`, like the case's column; set case-column",
@@ -60,9 +58,9 @@ impl Cases {
                 );
                 return Err(in_case(Failure::setup("run.columns", text)));
             }
-            all.push(Case { name: name.clone(), when, stage, places });
+            all.push(Case { name: name.clone(), when, places });
         }
-        merge_types(&mut all, &mut columns)?;
+        merge_types(&mut fields, &mut columns)?;
         Ok(Cases { all, columns, program: compiler.finish(), limits: options.validator.limits })
     }
 
@@ -124,12 +122,26 @@ impl Cases {
     }
 }
 
+/// `failure`, as that of the case `name`.
+pub(super) fn in_case(name: &str, mut failure: Failure) -> Failure {
+    let texts = failure.messages.iter_mut().map(|message| &mut message.text);
+    texts.for_each(|text| *text = format!("in the case `{}`: {text}", shown(name)));
+    failure
+}
+
+pub(super) fn columns_of(fields: &FieldSet) -> impl Iterator<Item = Column> {
+    fields.columns.iter().enumerate().map(|(at, column)| match fields.is_typed(at) {
+        true => Column::typed(column),
+        false => Column::new(&column.name),
+    })
+}
+
 /// Gives each column the type that holds the values of all the cases.
-fn merge_types(cases: &mut [Case], columns: &mut [Column]) -> Result<(), Failure> {
+fn merge_types(cases: &mut [&mut FieldSet], columns: &mut [Column]) -> Result<(), Failure> {
     let mut merged = Vec::new();
     for column in &mut columns[1..] {
-        let sets = cases.iter().map(|case| &case.stage.fields);
-        let all: Vec<_> = sets
+        let all: Vec<_> = cases
+            .iter()
             .filter_map(|set| {
                 set.columns
                     .iter()
@@ -156,7 +168,7 @@ fn merge_types(cases: &mut [Case], columns: &mut [Column]) -> Result<(), Failure
         *column = Column::typed(&typed);
         merged.push(typed);
     }
-    cases.iter_mut().for_each(|case| case.stage.fields.widen(&merged));
+    cases.iter_mut().for_each(|fields| fields.widen(&merged));
     Ok(())
 }
 

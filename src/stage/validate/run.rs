@@ -19,7 +19,7 @@ pub(super) static RECORD_NUMBER: LazyLock<Arc<Column>> = LazyLock::new(|| {
 
 pub(super) struct Run {
     /// That of the first record.
-    pub row: ProcessedRow,
+    pub row: Box<ProcessedRow>,
     /// The encoded values of the records' numbers, and of each field. There are none if the records are only counted.
     pub columns: Vec<Vec<u8>>,
     size: usize,
@@ -27,7 +27,7 @@ pub(super) struct Run {
 
 impl Run {
     /// `views` are the first record as each stage has found it.
-    pub fn new(mut row: ProcessedRow, views: &[Record], keeps_values: bool) -> Run {
+    pub fn new(mut row: Box<ProcessedRow>, views: &[Record], keeps_values: bool) -> Run {
         let fields: usize = views.iter().map(|view| view.fields.iter().count()).sum();
         row.count = 0;
         let mut run =

@@ -12,7 +12,7 @@ use crate::engine::{Engine, Outcome, Verdict};
 use crate::message::{Condition, Id, Message, shown};
 use crate::records::{Cutter, Record, RecordPath, Request, Surveyed, has_unknown_root};
 use crate::rows::{AddedColumns, Column, Envelope, Failure, FailureKind, RECORD, Reading, Row, Value};
-use crate::stage::chain::{Emit, Judge, Operator};
+use crate::stage::operator::{Emit, Judge, Operator};
 use crate::stage::processed::{Assembly, Role};
 use crate::stage::{Action, Judgement, ProcessedRow, Route};
 use crate::xml::Input;
@@ -217,7 +217,7 @@ impl<'a> Splitter<'a> {
     }
 
     /// The one row that the records of `run` travel as.
-    fn close(&self, run: Run, inspections: &[Inspection]) -> ProcessedRow {
+    fn close(&self, run: Run, inspections: &[Inspection]) -> Box<ProcessedRow> {
         let Run { mut row, columns, .. } = run;
         if let Some((numbers, rest)) = columns.split_first().filter(|_| row.count > 1) {
             let (mut cells, mut rest) =
@@ -241,7 +241,7 @@ impl<'a> Splitter<'a> {
         inspections: &[Inspection],
         views: &mut [Record],
         cutter: &mut Cutter,
-    ) -> io::Result<ProcessedRow> {
+    ) -> io::Result<Box<ProcessedRow>> {
         let number = views[0].number;
         let mut record = ProcessedRow::new(file.bare_record(number));
         let (mut text, mut edited, mut needs_file) = (None, None, false);
@@ -304,7 +304,7 @@ impl<'a> Splitter<'a> {
 }
 
 impl Operator for Splitter<'_> {
-    fn take(&mut self, mut file: ProcessedRow, emit: &mut Emit) -> ControlFlow<()> {
+    fn take(&mut self, mut file: Box<ProcessedRow>, emit: &mut Emit) -> ControlFlow<()> {
         if !file.goes_on() || file.row.fault.is_some() || file.row.origin.envelope.is_some() {
             let judged = self.judges.iter_mut().try_for_each(|judge| judge.judge(&mut file));
             return emit(judged.map(|()| file));

@@ -2,8 +2,8 @@
 
 use std::io;
 
-use super::cases::Cases;
-use super::options::ValidateOptions;
+use super::cases::{Cases, columns_of, in_case};
+use super::options::{CaseOptions, ValidateOptions};
 use crate::columns::encoding::{Encoded, decode};
 use crate::engine::{Document, Engine, Outcome, Validator, ValidatorOptions, Verdict};
 use crate::log::Level;
@@ -21,23 +21,27 @@ pub struct Validate {
     mapping: Mapping,
     /// Whether a later stage cuts the documents. This one's fields are then those of a whole file.
     pub(super) is_before_cut: bool,
-    /// If it has these, it only chooses among them, and each is a stage that judges its own documents.
-    pub(super) cases: Option<Cases>,
+    /// If it has these, it only chooses which of the stages beside them judges each document.
+    pub(super) cases: Option<(Cases, Vec<Validate>)>,
 }
 
 impl Validate {
     pub(in crate::stage) fn new(options: &ValidateOptions, setting: &Setting) -> Result<Validate, Failure> {
-        let (records, &Setting { mapping, is_before_cut, .. }) = (options.records.clone(), setting);
+        let records = options.records.clone();
         if !options.cases.is_empty() {
+            let stage = |case: &CaseOptions| {
+                Validate::new(&case.options, setting).map_err(|it| in_case(&case.name, it))
+            };
+            let mut stages = options.cases.iter().map(stage).collect::<Result<Vec<_>, _>>()?;
+            let cases = Cases::new(options, stages.iter_mut().map(|stage| &mut stage.fields).collect())?;
             let unused = ValidatorOptions { well_formed_only: true, ..ValidatorOptions::default() };
-            let (validator, cases) = (Validator::new(unused)?, Some(Cases::new(options, setting)?));
+            let &Setting { mapping, is_before_cut, .. } = setting;
             return Ok(Validate {
-                validator,
                 records,
-                fields: FieldSet::default(),
                 mapping,
                 is_before_cut,
-                cases,
+                cases: Some((cases, stages)),
+                ..Validator::new(unused)?.into()
             });
         }
         Validate::with(Validator::for_run(options.validator.clone(), setting.folders)?, records, setting)
@@ -86,21 +90,17 @@ impl Validate {
 
     /// The place of the row's case if the stage has cases, or the outcome of a row that is of none.
     pub(super) fn choose(&self, row: &Row, reading: &Reading) -> Result<Option<usize>, Outcome> {
-        self.cases.as_ref().map(|cases| cases.choose(row, reading)).transpose()
+        self.cases.as_ref().map(|(cases, _)| cases.choose(row, reading)).transpose()
     }
 
     /// The stage that judges the documents of a [chosen](Self::choose) case.
     pub(super) fn of_case(&self, case: Option<usize>) -> &Validate {
-        self.cases.as_ref().zip(case).map_or(self, |(cases, place)| &cases.all[place].stage)
+        self.cases.as_ref().zip(case).map_or(self, |((_, stages), place)| &stages[place])
     }
 
     /// The columns that it adds.
     pub(super) fn columns(&self) -> impl Iterator<Item = Column> {
-        let own = self.fields.columns.iter().enumerate().map(|(at, column)| match self.fields.is_typed(at) {
-            true => Column::typed(column),
-            false => Column::new(&column.name),
-        });
-        own.chain(self.cases.iter().flat_map(|cases| cases.columns.clone()))
+        columns_of(&self.fields).chain(self.cases.iter().flat_map(|(cases, _)| cases.columns.clone()))
     }
 
     /// The cells for its columns, from the values of the fields of `case`.
@@ -120,7 +120,7 @@ impl Validate {
         case: Option<usize>,
         mut fields: impl Iterator<Item = Value>,
     ) -> impl Iterator<Item = Value> {
-        let of_cases = self.cases.as_ref().map(|cases| cases.values(case, &mut fields));
+        let of_cases = self.cases.as_ref().map(|(cases, _)| cases.values(case, &mut fields));
         of_cases.into_iter().flatten().chain(fields)
     }
 

@@ -36,7 +36,7 @@ impl Check for Validate {
 
     fn cache_stats(&self) -> CacheStats {
         let mut stats = self.validator.cache_stats();
-        self.cases.iter().flat_map(|cases| &cases.all).for_each(|case| stats += case.stage.cache_stats());
+        self.cases.iter().flat_map(|(_, stages)| stages).for_each(|stage| stats += stage.cache_stats());
         stats
     }
 }

@@ -129,6 +129,51 @@ fn a_replay_that_is_killed_or_fails_anywhere_and_is_repeated_passes_each_row_onc
     }
 }
 
+/// Each day's rejects have parameters of their own, and those that a second stage now rejects change their target.
+#[test]
+#[ignore = "needs strace"]
+fn a_replay_of_a_job_that_is_killed_or_fails_anywhere_and_is_repeated_moves_each_row_once() {
+    let first = two_days();
+    let stages = "[[stage]]\nschema = 'qty.xsd'\nrejects = 'r/first.csv'\n\
+                  [[stage]]\nschema = '${DAY}.xsd'\nrejects = 'r/second.jsonl'";
+    let keys = "input = '${DAY}'\noutput = 'o/${DAY}.csv'\nif-exists = 'append'\nthreads = 1";
+    first.write("job.toml", format!("{keys}\n{stages}"));
+    for (day, unit) in [("mon", 1), ("tue", 2)] {
+        first.write(&format!("{day}.xsd"), first.read("lax.xsd"));
+        for (name, tens) in [("b", 10), ("c", 20), ("d", 30)] {
+            first.write(&format!("{day}/{name}.xml"), format!("<qty>{}</qty>", tens + unit));
+        }
+        first.run(&format!("run job.toml --param DAY={day}"), 0);
+    }
+    first.write("qty.xsd", SCHEMA.replace("\"9\"", "\"29\""));
+    let new_site = || {
+        let site = Site::new("");
+        assert!(
+            Command::new("cp").arg("-a").args([first.path("."), site.path("")]).status().unwrap().success()
+        );
+        site
+    };
+    let words = "replay r/first.csv --job job.toml";
+    let rows = |site: &Site| {
+        let quantity = |rest: &str| rest.split('<').next().unwrap().parse().unwrap();
+        ["o/mon.csv", "o/tue.csv", "r/first.csv", "r/second.jsonl"]
+            .map(|table| site.read(table).split("<qty>").skip(1).map(quantity).collect::<Vec<i32>>())
+    };
+    for fault in [KILL, FAIL] {
+        at_every_call(new_site, words, fault, |site, code| {
+            if code == Some(4) {
+                assert_eq!(rows(site), [&[1][..], &[2], &[11, 21, 31, 12, 22, 32], &[]]);
+            }
+            if code != Some(1) {
+                assert!(matches!(code, None | Some(4)), "{code:?}");
+                site.run(words, 1);
+                assert_eq!(litter(site), [""; 0]);
+            }
+            assert_eq!(rows(site), [[1, 11], [2, 12], [31, 32], [21, 22]]);
+        });
+    }
+}
+
 /// A site on which Tuesday's run was killed between its rejects and its output.
 fn half_published(if_exists: &str) -> Site {
     let (site, words) = (after_monday(TARGETS[0]), validating("tue", TARGETS[0], if_exists));

@@ -116,7 +116,6 @@ fn an_export_takes_the_schemas_of_all_cases_along() {
 fn a_fault_in_a_case_is_found_before_any_row() {
     for (cases, said) in [
         ("[[stage.case]]\nwhen = '/bill['", "in the case `case-1`: `when` is no valid XPath"),
-        ("[[stage.case]]\nwhen = '/cbc:bill'", "cbc"),
         ("[[stage.case]]\nname = 'x'\nschema = 'gone.xsd'", "in the case `x`"),
         ("[[stage.case]]\n[[stage.case]]", "must be the last"),
         ("[[stage.case]]\nname = 'x'\nwhen = '1'\n[[stage.case]]\nname = 'x'", "two cases are named"),

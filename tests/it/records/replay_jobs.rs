@@ -72,18 +72,43 @@ fn without_the_job_rows_that_have_other_stages_to_pass_are_refused() {
 }
 
 #[test]
+fn without_the_job_the_schema_and_the_schematron_of_the_run_must_both_be_given_again() {
+    let site = Site::new(".x");
+    let rule = "<pattern><rule context='qty'><assert test='. != 1'>not one</assert></rule></pattern>";
+    site.write("r.sch", format!("<schema xmlns='http://purl.oclc.org/dsdl/schematron'>{rule}</schema>"));
+    site.run("validate in --schema qty.xsd --schematron r.sch --rejects bad.csv", 1);
+    site.run("replay bad.csv --output ok --schema qty.xsd", 2).says("--schematron r.sch");
+    site.run("replay bad.csv --output ok --schematron r.sch", 2).says("with --schema ");
+    site.run("replay bad.csv --output ok --schema qty.xsd --schematron r.sch", 1).says("2 read, 0 passed");
+}
+
+#[test]
 fn each_row_gets_the_parameters_of_its_own_run_unless_others_are_given() {
     let site = job_site("output = 'ok-${DAY}.jsonl'\n[params]\nLIMIT = 1", "rejects = 'bad.csv'");
     for (day, limit) in [("mon", 1000), ("tue", 100), ("wed", 1000)] {
         site.run(&format!("run job.toml --param DAY={day} --param LIMIT={limit}"), 0);
     }
     edit(&site, "bad.csv", ">1,5<", ">500<");
-    site.run("replay bad.csv --job job.toml", 1);
+    site.run("replay bad.csv --job job.toml", 1).says("stage rule: 3 read, 2 passed, 1 rejected");
     let totals = || ["mon", "tue", "wed"].map(|day| column(&site, &format!("ok-{day}.jsonl"), "total"));
     assert_eq!(totals(), ["1 500", "1", "1 500"]);
     site.run("replay bad.csv --job job.toml --param LIMIT=600 --output late.jsonl", 0)
         .says("1 read, 1 passed");
     assert_eq!((column(&site, "late.jsonl", "total"), totals()[1].as_str()), ("500".into(), "1"));
+}
+
+#[test]
+fn a_replay_that_fails_for_the_rows_of_one_run_publishes_those_of_no_other() {
+    let site = job_site("output = 'ok-${DAY}.csv'", "");
+    ["mon", "tue"].iter().for_each(|day| _ = site.run(&format!("run job.toml --param DAY={day}"), 0));
+    edit(&site, "bad.csv", ">1,5<", ">5<");
+    let (monday, tuesday, rejects) = (site.read("ok-mon.csv"), site.read("ok-tue.csv"), site.read("bad.csv"));
+    site.write("ok-tue.csv", "quite,other\n1,2\n");
+    site.run("replay bad.csv --job job.toml", 4).says("ok-tue.csv");
+    assert_eq!((site.read("ok-mon.csv"), site.read("bad.csv")), (monday, rejects));
+    site.write("ok-tue.csv", tuesday);
+    site.run("replay bad.csv --job job.toml", 0).says("2 read, 2 passed");
+    assert!(["ok-mon.csv", "ok-tue.csv"].iter().all(|it| site.read(it).matches("<Total>5<").count() == 1));
 }
 
 #[test]

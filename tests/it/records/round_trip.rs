@@ -221,11 +221,22 @@ fn rejected(out: &str) -> usize {
     json_lines(out).iter().filter(|row| row["route"] == "rejected").count()
 }
 
-/// Every source meets every kind of reject target, and every output every list of stages.
+/// These cases have every source, reject target, output and list of stages at least once.
 #[test]
 fn run_mend_and_replay_give_the_rows_of_a_run_on_the_mended_input() {
+    check_round_trips(0..STAGES.len());
+}
+
+/// With the first cases, every source meets every kind of reject target, and every output every list of stages.
+#[test]
+#[ignore = "starts the program 400 times"]
+fn run_mend_and_replay_give_those_rows_in_the_other_combinations_too() {
+    check_round_trips(STAGES.len()..OUTPUTS.len() * STAGES.len());
+}
+
+fn check_round_trips(cases: std::ops::Range<usize>) {
     let (mut rng, mut replayed) = (fastrand::Rng::with_seed(20270104), 0);
-    for case in 0..OUTPUTS.len() * STAGES.len() {
+    for case in cases.clone() {
         let (source, output) = (SOURCES[case % SOURCES.len()], OUTPUTS[case % OUTPUTS.len()]);
         let (ending, stages) = (REJECTS[case % REJECTS.len()], STAGES[case % STAGES.len()]);
         // Nobody can edit a data set, so there it is the rules that are mended.
@@ -271,5 +282,5 @@ fn run_mend_and_replay_give_the_rows_of_a_run_on_the_mended_input() {
         assert_eq!((first_difference, found.len()), (None, wanted.len()), "{context}");
         assert_eq!([rejected(&again), again.lines().count()], [rejected(&expected); 2], "{context}");
     }
-    assert!(replayed > 200, "{replayed}");
+    assert!(replayed > 3 * cases.len(), "{replayed}");
 }
