@@ -3,7 +3,7 @@
 use arrow_array::builder::{ArrayBuilder, BooleanBuilder, Int64Builder, StringBuilder};
 use arrow_array::cast::AsArray;
 use arrow_array::ffi_stream::FFI_ArrowArrayStream;
-use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchIterator, make_array};
+use arrow_array::{Array, ArrayRef, RecordBatch, RecordBatchIterator, RecordBatchReader, make_array};
 use arrow_data::ArrayData;
 use arrow_pyarrow::PyArrowType;
 use pyo3::exceptions::{PyTypeError, PyValueError};
@@ -13,14 +13,14 @@ use xmlgate::engine::Verdict;
 use xmlgate::log::Level;
 use xmlgate::message::Message;
 use xmlgate::rows::{Failure, Row};
-use xmlgate::stage::{Route, ProcessedRow, Watcher};
+use xmlgate::stage::{FieldArrays, ProcessedRow, Route, Watcher};
 
 use crate::running::Relay;
 
 /// Far below the 2 GB that a string array can hold.
 const BATCH_BYTES: usize = 64 << 20;
 
-/// Notes a mark for each row: whether it was rejected, its verdict, and the four reject columns.
+/// Notes a mark for each row: whether it was rejected, its verdict, the four reject columns, and its fields.
 pub struct Marker {
     relay: Relay,
     rejected: BooleanBuilder,
@@ -28,13 +28,14 @@ pub struct Marker {
     count: Int64Builder,
     /// The message, the fields and the codes.
     texts: [StringBuilder; 3],
+    fields: FieldArrays,
     batches: Vec<RecordBatch>,
 }
 
 impl Marker {
-    pub fn new(relay: Relay) -> Marker {
+    pub fn new(relay: Relay, fields: FieldArrays) -> Marker {
         let (rejected, verdict, count, texts, batches) = Default::default();
-        Marker { relay, rejected, verdict, count, texts, batches }
+        Marker { relay, rejected, verdict, count, texts, fields, batches }
     }
 
     pub fn finish(mut self) -> Marks {
@@ -52,7 +53,12 @@ impl Marker {
             ("fields", fields),
             ("codes", codes),
         ];
-        let columns = columns.map(|(name, builder)| -> (_, ArrayRef, _) { (name, builder.finish(), true) });
+        let columns =
+            columns.map(|(name, builder)| -> (_, ArrayRef, _) { (name.to_owned(), builder.finish(), true) });
+        let fields = self.fields.take().expect("the values have been checked against their types");
+        let columns = columns
+            .into_iter()
+            .chain(fields.into_iter().map(|(name, array)| (format!("+{name}"), array, true)));
         let batch = RecordBatch::try_from_iter_with_nullable(columns);
         self.batches.push(batch.expect("each row adds to every column"));
     }
@@ -74,7 +80,9 @@ impl Watcher for Marker {
         for (index, column) in self.texts.iter_mut().enumerate() {
             column.append_option(why.as_ref().map(|(_, texts)| &texts[index]));
         }
-        if self.texts.iter().chain([&self.verdict]).any(|column| column.values_slice().len() > BATCH_BYTES) {
+        self.fields.push(&processed);
+        let sizes = self.texts.iter().chain([&self.verdict]).map(|column| column.values_slice().len());
+        if sizes.chain([self.fields.size()]).any(|size| size > BATCH_BYTES) {
             self.end_batch();
         }
         Ok(())
@@ -95,9 +103,22 @@ impl Marks {
         requested_schema: Option<Py<PyAny>>,
     ) -> PyResult<Bound<'py, PyCapsule>> {
         drop(requested_schema);
-        let batches = RecordBatchIterator::new(self.0.clone().into_iter().map(Ok), self.0[0].schema());
-        PyCapsule::new_with_value(py, FFI_ArrowArrayStream::new(Box::new(batches)), c"arrow_array_stream")
+        capsule(py, RecordBatchIterator::new(self.0.clone().into_iter().map(Ok), self.0[0].schema()))
     }
+
+    /// The names of the columns of fields, each of which has `+` in front in the stream.
+    fn fields(&self) -> Vec<String> {
+        let schema = self.0[0].schema();
+        let names = schema.fields().iter().filter_map(|field| field.name().strip_prefix('+'));
+        names.filter(|name| !name.is_empty()).map(String::from).collect()
+    }
+}
+
+pub fn capsule(
+    py: Python<'_>,
+    batches: impl RecordBatchReader + Send + 'static,
+) -> PyResult<Bound<'_, PyCapsule>> {
+    PyCapsule::new_with_value(py, FFI_ArrowArrayStream::new(Box::new(batches)), c"arrow_array_stream")
 }
 
 /// The elements of `array` where `mask` is true. pyarrow cannot do this for string views, which Polars gives.

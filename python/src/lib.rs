@@ -5,6 +5,7 @@
 mod arrow;
 mod document;
 mod keywords;
+mod reading;
 mod results;
 mod running;
 mod validator;
@@ -20,6 +21,7 @@ mod _native {
     #[pymodule_export]
     use super::{
         arrow::filter,
+        reading::{stream, validate},
         running::run,
         validator::{BadSchema, Validator},
     };

@@ -15,7 +15,7 @@ use xmlgate::engine::{self, Bundle, SchemaError, ValidatorOptions};
 use xmlgate::log::{JobLog, LogOptions, RunName};
 use xmlgate::records::RecordOptions;
 use xmlgate::rows::{ArrowColumn, RejectColumns};
-use xmlgate::stage::{Flow, Mapping, Route, RunOptions, Stage, StageOptions, Step, Thresholds};
+use xmlgate::stage::{FieldArrays, Flow, Mapping, Route, RunOptions, Stage, StageOptions, Step, Thresholds};
 
 use crate::arrow::{Marker, Marks};
 use crate::document;
@@ -25,7 +25,7 @@ use crate::running::{attend, ending};
 
 create_exception!(_native, BadSchema, PyException, "Its argument is the messages, as JSON.");
 
-const NAME: &str = "validate";
+pub const NAME: &str = "validate";
 const OF_SPLIT: &str = "is an option of split(), not of the validator";
 const OF_JOB: &str = "is an option of jobs; put it in a job file for xmlgate.run()";
 
@@ -48,6 +48,7 @@ impl Validator {
         keywords.redirect::<Thresholds>(OF_SPLIT)?;
         keywords.redirect::<LogOptions>(OF_SPLIT)?;
         keywords.redirect::<Threads>(OF_SPLIT)?;
+        keywords.redirect::<RecordOptions>("is an option of split(), xmlgate.read() and xmlgate.spark")?;
         refuse_the_rest(keywords, "Validator")?;
         let engine = py.detach(|| engine::Validator::new(options)).or_else(bad_schema)?;
         Ok(Validator { engine, mapping, columns })
@@ -106,6 +107,7 @@ impl Validator {
         let mut keywords = Keywords::new(options);
         let (thresholds, logging, Threads { threads }): (Thresholds, _, _) =
             (keywords.take()?, keywords.take()?, keywords.take()?);
+        let records: RecordOptions = keywords.take()?;
         thresholds.check_options().map_err(exception)?;
         const OF_VALIDATOR: &str = "is an option of the validator, not of split()";
         keywords.redirect::<ValidatorOptions>(OF_VALIDATOR)?;
@@ -116,11 +118,13 @@ impl Validator {
         let limits = self.engine.options().limits;
         let source = ArrowColumn::new(piece.unwrap_or("table"), documents.0, &limits);
         let source = source.ok_or_else(|| PyValueError::new_err("the table has no columns"))?;
-        let mut source = if piece.is_some() { source.unnumbered() } else { source };
+        let mut source =
+            if piece.is_some() && records.record.is_none() { source.unnumbered() } else { source };
+        let stage = Stage::with_records(NAME, self.engine.clone(), records, self.mapping);
         let stages =
-            [Stage { mapping: self.mapping, thresholds, ..Stage::validate(NAME, self.engine.clone()) }];
+            [Stage { thresholds, ..stage.map_err(|it| PyValueError::new_err(it.messages[0].text.clone()))? }];
         attend(log, move |relay, stop| {
-            let mut marker = Marker::new(relay);
+            let mut marker = Marker::new(relay, FieldArrays::new(&stages[0]));
             let ending = match JobLog::open(&logging, RunName::new(NAME), Path::new(".")) {
                 Ok(log) => {
                     let flow = Flow { threads, limits, ..Flow::new(&stages) };
@@ -142,7 +146,6 @@ struct Threads {
 fn refuse_the_rest(keywords: Keywords, function: &str) -> PyResult<()> {
     keywords.redirect::<RunOptions>(OF_JOB)?;
     keywords.redirect::<StageOptions>(OF_JOB)?;
-    keywords.redirect::<RecordOptions>(OF_JOB)?;
     keywords.finish(function)
 }
 

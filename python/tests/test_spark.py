@@ -184,3 +184,29 @@ def test_rules_reach_the_executors(spark):
     shutil.rmtree("schemas")
     rows = xmlgate.spark.validate(df, "xml", validator).collect()
     assert [(row.verdict, row.error_codes or "") for row in rows] == [("invalid", "ORD-01"), ("valid", "")]
+
+
+def test_records_are_exploded_with_typed_columns_that_parquet_has_too(spark, cli):
+    schema, statement = "fixtures/bank/statement.xsd", Path("fixtures/bank/statement.xml")
+    df = quantities(spark, statement.read_text(), "<Report", statement.read_text())
+    options = {"record": "Entry", "all_fields": True, "field": {"account": "../Account"}}
+    checked = xmlgate.spark.validate(df, "xml", xmlgate.Validator(schema), **options).persist()
+    passed, rejected = xmlgate.spark.split(checked)
+    assert sorted((row.id, row.record) for row in passed.collect()) == [(0, 1), (0, 3), (2, 1), (2, 3)]
+    rejects = sorted((row.id, row.record, row.xml[:6]) for row in rejected.collect())
+    assert rejects == [(0, 2, "<Entry"), (1, None, "<Repor"), (2, 2, "<Entry")]
+    assert "account" not in rejected.columns
+
+    flags = ["--record=Entry", "--all-fields", "--field=account=../Account", "--output=entries.parquet"]
+    cli("validate", statement, "--schema", schema, *flags)
+    loaded = spark.read.parquet(str(Path("entries.parquet").resolve())).drop("source")
+    exploded = passed.filter("id = 0").drop("id", "xml")
+    assert (loaded.dtypes, loaded.collect()) == (exploded.dtypes, exploded.collect())
+    assert str(loaded.first().Charge[1].value) == "0.20"
+
+
+def test_two_columns_may_have_one_name(spark, qty):
+    df = spark.createDataFrame([(1, "a", "<qty>1</qty>"), (2, "b", "<qty>x</qty>")]).toDF("id", "id", "xml")
+    passed, rejected = xmlgate.spark.split(xmlgate.spark.validate(df, "xml", qty, all_fields=True))
+    assert passed.columns == ["id", "id", "xml", "value"]
+    assert ([tuple(row) for row in passed.collect()], rejected.count()) == ([(1, "a", "<qty>1</qty>", 1)], 1)

@@ -127,7 +127,7 @@ def test_options_are_the_command_lines():
         ({"root": ["a", "b"]}, TypeError, "`root` takes one value"),
         ({"schema": b"<xs:schema/>"}, TypeError, "not bytes"),
         ({"threads": 2}, TypeError, "option of split"),
-        ({"record": "Order"}, TypeError, "job file"),
+        ({"record": "Order"}, TypeError, "xmlgate.read"),
     ],
 )
 def test_bad_options(options, kind, text):

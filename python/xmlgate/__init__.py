@@ -1,6 +1,7 @@
 """XSD validation for data pipelines: documents, tables and jobs. Spark's part is in `xmlgate.spark`."""
 
 from . import _native
+from ._reading import Rows, Stream, read
 from ._results import (
     Cause,
     Error,
@@ -24,12 +25,15 @@ __all__ = [
     "LeftAlone",
     "Message",
     "Result",
+    "Rows",
     "RunError",
     "SchemaError",
     "Split",
     "StageSummary",
+    "Stream",
     "Summary",
     "Target",
     "Validator",
+    "read",
     "run",
 ]

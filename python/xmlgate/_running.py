@@ -1,20 +1,27 @@
 """Jobs, and what all runs share: their messages go to `logging`, and a failure is raised."""
 
+from __future__ import annotations
+
 import json
 import logging
 import os
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from . import _native
 from ._keywords import texts
+from ._options import RunOptions
 from ._results import Message, RunError, Summary, summary_from
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 _LOGGER = logging.getLogger("xmlgate")
 _LEVELS = {"warning": logging.WARNING, "info": logging.INFO, "trace": logging.DEBUG}
 
 
 def run(
-    job: str | os.PathLike[str], params: Mapping[str, object] | None = None, **options: object
+    job: str | os.PathLike[str], params: Mapping[str, object] | None = None, **options: Unpack[RunOptions]
 ) -> Summary:
     """Runs a job file or a sequence, with the options of `xmlgate run`.
 

@@ -1,7 +1,8 @@
 """Each library's table: its column of documents goes to the validator, and marks for its rows come back.
 
-The marks are an Arrow stream with the columns `rejected`, `verdict`, and then `REASONS`. Each library
-picks the rows itself, so that its other columns, its types and its index stay as they are.
+The marks are an Arrow stream with the columns `rejected`, `verdict`, `REASONS`, and then the fields, each
+with `+` before its name. Each library picks the rows itself, so that its other columns, its types and its
+index stay as they are.
 """
 
 import sys
@@ -31,6 +32,14 @@ def check_free(names: Sequence[str], added: Sequence[str], roles: Sequence[str])
             )
 
 
+def check_fields(names: Sequence[str], fields: Sequence[str]) -> None:
+    for name in fields:
+        if name in names:
+            raise ValueError(
+                f"a column {name!r} has to be added for a field, but there is one already; rename it"
+            )
+
+
 class ArrowTable:
     def __init__(self, table: Any) -> None:
         self.table = _pyarrow().table(table)
@@ -39,7 +48,7 @@ class ArrowTable:
     def documents(self, column: str) -> object:
         return self.table.select([column])
 
-    def split(self, marks: object, kept: list[int], added: list[str]) -> tuple[Any, Any]:
+    def split(self, marks: Any, kept: list[int], added: list[str]) -> tuple[Any, Any]:
         from pyarrow import compute
 
         table = _pyarrow().table(marks)
@@ -47,7 +56,10 @@ class ArrowTable:
         rejected = self._filter(self.table.select(kept), mask)
         for name, values in zip(added, table.select(REASONS).filter(mask).columns, strict=True):
             rejected = rejected.append_column(name, values)
-        return self._filter(self.table, compute.invert(mask)), rejected
+        passed = self.table
+        for name in marks.fields():
+            passed = passed.append_column(name, table["+" + name])
+        return self._filter(passed, compute.invert(mask)), rejected
 
     @staticmethod
     def _filter(table: Any, mask: Any) -> Any:
@@ -85,14 +97,21 @@ class PandasFrame:
             raise TypeError(mixed)
         return pa.table([array], names=[str(column)])
 
-    def split(self, marks: object, kept: list[int], added: list[str]) -> tuple[Any, Any]:
+    def split(self, marks: Any, kept: list[int], added: list[str]) -> tuple[Any, Any]:
         table = _pyarrow().table(marks)
         mask = table["rejected"].to_numpy()
         rejected = self.frame.iloc[mask, kept].copy(deep=False)
         reasons = table.select(REASONS).filter(table["rejected"]).to_pandas()
         for name, reason in zip(added, REASONS, strict=True):
             rejected[name] = reasons[reason].array
-        return self.frame.iloc[~mask], rejected
+        arrays = sys.modules["pandas"].arrays
+        fields = {
+            name: arrays.ArrowExtensionArray(table["+" + name].filter(~mask)) for name in marks.fields()
+        }
+        passed = self.frame.iloc[~mask].copy(deep=False)
+        for name, values in fields.items():
+            passed[name] = values
+        return passed, rejected
 
 
 class PolarsFrame:
@@ -107,13 +126,14 @@ class PolarsFrame:
             raise TypeError(f"the column {column!r} must hold strings or binary, not objects")
         return (cells.cast(polars.String) if cells.dtype == polars.Null else cells).to_frame()
 
-    def split(self, marks: object, kept: list[int], added: list[str]) -> tuple[Any, Any]:
+    def split(self, marks: Any, kept: list[int], added: list[str]) -> tuple[Any, Any]:
         table = sys.modules["polars"].DataFrame(marks)
         mask = table["rejected"]
         reasons = [
             table[reason].filter(mask).alias(name) for name, reason in zip(added, REASONS, strict=True)
         ]
-        return self.frame.filter(~mask), self.frame[:, kept].filter(mask).hstack(reasons)
+        passed = self.frame.hstack([table["+" + name].alias(name) for name in marks.fields()])
+        return passed.filter(~mask), self.frame[:, kept].filter(mask).hstack(reasons)
 
 
 def wrap(table: object) -> ArrowTable | PandasFrame | PolarsFrame:

@@ -24,7 +24,7 @@ fn pages() -> Vec<(PathBuf, String)> {
 
 /// The message IDs that stand between two `quote`s.
 fn ids(text: &str, quote: char) -> impl Iterator<Item = String> {
-    const AREAS: &str = "xml xsd sch schema limit row record script dataset run alert internal";
+    const AREAS: &str = "xml xsd sch schema limit row record column script dataset run alert internal";
     let is_id = |text: &&str| {
         text.split_once('.').is_some_and(|(area, name)| {
             AREAS.split(' ').any(|it| it == area)
