@@ -59,7 +59,8 @@ impl Values {
         }
         let (passes, is_read) = (passes(outcome), outcome.verdict != Verdict::Malformed);
         for (_, fault) in &self.faults {
-            if if fault.condition == Condition::Fatal { is_read } else { passes } {
+            let counts = if fault.condition == Condition::Fatal { is_read } else { passes };
+            if counts {
                 outcome.verdict = Verdict::Refused;
                 outcome.messages.push(fault.clone());
             }

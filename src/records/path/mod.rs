@@ -128,7 +128,6 @@ impl Access {
             head.push(AxisStep::new(Axis::Child, std::mem::replace(&mut rest[0].test, Test::Any)));
             rest[0].axis = Axis::Itself;
         }
-        rest.pop_if(|last| *last == AxisStep::new(Axis::Child, Test::Kind(crate::xml::dom::Kind::Text)));
         let anchor = Walk { is_absolute: *is_absolute, steps: head }.routes()?.pop()?;
         let context = compiler.add(Op::Context);
         let rest = rest.into_iter().fold(context, |from, step| compiler.step(from, step));
@@ -145,7 +144,10 @@ impl FromStr for FieldPath {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let (mut compiler, whole) = compile(text)?;
+        // A last `text()` stands for all the text of its element, and not for each piece between the children.
+        let element = text.trim().strip_suffix("text()").filter(|it| it.is_empty() || it.ends_with('/'));
+        let element = element.filter(|it| !it.ends_with("//")).map(|it| format!("{it}."));
+        let (mut compiler, whole) = compile(element.as_deref().unwrap_or(text))?;
         if *compiler.op(whole) == Op::Root {
             return Err("a path that starts with '/' names the root element first".to_owned());
         }

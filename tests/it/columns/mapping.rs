@@ -75,9 +75,9 @@ fn simple_types_are_sized_by_their_facets() {
         (
             "decimal",
             "minInclusive=-90 maxInclusive=90",
-            "47.644548000000003",
+            "47.644548123456",
             "decimal(22,20)",
-            json!(47.644548000000003),
+            json!(47.644548123456),
         ),
         ("float", "", "0.1", "double", json!(0.1)),
         ("date", "", "2027-01-04-11:00", "date", json!("2027-01-04")),

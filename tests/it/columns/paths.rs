@@ -14,6 +14,7 @@ fn a_field_is_any_expression_and_the_first_value_of_select() {
     let cases = [
         ("data[@tag='245']/sub[@code='a']", json!("Title!")),
         (".//sub", json!("Author")),
+        ("data[2]/sub[2]/text()", json!("Title!")),
         ("none|div|data", json!("Author")),
         ("data[2]/@tag", json!("245")),
         (".//@code", json!("a")),
