@@ -40,11 +40,10 @@ pub enum Op {
     },
     /// `left/right`, where `right` is no axis step.
     Path(ExprId, ExprId),
-    /// `input ! body`, or `xsl:for-each`, which also changes what `current()` is.
+    /// `input ! body`
     Map {
         input: ExprId,
         body: ExprId,
-        sets_current: bool,
     },
     Filter {
         input: ExprId,
@@ -396,7 +395,7 @@ impl Op {
                 all(&[*from], false);
                 steps.iter().flat_map(|step| &step.predicates).for_each(|it| all(it.expr().as_slice(), true));
             }
-            Op::Path(input, body) | Op::Map { input, body, .. } => {
+            Op::Path(input, body) | Op::Map { input, body } => {
                 all(&[*input], false);
                 all(&[*body], true);
             }

@@ -63,9 +63,8 @@ impl<'s> Loader<'s> {
                 self.first_that_holds(&element.child_elements().collect::<Vec<_>>(), is_atomized)?
             }
             (XSLT, "for-each") => {
-                let (input, body) =
-                    (self.expression(element, "select")?, self.content(element, is_atomized)?);
-                self.output.compiler.add(Op::Map { input, body, sets_current: true })
+                let input = self.expression(element, "select")?;
+                self.for_each(input, |loader| loader.content(element, is_atomized))?
             }
             (XSLT, "analyze-string") => self.analyze_string(element, is_atomized)?,
             (XSLT, "element") => {
@@ -135,6 +134,18 @@ impl<'s> Loader<'s> {
         Ok(rest)
     }
 
+    /// `body` at each item of `input`, which is then both the context item and `current()`.
+    fn for_each(&mut self, input: ExprId, body: impl FnOnce(&mut Self) -> Step<ExprId>) -> Step<ExprId> {
+        let scope = self.output.compiler.enter_scope();
+        let slot = self.output.compiler.declare_local(Compiler::CURRENT);
+        let body = body(self);
+        let compiler = &mut self.output.compiler;
+        compiler.leave_scope(scope);
+        let value = compiler.add(Op::Context);
+        let body = compiler.add(Op::Let { slot, value, body: body? });
+        Ok(compiler.add(Op::Map { input, body }))
+    }
+
     fn analyze_string(&mut self, element: Node<'s>, is_atomized: bool) -> Step<ExprId> {
         let (text, pattern) = (self.expression(element, "select")?, self.required(element, "regex")?);
         let flags = self.value_template(element, "flags", attribute(element, "flags").unwrap_or(""))?;
@@ -142,23 +153,22 @@ impl<'s> Loader<'s> {
         let input = self.in_context(element, ("regex", pattern), |compiler, context| {
             compiler.analyze(arguments, context)
         })?;
-        let scope = self.output.compiler.enter_scope();
-        let slot = self.output.compiler.declare_local(Compiler::MATCH);
-        let [matching, other] = ["matching-substring", "non-matching-substring"].map(|local| {
-            let branch = element.child_elements().find(|child| child.name().is(XSLT, local));
-            branch.map_or(Ok(self.output.compiler.empty()), |branch| self.content(branch, is_atomized))
-        });
-        self.output.compiler.leave_scope(scope);
         let compiler = &mut self.output.compiler;
+        let (scope, slot) = (compiler.enter_scope(), compiler.declare_local(Compiler::MATCH));
         let (segment, group_end, whole) =
             (compiler.add(Op::Local(slot)), compiler.literal("\0"), compiler.literal(0_i64));
         let is_match = compiler.internal_call("contains", vec![segment, group_end], false);
-        let (substring, body) = (
-            compiler.internal_call("#group", vec![segment, whole], false),
-            compiler.conditional(is_match, matching?, other?),
-        );
-        let body = compiler.add(Op::Map { input: substring, body, sets_current: true });
-        Ok(compiler.add(Op::For { slot, input, body }))
+        let substring = compiler.internal_call("#group", vec![segment, whole], false);
+        let body = self.for_each(substring, |loader| {
+            let [matching, other] = ["matching-substring", "non-matching-substring"].map(|local| {
+                let branch = element.child_elements().find(|child| child.name().is(XSLT, local));
+                branch
+                    .map_or(Ok(loader.output.compiler.empty()), |branch| loader.content(branch, is_atomized))
+            });
+            Ok(loader.output.compiler.conditional(is_match, matching?, other?))
+        });
+        self.output.compiler.leave_scope(scope);
+        Ok(self.output.compiler.add(Op::For { slot, input, body: body? }))
     }
 
     /// An element that is not XSLT's stands for a copy of itself.

@@ -33,6 +33,8 @@ pub fn expanded(namespace: &str, local: &str) -> String {
 }
 
 impl Compiler {
+    /// The variable that `current()` reads within `xsl:for-each`, where it is not the rule's node.
+    pub(crate) const CURRENT: &str = "#current";
     /// The variable that holds the current match within `xsl:analyze-string`.
     pub(crate) const MATCH: &str = "#match";
 
@@ -94,7 +96,7 @@ impl Compiler {
                 self.not(exists)
             }
             "count" => self.add(Op::Count(arguments[0])),
-            "current" => self.add(Op::Current),
+            "current" => self.variable(Self::CURRENT).unwrap_or_else(|| self.add(Op::Current)),
             "key" => return self.key(arguments, context),
             "regex-group" => match self.variable(Self::MATCH) {
                 Some(found) => self.internal_call("#group", vec![found, arguments[0]], false),
@@ -276,7 +278,7 @@ impl Compiler {
         let mut found = self.empty();
         for (index, (mut nodes, values)) in declarations.into_iter().enumerate() {
             if let Some(&top) = arguments.get(2) {
-                nodes = self.add(Op::Map { input: top, body: nodes, sets_current: false });
+                nodes = self.add(Op::Map { input: top, body: nodes });
             }
             let key = as_compared(self, values);
             let plain = self.internal_call("#share-value", vec![key, probe], false);

@@ -164,10 +164,6 @@ impl Compiler {
             Op::For { slot, .. } | Op::Let { slot, .. } | Op::Quantified { slot, .. } if *slot < 63 => {
                 facts.locals &= !slot_bit(*slot);
             }
-            Op::Map { input, body, sets_current: true } => {
-                facts.needs =
-                    self.facts(*input).needs | self.facts(*body).needs.without(Needs::FOCUS | Needs::CURRENT);
-            }
             Op::Variable { anchor, value }
                 if self.facts(*value).needs.any_of(Needs::FOCUS | Needs::CURRENT) =>
             {
@@ -251,7 +247,7 @@ impl Compiler {
             Op::Root | Op::Document(_) => (Class::Nodes, true),
             Op::Walk { from, steps } => (Class::Nodes, shape(from).1 && steps.iter().all(is_single_step)),
             Op::Set(..) => (Class::Nodes, false),
-            Op::Path(input, body) | Op::Map { input, body, .. } | Op::For { input, body, .. } => {
+            Op::Path(input, body) | Op::Map { input, body } | Op::For { input, body, .. } => {
                 (any_number(body), shape(input).1 && shape(body).1)
             }
             Op::Filter { input, predicate } => {

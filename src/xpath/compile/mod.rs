@@ -224,7 +224,7 @@ impl Compiler {
     pub(crate) fn as_operand(&mut self, operand: ExprId) -> ExprId {
         let is_of_nodes = self.facts(operand).class == Class::Nodes;
         let conversion = self.operand_conversion.filter(|_| is_of_nodes || *self.op(operand) == Op::Context);
-        conversion.map_or(operand, |body| self.add(Op::Map { input: operand, body, sets_current: false }))
+        conversion.map_or(operand, |body| self.add(Op::Map { input: operand, body }))
     }
 
     pub(crate) fn is_boolean(&self, expr: ExprId) -> bool {

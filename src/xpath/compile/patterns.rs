@@ -116,7 +116,7 @@ impl Compiler {
         let parent = self.step(context, Step::new(Axis::Parent, Test::Any));
         let siblings = self.step(context, step);
         let siblings = self.cached_by_node(siblings);
-        let from_parent = self.add(Op::Map { input: parent, body: siblings, sets_current: false });
+        let from_parent = self.add(Op::Map { input: parent, body: siblings });
         (axis == Axis::Parent).then(|| Step {
             axis,
             test,

@@ -225,7 +225,7 @@ impl<'a> Evaluator<'a> {
                 None => fail!("XPDY0002", "a variable has no value"),
             },
             Op::Path(left, right) => self.path(*left, *right, focus),
-            Op::Map { input, body, sets_current } => self.map(*input, *body, *sets_current, focus),
+            Op::Map { input, body } => self.map(*input, *body, focus),
             Op::Filter { input, predicate } => self.filter(self.eval(*input, focus)?, *predicate),
             Op::Lookup { input, key, probe, table, plain } => {
                 self.lookup([*input, *key, *probe, *plain], *table, focus)

@@ -21,18 +21,9 @@ impl<'a> Evaluator<'a> {
         Ok(whole)
     }
 
-    pub(super) fn map(
-        &self,
-        input: ExprId,
-        body: ExprId,
-        sets_current: bool,
-        focus: Focus<'_, 'a>,
-    ) -> Result<Sequence<'a>> {
+    pub(super) fn map(&self, input: ExprId, body: ExprId, focus: Focus<'_, 'a>) -> Result<Sequence<'a>> {
         let input = self.eval(input, focus)?;
-        self.concatenate(Focus::each(&input).map(|focus| match sets_current {
-            true => self.with_current(focus.item.cloned(), || self.eval(body, focus)),
-            false => self.eval(body, focus),
-        }))
+        self.concatenate(Focus::each(&input).map(|focus| self.eval(body, focus)))
     }
 
     fn with_current<T>(&self, item: Option<Item<'a>>, run: impl FnOnce() -> T) -> T {

@@ -228,7 +228,7 @@ impl Parser<'_> {
         let mut input = self.path()?;
         while !self.scanner.sees("!=") && self.scanner.eat("!") {
             let body = self.path()?;
-            input = self.compiler.add(Op::Map { input, body, sets_current: false });
+            input = self.compiler.add(Op::Map { input, body });
         }
         Ok(input)
     }

@@ -16,6 +16,9 @@ use crate::xpath::{Error, Result};
 /// Texts are read as XSD 1.1 does, which allows `+INF` and the year 0000. Saxon does the same.
 pub(super) const VERSION: Version = Version::V1_1;
 
+/// Reading a number takes time with the square of its length.
+const MOST_DIGITS: usize = 20_000;
+
 /// From the lexical space of `xs:double`.
 #[inline]
 pub fn parse_double(text: &str) -> Option<f64> {
@@ -50,6 +53,9 @@ impl<'a> Atomic<'a> {
         let text = trim(&raw);
         let parsed = match target {
             T::String | T::Untyped | T::Any => return Ok(Atomic::Text(target, raw)),
+            _ if text.len() > MOST_DIGITS && target.is(T::Decimal) => {
+                fail!("FOCA0006", "a number may have {MOST_DIGITS} digits at most")
+            }
             T::Decimal => Decimal::parse(text, Form::Decimal).map(Atomic::from),
             T::Integer => Decimal::parse(text, Form::Integer).map(|value| Atomic::Decimal(target, value)),
             T::Double => parse_double(text).map(Atomic::Double),

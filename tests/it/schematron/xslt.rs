@@ -57,6 +57,13 @@ fn functions_have_variables_branches_loops_and_trees() {
 }
 
 #[test]
+fn a_loop_changes_the_current_node_but_not_the_variables_of_its_rule() {
+    let body = "<let name='id' value='@id'/><report test='1'><xsl:for-each select='../ref'>\
+                <xsl:value-of select='$id, name(current())'/></xsl:for-each></report>";
+    assert_eq!(super::texts(&super::judge(&super::rule("/r/a", body), DOCUMENT)), ["x ref", "y ref"]);
+}
+
+#[test]
 fn numbers_and_dates_are_formatted_by_their_pictures() {
     for (expression, expected) in [
         ("format-number(1234567.885, '#,##0.00')", "1,234,567.88"),
