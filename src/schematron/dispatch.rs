@@ -120,5 +120,5 @@ impl States {
 /// As in XSLT, a context that raises an error does not match.
 #[inline]
 pub fn matches(tested: Result<bool>) -> Result<bool> {
-    tested.or_else(|error| if error.limit().is_some() { Err(error) } else { Ok(false) })
+    tested.or_else(|error| if error.is_mismatch() { Ok(false) } else { Err(error) })
 }

@@ -146,6 +146,14 @@ impl<'r, 'a, 'o> Reporter<'r, 'a, 'o> {
         self.add(Message::error("sch.evaluation", text).schema(&documents.place), root);
     }
 
+    #[cold]
+    pub fn report_context(&mut self, rule: &Rule, node: Node<'a>, error: &Error) {
+        self.has_fired = true;
+        let text = format!("the context {} cannot be evaluated: {error}", shown(&rule.context));
+        let Some(first) = rule.wordings.first() else { return };
+        self.add(Message::error("sch.evaluation", text).schema(&first.place), node);
+    }
+
     fn failure(&self, rule: &Rule, index: usize, context: Node<'a>) -> Result<Message> {
         let (check, wording) = (&rule.checks[index], &rule.wordings[index]);
         let mut text = self.render(&wording.text, context)?;

@@ -170,10 +170,20 @@ impl<'a> Run<'_, 'a, '_> {
             if !self.is_known(node, rule.reach) {
                 settled = rule.pattern;
                 self.report_unknown(rule, node, |_| true);
-            } else if is_met(context.guard)? && is_met(context.rest)? {
-                settled = rule.pattern;
-                self.fire(candidate.rule, rule, node, &holds)?;
+                continue;
             }
+            // The guard comes first only because it is cheap. Its error counts where the rest holds.
+            let matched = match is_met(context.guard) {
+                Ok(false) => continue,
+                guard => is_met(context.rest).and_then(|is_met| if is_met { guard } else { Ok(false) }),
+            };
+            match matched {
+                Ok(false) => continue,
+                Ok(true) => self.fire(candidate.rule, rule, node, &holds)?,
+                Err(error) if error.limit().is_some() => return Err(error),
+                Err(error) => self.reporter.report_context(rule, node, &error),
+            }
+            settled = rule.pattern;
         }
         Ok(())
     }

@@ -16,6 +16,8 @@ enum Cause {
     Spec {
         code: Box<str>,
         text: String,
+        /// Whether it arose in a variable that is the same for the whole document.
+        is_global: bool,
     },
     Limit(Message),
 }
@@ -25,12 +27,25 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 impl Error {
     #[cold]
     pub fn new(code: &str, text: impl Into<String>) -> Error {
-        Error(Arc::new(Cause::Spec { code: code.into(), text: text.into() }))
+        Error(Arc::new(Cause::Spec { code: code.into(), text: text.into(), is_global: false }))
     }
 
     #[cold]
     pub(super) fn past_limit(id: &'static str, what: &str, limit: usize, option: &str) -> Error {
         exceeded(id, what, limit, option).into()
+    }
+
+    /// The same error, as one of a global variable.
+    #[cold]
+    pub(super) fn global(self) -> Error {
+        let Cause::Spec { code, text, .. } = &*self.0 else { return self };
+        Error(Arc::new(Cause::Spec { code: code.clone(), text: text.clone(), is_global: true }))
+    }
+
+    /// Whether it only means that one node does not match a pattern. A missing file or a global variable
+    /// would fail at every node, and so switch the rule off.
+    pub(crate) fn is_mismatch(&self) -> bool {
+        matches!(&*self.0, Cause::Spec { code, is_global: false, .. } if &**code != "FODC0002")
     }
 
     /// The W3C's code. A limit has that of an implementation's limit.
@@ -60,7 +75,7 @@ impl From<Message> for Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &*self.0 {
-            Cause::Spec { code, text } => write!(f, "{text} ({code})"),
+            Cause::Spec { code, text, .. } => write!(f, "{text} ({code})"),
             Cause::Limit(message) => f.write_str(&message.text),
         }
     }

@@ -148,6 +148,13 @@ impl<'s> Loader<'s> {
     fn key(&mut self, element: Node<'s>) -> Step<(ExprId, ExprId)> {
         self.forbid(element, &["collation", "composite"])?;
         let pattern = self.expression(element, "match")?;
+        if self.output.compiler.calls_current(pattern) {
+            return Err(self.fault(
+                "sch.unsupported",
+                element,
+                "current() is not supported in a key's match",
+            ));
+        }
         let values =
             self.optional_expression(element, "use")?.map_or_else(|| self.content(element, true), Ok)?;
         Ok((pattern, values))

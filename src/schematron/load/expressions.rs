@@ -6,7 +6,7 @@ use crate::message::shown;
 use crate::xml::dom::Node;
 use crate::xpath::{self, Compiler, ExprId, FUNCTIONS_NAMESPACE, SequenceType, StaticContext, XSD_NAMESPACE};
 
-/// The prefixes that an expression may use. Names without one are in no namespace.
+/// The prefixes that an expression may use. Only XSLT can give a namespace to names without one.
 struct Prefixes<'p, 's> {
     declared: &'p foldhash::HashMap<&'s str, &'s str>,
     element: Node<'s>,
@@ -17,7 +17,12 @@ impl Scope for Prefixes<'_, '_> {
         let (declared, inherited) =
             (|| self.declared.get(prefix).copied(), || self.element.resolve_prefix(prefix));
         let found = match self.element.name().namespace {
-            _ if prefix.is_empty() => return None,
+            _ if prefix.is_empty() => {
+                return self.element.ancestors_or_self().find_map(|element| {
+                    let namespace = if element.name().namespace == XSLT { "" } else { XSLT };
+                    element.attribute(namespace, "xpath-default-namespace")
+                });
+            }
             XSLT => inherited().or_else(declared),
             _ => declared().or_else(inherited),
         };

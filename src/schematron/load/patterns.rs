@@ -9,6 +9,9 @@ use crate::schematron::{Documents, Pattern};
 use crate::xml::chars::name_chars;
 use crate::xml::dom::Node;
 
+const XINCLUDE: &str = "http://www.w3.org/2001/XInclude";
+const NEVER_FIRES: &str = "this rule is in no pattern, so it never fires";
+
 pub type Parameters<'s> = HashMap<&'s str, &'s str>;
 
 /// A pattern of the phase. If it is an instance, `children` are those of its abstract pattern.
@@ -105,6 +108,9 @@ impl<'s> Loader<'s> {
     /// Notes what a child of the schema declares for others to refer to.
     fn survey(&mut self, child: Node<'s>) -> Step<()> {
         match (child.name().namespace, child.name().local) {
+            (SCHEMATRON, "ns") if token(child, "prefix").is_none() => {
+                self.slip(child, "an <ns> without a prefix does not apply to any name".to_owned())
+            }
             (SCHEMATRON, "ns") => {
                 _ = self
                     .set
@@ -118,6 +124,12 @@ impl<'s> Loader<'s> {
                     .chain([child])
                     .filter(|it| it.name().namespace == SCHEMATRON)
                 {
+                    if is_schematron(child, "rules")
+                        && is_schematron(element, "rule")
+                        && !is_abstract(element)
+                    {
+                        self.slip(element, NEVER_FIRES.to_owned());
+                    }
                     // A rule that extends another means the abstract one, where a concrete one has the same id.
                     let Some(key) = token(element, "id").map(|id| (element.name().local, id)) else {
                         continue;
@@ -137,9 +149,7 @@ impl<'s> Loader<'s> {
             (SCHEMATRON, "rule") if is_abstract(child) => {
                 _ = self.set.by_id.insert(("rule", self.required(child, "id")?.trim()), child)
             }
-            (SCHEMATRON, "rule") => {
-                self.slip(child, "this rule is in no pattern, so it never fires".to_owned())
-            }
+            (SCHEMATRON, "rule") => self.slip(child, NEVER_FIRES.to_owned()),
             // Only an instruction that is not supported could reach such a template.
             (XSLT, "template")
                 if attribute(child, "match").is_none() || attribute(child, "mode").is_some() => {}
@@ -150,9 +160,16 @@ impl<'s> Loader<'s> {
 
     /// Fails unless the element is foreign and holds no assertion, so that it cannot change a verdict.
     pub(super) fn pass_over(&self, element: Node<'s>) -> Step<()> {
-        let is_check = |inner: Node| is_schematron(inner, "assert") || is_schematron(inner, "report");
-        let matters =
-            matches!(element.name().namespace, SCHEMATRON | XSLT) || element.descendants(false).any(is_check);
+        // In whatever namespace, since a forgotten prefix must not switch an assertion off.
+        let is_check = |inner: Node| {
+            matches!(inner.name().local, "assert" | "report") && attribute(inner, "test").is_some()
+        };
+        let matters = matches!(element.name().namespace, SCHEMATRON | XSLT | XINCLUDE)
+            || matches!(
+                (element.name().namespace, element.name().local),
+                ("", "include" | "extends" | "let")
+            )
+            || element.descendants(false).chain([element]).any(is_check);
         if matters { Err(self.unsupported(element)) } else { Ok(()) }
     }
 
@@ -252,6 +269,7 @@ impl<'s> Loader<'s> {
                 format!("there is no abstract pattern '{}'", shown(id)),
             ));
         };
+        self.forbid(model, &["documents"])?;
         let (given, others): (Vec<_>, Vec<_>) = own.into_iter().partition(|it| is_schematron(*it, "param"));
         let (defaults, children): (Vec<_>, Vec<_>) =
             self.children(model)?.into_iter().partition(|it| is_schematron(*it, "param"));
@@ -299,7 +317,9 @@ impl<'s> Loader<'s> {
     ) -> Step<()> {
         self.set.parameters = parameters;
         let scope = self.output.compiler.enter_scope();
-        for &(_, variable) in shadowing.iter().filter(|(pattern, _)| *pattern == element) {
+        // The variables after one that hides another may refer to it, so they are declared anew too.
+        let variables = children.iter().copied().filter(|child| is_variable(*child));
+        for variable in variables.skip_while(|variable| !shadowing.contains(&(element, *variable))) {
             self.declare_variable(variable, crate::xpath::expr::Anchor::Document)?;
         }
         let is_group = is_schematron(element, "group");

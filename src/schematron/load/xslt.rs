@@ -13,7 +13,7 @@ impl<'s> Loader<'s> {
         let (scope, mut parts, mut variables) = (self.output.compiler.enter_scope(), Vec::new(), Vec::new());
         let compiled = parent.children().try_for_each(|child| {
             match (child.kind(), child.name().namespace, child.name().local) {
-                (Kind::Element, XSLT, "variable") => {
+                (Kind::Element, XSLT, "variable") | (Kind::Element, SCHEMATRON, "let") => {
                     let (name, value) = (self.declared_name(child)?, self.variable_value(child)?);
                     variables.push((
                         std::mem::take(&mut parts),

@@ -178,18 +178,22 @@ impl Compiler {
             }
             _ => {}
         }
-        facts.reach = self.reach_of(op, facts.needs);
+        facts.reach = self.reach_of(op, &facts);
         facts
     }
 
-    fn reach_of(&self, op: &Op, needs: Needs) -> u8 {
+    fn reach_of(&self, op: &Op, facts: &Facts) -> u8 {
         let climb = |step: &Step| match step.axis {
             Axis::Parent | Axis::FollowingSibling | Axis::PrecedingSibling => 1,
             Axis::Ancestor | Axis::AncestorOrSelf | Axis::Following | Axis::Preceding => u8::MAX,
             _ => 0,
         };
         let own = match op {
-            _ if needs == Needs::NOTHING => 0,
+            _ if facts.is_constant() => 0,
+            // The body of a function that calls itself, or a later one, is not known yet.
+            Op::UserCall(index, _) => {
+                self.functions[*index as usize].body.map_or(u8::MAX, |body| self.facts(body).reach)
+            }
             Op::Root | Op::Variable { anchor: Anchor::Document, .. } => u8::MAX,
             Op::Call(call) if matches!(call.function.name, "root" | "id" | "idref" | "element-with-id") => {
                 u8::MAX
@@ -208,7 +212,11 @@ impl Compiler {
             };
             *side = self.facts(operand).reach.max(*side);
         });
-        if needs == Needs::ANCESTRY { 0 } else { own.saturating_add(outer).saturating_add(inner) }
+        if facts.needs == Needs::ANCESTRY && facts.locals == 0 {
+            0
+        } else {
+            own.saturating_add(outer).saturating_add(inner)
+        }
     }
 
     /// Whether it picks among the context node and its ancestors by their names alone.

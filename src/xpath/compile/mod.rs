@@ -161,6 +161,10 @@ impl Compiler {
         self.facts(expr).reach
     }
 
+    pub(crate) fn calls_current(&self, expr: ExprId) -> bool {
+        self.facts(expr).needs.any_of(Needs::CURRENT)
+    }
+
     /// Whether some expression reads a document whose address is known only when it runs.
     pub fn has_computed_addresses(&self) -> bool {
         self.has_computed_addresses

@@ -45,9 +45,48 @@ impl Compiler {
 
     /// All the nodes of the context node's tree that match.
     pub(super) fn all_matches(&mut self, pattern: ExprId) -> ExprId {
-        let root = self.add(Op::Root);
+        let (root, pattern) = (self.add(Op::Root), self.tolerant(pattern, 0));
         let is_relative = self.facts(pattern).needs.any_of(Needs::ITEM | Needs::ANCESTRY);
         if is_relative { self.path_at_any_depth(root, pattern) } else { self.path(root, pattern) }
+    }
+
+    /// The pattern with predicates that are false where they raise an error.
+    fn tolerant(&mut self, pattern: ExprId, depth: u32) -> ExprId {
+        let op = stacker::maybe_grow(64 << 10, 1 << 20, || match self.op(pattern).clone() {
+            other if depth > DEEPEST => other,
+            Op::Set(operator, first, second) => {
+                Op::Set(operator, self.tolerant(first, depth + 1), self.tolerant(second, depth + 1))
+            }
+            Op::Path(left, right) => {
+                Op::Path(self.tolerant(left, depth + 1), self.tolerant(right, depth + 1))
+            }
+            Op::Walk { from, steps } => Op::Walk {
+                from: self.tolerant(from, depth + 1),
+                steps: steps.into_iter().map(|step| self.tolerant_step(step)).collect(),
+            },
+            Op::Filter { input, predicate } => {
+                Op::Filter { input: self.tolerant(input, depth + 1), predicate: self.attempt(predicate) }
+            }
+            Op::Lookup { input, plain, .. } => Op::Filter {
+                input: self.tolerant(input, depth + 1),
+                predicate: self.attempt(Predicate::Test(plain)),
+            },
+            other => other,
+        });
+        if op == *self.op(pattern) { pattern } else { self.add(op) }
+    }
+
+    fn tolerant_step(&mut self, step: Step) -> Step {
+        Step { predicates: step.predicates.iter().map(|it| self.attempt(*it)).collect(), ..step }
+    }
+
+    fn attempt(&mut self, predicate: Predicate) -> Predicate {
+        let Some(expr) = predicate.expr() else { return predicate };
+        let attempt = self.internal_call("#attempt", vec![expr], false);
+        match predicate {
+            Predicate::Test(_) => Predicate::Test(self.add(Op::Truth(attempt))),
+            _ => Predicate::Positional(attempt),
+        }
     }
 
     fn ways(&mut self, expr: ExprId, depth: u32) -> Option<Vec<Way>> {
@@ -114,6 +153,7 @@ impl Compiler {
         // A position is among siblings, so the step is taken again from the parent.
         let context = self.add(Op::Context);
         let parent = self.step(context, Step::new(Axis::Parent, Test::Any));
+        let step = self.tolerant_step(step);
         let siblings = self.step(context, step);
         let siblings = self.cached_by_node(siblings);
         let from_parent = self.add(Op::Map { input: parent, body: siblings });

@@ -79,6 +79,7 @@ impl<'a> Evaluator<'a> {
             Anchor::Context => focus.item.cloned(),
         };
         self.with_current(item.clone(), || self.with_frame([], || self.eval(value, Focus::on(item.as_ref()))))
+            .map_err(|error| if anchor == Anchor::Document { error.global() } else { error })
     }
 
     pub(super) fn call_user(

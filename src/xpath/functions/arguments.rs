@@ -106,7 +106,9 @@ impl<'a> Arguments<'_, 'a> {
         if let Op::Call(call) = op
             && let Some(text) = super::call_for_text(self.evaluator, call, self.focus)
         {
-            return text.map(Some);
+            let text = text?;
+            self.spend_on_text(text.len())?;
+            return Ok(Some(text));
         }
         let text = match self.evaluator.only_untyped_node(argument, self.focus)? {
             Some(node) => node.map(|node| Text::Borrowed(node.string())),

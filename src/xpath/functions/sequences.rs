@@ -48,6 +48,10 @@ pub const FUNCTIONS: &[Function] = &[
     function("one-or-more", (1, 1), ITEMS, |call| counted(call, 1..=usize::MAX, "FORG0004")),
     function("exactly-one", (1, 1), ITEM, |call| counted(call, 1..=1, "FORG0005")),
     function("error", (0, 3), ITEMS, error),
+    // A pattern's predicate. An error at one node must not keep the others from matching.
+    function("#attempt", (1, 1), ITEMS, |call| {
+        call.items(0).or_else(|error| if error.is_mismatch() { Ok(false.into()) } else { Err(error) })
+    }),
     function("#share-value", (2, 2), BOOLEAN, |call| {
         let (first, second) = (call.atomics(0)?, call.atomics(1)?);
         Ok(first.iter().any(|value| second.iter().any(|other| same_value(value, other, call.zone()))).into())

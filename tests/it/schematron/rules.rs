@@ -179,3 +179,39 @@ fn each_rule_set_has_its_own_variables_and_prefixes() {
     let both = xmlgate::Validator::new(ValidatorOptions { schematron, ..Default::default() }).unwrap();
     assert_eq!(texts(&both.validate("<r><a xmlns='urn:2'>x</a><a xmlns='urn:1'>y</a></r>")), ["2 x", "1 y"]);
 }
+
+#[test]
+fn an_error_at_one_node_does_not_keep_its_siblings_from_matching() {
+    let function = "<xsl:function name='f:is'><xsl:param name='n'/><xsl:sequence select='xs:decimal($n/@q) gt 0'/></xsl:function>";
+    for context in [
+        "l[xs:boolean(@q)]",
+        "l[f:is(.)]",
+        "l[xs:decimal(@q) gt 0] except l[@free]",
+        "l[xs:decimal(@q) gt 0][1]",
+    ] {
+        let body =
+            format!("{function}{}", rule(context, "<report test='1'><value-of select='@q'/></report>"));
+        assert_eq!(texts(&judge(&body, "<r><l q='x'/><l q='1'/><l q='y'/></r>")), ["1"], "{context}");
+    }
+}
+
+#[test]
+fn a_missing_file_or_a_failed_global_variable_does_not_switch_a_rule_off() {
+    for context in ["l[@c = document('none.xml')//c]", "l[$day gt xs:date('2027-01-01')]"] {
+        let body =
+            format!("<let name='day' value='xs:date(/r/@day)'/>{}", rule(context, "<assert test='1'/>"));
+        let outcome = judge(&body, "<r day='x'><l c='a'/></r>");
+        assert_eq!(
+            outcome.messages.iter().map(|it| &*it.id).collect::<Vec<_>>(),
+            ["sch.evaluation"],
+            "{context}"
+        );
+    }
+}
+
+#[test]
+fn the_later_variables_of_a_pattern_see_the_one_that_hides_another() {
+    let body = "<let name='x' value='100'/><pattern><let name='x' value='5'/><let name='y' value='$x'/>\
+                <rule context='r'><report test='1'><value-of select='$y'/></report></rule></pattern>";
+    assert_eq!(texts(&judge(body, "<r/>")), ["5"]);
+}

@@ -84,3 +84,10 @@ fn numbers_and_dates_are_formatted_by_their_pictures() {
         assert_eq!(value_in("xslt2", "", expression, DOCUMENT), expected, "{expression}");
     }
 }
+
+#[test]
+fn a_function_may_have_a_default_namespace_and_variables_of_schematron() {
+    let function = "<xsl:function name='f:n' xpath-default-namespace='urn:d'><xsl:param name='n'/>\
+                    <let name='all' value='$n/a'/><xsl:sequence select='count($all)'/></xsl:function>";
+    assert_eq!(value_in("xslt2", function, "f:n(.), count(a)", "<r xmlns='urn:d'><a/><a/></r>"), "2 0");
+}
