@@ -58,7 +58,7 @@ fn each_checks_files_and_folders_one_schema_at_a_time() {
         .says("3 loaded, 2 did not");
     site.run("schema check all", 2).says("--each");
     site.write("none/a.txt", "");
-    site.run("schema check --each none", 2).says("no .xsd file");
+    site.run("schema check --each none", 2).says("no .xsd or .sch file");
 }
 
 #[test]

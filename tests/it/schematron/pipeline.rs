@@ -81,17 +81,16 @@ fn a_mended_record_is_replayed_unless_a_rule_for_it_looks_at_the_others() {
 
 #[test]
 fn a_record_is_not_replayed_if_a_variable_or_a_function_leads_out_of_it() {
-    let function =
-        "<xsl:function name='f:most'><xsl:param name='n'/><xsl:sequence select='$n/../@max'/></xsl:function>";
-    for most in ["f:most(.)", "(for $n in . return $n/../@max)"] {
+    let function = "<xsl:function name='f:most'><xsl:param name='n'/><xsl:sequence select='$n/../h/@max'/></xsl:function>";
+    for most in ["f:most(.)", "(for $n in . return $n/../h/@max)"] {
         let site = super::site(&format!(
             "{function}{}",
             super::rule("l", &format!("<report test='number(.) > {most}'/>"))
         ));
-        site.write("a.xml", "<r max='5'><l>9</l><l>1</l></r>");
+        site.write("a.xml", "<r><h max='5'/><l>9</l><l>1</l></r>");
         site.run("validate a.xml --schematron rules.sch --record /r/l --rejects bad.jsonl", 1);
         site.run("replay bad.jsonl --schematron rules.sch --output none.jsonl", 1)
-            .says("looks beyond this record");
+            .says("[record.needs-file]");
     }
 }
 
