@@ -120,7 +120,7 @@ fn for_rejects(mut plan: Plan, flags: &Plan, run: &RunName) -> Result<Plan, Fail
     }
     options.dataset.config = flags.options.dataset.config.clone().or(options.dataset.config.take());
     (options.if_exists, options.max_rows, plan.fail_if_all_rejected) = (IfExists::Append, None, false);
-    plan.drop_folder = None;
+    plan.replays_drop_folder = plan.drop_folder.take().is_some();
     // Hints and path cells may reach what they could reach in the job's own runs.
     let folders =
         options.input.input.iter().filter_map(|input| input.ancestors().take(2).find(|it| it.is_dir()));

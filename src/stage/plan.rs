@@ -77,6 +77,8 @@ pub struct Plan {
     pub reach: Vec<PathBuf>,
     pub job: Option<JobNote>,
     pub drop_folder: Option<DropFolder>,
+    /// Whether it replays the rejects of a drop folder, whose archives it must read as that job does.
+    pub replays_drop_folder: bool,
     pub replayed: Option<Replayed>,
 }
 
@@ -182,6 +184,9 @@ impl Plan {
             None => {}
         }
         self.check_targets(&mut inputs)?;
+        if self.drop_folder.is_some() || self.replays_drop_folder {
+            inputs.take_everything();
+        }
         let folders: Vec<_> =
             [&self.home].into_iter().chain(inputs.folders()).chain(&self.reach).cloned().collect();
         let cut = self.stages.iter().position(|stage| stage.kind.record().is_some());

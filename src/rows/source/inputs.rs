@@ -109,6 +109,17 @@ impl Inputs {
         (self.intake, self.has_found) = (Some(intake), true);
     }
 
+    /// Unless the user has given a pattern, takes files whatever their names, both loose and in archives.
+    pub fn take_everything(&mut self) {
+        if matches!(self.pattern, Pattern::Documents) {
+            let unpacker = Arc::get_mut(&mut self.unpacker).expect("the reading has not started");
+            unpacker.is_wanted = Box::new(|path| Pattern::Everything.takes(path));
+        }
+        if !matches!(self.pattern, Pattern::Globs(..)) {
+            self.pattern = Pattern::Everything;
+        }
+    }
+
     /// The folders that were named, and those of the files that were.
     pub fn folders(&self) -> &[PathBuf] {
         &self.folders
@@ -188,7 +199,7 @@ impl Inputs {
         } else if self.indexed.as_ref().is_some_and(|indexed| indexed.contains(&resolved(&path))) {
             return Ok(None);
         } else if let Some(intake) = &self.intake
-            && (is_input || !(matches!(self.pattern, Pattern::Globs(..)) || is_metadata(&inner)))
+            && (is_input || (matches!(self.pattern, Pattern::Everything) && !is_metadata(&inner)))
         {
             let Some(copy) = intake.take(&path)? else { return Ok(None) };
             return self.take_dropped(path, kind, inner, copy, reading);

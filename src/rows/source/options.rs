@@ -81,6 +81,8 @@ pub(super) fn bad(text: impl Into<String>) -> Failure {
 pub(super) enum Pattern {
     Documents,
     Tables,
+    /// What a drop folder takes without `pattern`, so that nothing in it goes unnoticed.
+    Everything,
     /// One set for names, and one for the patterns with a `/`, which match the whole relative path.
     Globs(GlobSet, GlobSet),
 }
@@ -106,6 +108,12 @@ impl Pattern {
         let is_match = match self {
             Pattern::Documents => has_extension(path, "xml") || has_extension(path, "p7m"),
             Pattern::Tables => Format::of(path) != Format::Xml,
+            // A hidden file such as `.DS_Store` is the sender's system's, unless it is named as a document or table.
+            Pattern::Everything => {
+                !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+                    || Pattern::Documents.matches(path)
+                    || Pattern::Tables.matches(path)
+            }
             Pattern::Globs(names, paths) => {
                 names.is_match(path.file_name().unwrap_or_default()) || paths.is_match(path)
             }

@@ -121,7 +121,7 @@ fn without_a_pattern_a_file_that_cannot_be_read_is_a_reject_and_with_one_it_stay
     all.run("run job.toml", 0).says("7 read, 3 passed, 4 rejected");
     let rejected: Vec<_> =
         all.lines("r/rejects.jsonl").iter().map(|row| row["document_name"].clone()).collect();
-    assert_eq!(rejected, ["broken.parquet", "letter.docx", "list.csv", "photos.zip"]);
+    assert_eq!(rejected, ["broken.parquet", "letter.docx", "list.csv", "photos/a.jpg"]);
     assert_eq!((names(&all, "inbox").len(), names(&all, "done").len()), (0, 7));
 
     let some = site("pattern = '*.xml'", "");
@@ -129,6 +129,45 @@ fn without_a_pattern_a_file_that_cannot_be_read_is_a_reject_and_with_one_it_stay
     fs::remove_file(some.path("inbox/photos.zip")).unwrap();
     some.run("run job.toml", 0).says("2 read, 2 passed");
     assert_eq!(names(&some, "inbox"), ["broken.parquet", "letter.docx", "list.csv", "no-extension"]);
+}
+
+#[cfg(feature = "pdf")]
+#[test]
+fn the_entries_of_an_archive_are_chosen_as_loose_files_are() {
+    use crate::pipeline::packing::{fixture, zip_of};
+    let pdf = fixture("factur-x.pdf");
+    let only = zip_of(&[("a.pdf", &pdf)]);
+    let mixed = zip_of(&[
+        ("a.xml", b"<qty>1</qty>"),
+        ("b.pdf", &pdf),
+        ("no-extension", b"<qty>2</qty>"),
+        ("inner.zip", &only),
+        ("note.txt", b"Regards"),
+        (".DS_Store", b"\0"),
+        ("__MACOSX/._b.pdf", b"\0"),
+    ]);
+    let filled = |top| {
+        let site = site(top, "");
+        site.write("inbox/mixed.zip", &mixed);
+        site.write("inbox/only.zip", &only);
+        site.write("inbox/zip-without-extension", &only);
+        site
+    };
+    filled("").run("run job.toml", 0).says("7 read, 6 passed, 1 rejected").says("mixed.zip/note.txt");
+    filled("pattern = '*.pdf'").run("run job.toml", 0).says("3 read, 3 passed");
+
+    // Outside a drop folder, a PDF must be asked for, whether it is loose or not.
+    let site = filled("");
+    site.write("inbox/loose.pdf", &pdf);
+    site.run("validate inbox --schema qty.xsd", 0).says("1 read, 1 passed");
+    site.run("validate inbox --schema qty.xsd --pattern *.pdf", 0).says("4 read, 4 passed");
+
+    let site = self::site("", "");
+    site.write("inbox/cut.zip", &only[..only.len() / 2]);
+    site.run("run job.toml", 0).says("1 rejected");
+    let kept = site.lines("r/rejects.jsonl")[0]["document_file"].as_str().unwrap().to_owned();
+    site.write(&format!("r/{kept}"), &only);
+    site.run("replay r/rejects.jsonl --job job.toml", 0).says("1 read, 1 passed");
 }
 
 #[test]

@@ -8,7 +8,7 @@ mod faults;
 mod if_exists;
 mod limits;
 mod mapping;
-mod packing;
+pub mod packing;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod printing;

@@ -2,7 +2,7 @@
 
 use super::*;
 
-pub(super) fn fixture(name: &str) -> Vec<u8> {
+pub fn fixture(name: &str) -> Vec<u8> {
     fs::read(format!("{}/fixtures/arrivals/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
@@ -22,7 +22,7 @@ fn tar(entries: &[(&str, &[u8])]) -> Vec<u8> {
     packer.into_inner().unwrap()
 }
 
-pub(super) fn zip_of(entries: &[(&str, &[u8])]) -> Vec<u8> {
+pub fn zip_of(entries: &[(&str, &[u8])]) -> Vec<u8> {
     let mut packer = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, content) in entries {
         packer.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
