@@ -300,6 +300,10 @@ impl Observer for Survey<'_> {
         self.request.record.is_some()
     }
 
+    fn is_around_parts(&self) -> bool {
+        self.judges_parts() && self.record.is_none()
+    }
+
     fn unchecked_depth(&self) -> usize {
         self.request.wrappers
     }

@@ -114,13 +114,20 @@ impl Pass<'_, '_, '_> {
         buffer.annotations[element.element_index()] = (child.holds != Holds::Unchecked)
             .then_some(Annotation { ty: child.ty, is_nil: child.holds == Holds::Nil });
         if let Some((_, faults_before)) = buffer.asserted.pop_if(|(asserted, _)| *asserted == depth) {
-            let has_other_faults = self.faults.wrapping_sub(buffer.failures) != faults_before;
+            // A contest can take back failures that were counted, so the difference may be negative.
+            let others = self.faults.wrapping_sub(buffer.failures).wrapping_sub(faults_before);
+            let has_other_faults = others.cast_signed() > 0;
             self.check_assertions(reader, element, has_other_faults);
         }
     }
 
     #[inline(never)]
     fn check_assertions(&mut self, reader: &Reader<'_>, element: NodeId, has_other_faults: bool) {
+        // Invalid content lacks its types, so a test on it can fail for no reason. It is still needed around
+        // records, where the other faults may reject only some of them.
+        if has_other_faults && !self.settings.observer.as_ref().is_some_and(|it| it.is_around_parts()) {
+            return;
+        }
         let (grammar, schema) = (self.grammar, self.grammar.schema());
         let (Some(program), Some(mut buffer)) = (&schema.assertion_program, self.work.buffer.take()) else {
             return;

@@ -26,6 +26,11 @@ pub trait Observer {
         false
     }
 
+    /// Whether it judges parts, and none is open. A fault within the current element may then reject only a part.
+    fn is_around_parts(&self) -> bool {
+        false
+    }
+
     /// Within those levels, the schema has several different declarations for the record, and only
     /// its place among its siblings could tell which is meant. It gets the first.
     fn ambiguous_declaration(&mut self) {}

@@ -39,3 +39,21 @@ fn a_job_names_the_version_as_text_or_as_a_number() {
         site.run("run job.toml", code).says(if code == 0 { "1 passed" } else { "read as XSD 1.0" });
     }
 }
+
+#[test]
+fn invalid_content_is_not_tested_unless_other_records_would_pass() {
+    let schema = "<xs:schema xmlns:xs='http://www.w3.org/2001/XMLSchema'><xs:element name='Batch'><xs:complexType>
+        <xs:sequence><xs:element name='Pay' maxOccurs='9'>
+          <xs:complexType><xs:sequence><xs:element name='Amt' type='xs:decimal'/></xs:sequence></xs:complexType>
+          <xs:alternative test='@cheque' type='xs:error'/></xs:element>
+        <xs:element name='Total' type='xs:decimal'/></xs:sequence><xs:assert test='Total = sum(Pay/Amt)'/>
+        </xs:complexType></xs:element></xs:schema>";
+    let batch =
+        "<Batch><Pay cheque=''><Amt>0.1</Amt></Pay><Pay><Amt>0.2</Amt></Pay><Total>0.3</Total></Batch>";
+    for record in ["", "--record Batch"] {
+        let ran = site(schema, batch).run(&format!("validate in.xml --schema s.xsd {record}"), 1);
+        ran.says("which the schema forbids");
+        assert!(!ran.out.contains("xsd.assert") && !ran.err.contains("xsd.assert"), "{}{}", ran.out, ran.err);
+    }
+    site(SCHEMA, orders(4).replace("-2", "two")).run(TO_TABLE, 1).says("0 passed");
+}
