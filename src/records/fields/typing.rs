@@ -113,10 +113,14 @@ impl Typing<'_> {
     /// `None` if the path can never match.
     pub fn field(&self, path: &Compiled) -> Option<Type> {
         let ty = self.items(&path.items)?;
+        let repeats = |branch: &Items| match branch {
+            Items::Nodes(routes) => matches!(self.nodes(routes), Some(Type::List(_))),
+            _ => true,
+        };
         Some(match path.items {
-            _ if path.is_single => ty.item().clone(),
+            _ if path.plural_branches.is_empty() => ty.item().clone(),
             Items::Nodes(_) => ty,
-            _ => ty.list_if(true),
+            _ => ty.list_if(path.plural_branches.iter().any(repeats)),
         })
     }
 

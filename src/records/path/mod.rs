@@ -67,8 +67,8 @@ pub(super) struct Compiled {
     pub whole: ExprId,
     pub access: Access,
     pub items: Items,
-    /// Whether it has one item at most, whatever the schema says.
-    pub is_single: bool,
+    /// Empty if it has one item at most, whatever the schema says.
+    pub plural_branches: Vec<Items>,
     /// Whether it reads nothing outside the record.
     pub stays_within: bool,
 }
@@ -155,7 +155,7 @@ impl FromStr for FieldPath {
             whole,
             access: Access::of(&mut compiler, whole).unwrap_or(Access::Evaluated),
             items: Items::of(&compiler, whole, &[Walk::default()]),
-            is_single: compiler.is_single(whole),
+            plural_branches: Items::plural_branches(&compiler, whole),
             stays_within: stays_within(&compiler, whole),
             program: compiler.finish(),
         };

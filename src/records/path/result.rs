@@ -78,6 +78,17 @@ impl Items {
         }
     }
 
+    /// Those branches of an expression that may give several items, unless a schema says otherwise.
+    pub fn plural_branches(compiler: &Compiler, expr: ExprId) -> Vec<Items> {
+        match *compiler.op(expr) {
+            _ if compiler.is_single(expr) => Vec::new(),
+            Op::If { then, otherwise, .. } => {
+                [then, otherwise].into_iter().flat_map(|it| Items::plural_branches(compiler, it)).collect()
+            }
+            _ => vec![Items::of(compiler, expr, &[Walk::default()])],
+        }
+    }
+
     /// All the routes that it reads its values by.
     pub fn routes(&self) -> Vec<&[Route]> {
         match self {

@@ -149,8 +149,13 @@ fn merge_types(cases: &mut [&mut FieldSet], columns: &mut [Column]) -> Result<()
                     .map(|at| (&set.columns[at], set.is_typed(at)))
             })
             .collect();
-        let conflict =
-            |text| Failure::setup("run.columns", format!("{text}; declare one type for all the cases"));
+        let conflict = |text| {
+            let example = format!("field = {{ \"{}:string\" = \"PATH\" }}", shown(&column.name));
+            Failure::setup(
+                "run.columns",
+                format!("{text}; declare one type in all the cases, as in {example}"),
+            )
+        };
         if all.iter().all(|(_, is_typed)| !is_typed) {
             continue;
         } else if all.iter().any(|(_, is_typed)| !is_typed) {

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{ENTRIES, bank, column, site};
+use crate::support::Ran;
 
 const MARC: &str = "<m:all xmlns:m='urn:m' xmlns:x='urn:x'><m:one x:id='1'>
     <m:data tag='100'><m:sub code='a'>Author</m:sub></m:data>
@@ -122,5 +123,24 @@ fn a_path_that_needs_more_than_a_record_is_refused() {
         ("xs:int(@reference)", 1, "column.evaluation"),
     ] {
         bank().run(&format!("{ENTRIES} --field f={path}"), code).says(why);
+    }
+}
+
+#[test]
+fn a_condition_is_single_if_both_branches_are() {
+    let site = bank();
+    for (path, ty, values) in [
+        ("if (@reversal = 'true') then -Amount else Amount", "decimal(38,2)", json!([250, -75.5])),
+        ("if (Note) then Amount else ()", "decimal(18,2)", json!([250, null])),
+        ("if (Note) then Charge else Amount", "decimal(18,2)[]", json!([[0.1, 0.2], [75.5]])),
+    ] {
+        for (words, code) in [
+            ("schema columns s.xsd --record Entry".to_owned(), 0),
+            (format!("{ENTRIES} --output out.jsonl --if-exists overwrite"), 1),
+        ] {
+            let ran = Ran::of(site.command(&words).args(["--typed", "--field", &format!("f={path}")]), code);
+            ran.says(&if code == 0 { format!(" {ty}\n") } else { "2 passed".into() });
+        }
+        assert_eq!(column(&site, "out.jsonl", "f"), values, "{path}");
     }
 }

@@ -135,7 +135,8 @@ fn the_cases_of_a_stage_share_their_columns() {
     assert_eq!(column(&site, "out.jsonl", "total"), json!([205.6, 7]));
     site.write("job.toml", job.replace("sum(", "exists(").replace("out.jsonl", "other.jsonl"));
     site.run("run job.toml --check", 2)
-        .says("the column `total` is boolean by one schema, and int32 by another");
+        .says("the column `total` is boolean by one schema, and int32 by another")
+        .says(r#"as in field = { "total:string" = "PATH" }"#);
 }
 
 #[cfg(feature = "script")]
