@@ -175,7 +175,7 @@ impl Observer for Builder<'_> {
         let (mut reader, mut end) = (Reader::new(Input::Text(&mut tags), self.limits), 0);
         while end < self.envelope.len() as u64 && self.fault.is_none() {
             match reader.next_tag() {
-                Ok(_) => (_, end) = (self.tree.start_unplaced(&reader), reader.span().end),
+                Ok(_) => (_, end) = (self.tree.start(&reader), reader.span().end),
                 Err(fatal) => {
                     self.fault = Some(
                         Message {
@@ -195,7 +195,7 @@ impl Observer for Builder<'_> {
 
     fn start(&mut self, reader: &Reader<'_>) -> bool {
         if reader.depth() > self.wrappers && self.fault.is_none() {
-            let (element, span) = (self.tree.start_unplaced(reader), reader.span());
+            let (element, span) = (self.tree.start(reader), reader.span());
             self.element.get_or_insert(element);
             self.open.push(if reader.is_in_entity() { span.start } else { span.end });
             self.incomplete.extend(reader.not_expanded_since(span.start).map(|it| (element, true, it.text)));

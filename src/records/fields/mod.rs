@@ -159,7 +159,7 @@ impl<'p> Fields<'p> {
     #[inline(never)]
     fn start_within(&mut self, reader: &Reader<'_>) {
         self.captures[..self.capturing].iter_mut().for_each(|(capture, _)| capture.start(reader));
-        self.trees[..self.building].iter_mut().for_each(|(tree, _)| _ = tree.start_unplaced(reader));
+        self.trees[..self.building].iter_mut().for_each(|(tree, _)| _ = tree.start(reader));
         self.check_sizes();
     }
 
@@ -235,7 +235,7 @@ impl<'p> Fields<'p> {
                 .resize_with(self.trees.len().max(self.building + 1), || (Dom::new(Default::default()), to));
             let (tree, destination) = &mut self.trees[self.building];
             tree.clear();
-            tree.start_unplaced(reader);
+            tree.start(reader);
             (*destination, self.building) = (to, self.building + 1);
         }
     }

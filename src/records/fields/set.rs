@@ -44,8 +44,8 @@ pub struct SchemaTypes {
     whole: Option<Type>,
 }
 
-fn refusal(text: String) -> Message {
-    Message::error("run.columns", text)
+fn refusal(text: String) -> Box<Message> {
+    Message::error("run.columns", text).into()
 }
 
 impl FieldSet {
@@ -72,7 +72,7 @@ impl FieldSet {
         options: &RecordOptions,
         has_records: bool,
         by_schemas: &[SchemaTypes],
-    ) -> Result<FieldSet, Message> {
+    ) -> Result<FieldSet, Box<Message>> {
         let (fields, takes_schema_types) = (options.field.clone(), options.types.is_typed());
         let mut set = FieldSet { fields, takes_schema_types, ..FieldSet::default() };
         set.check_fields(has_records)?;
@@ -118,7 +118,7 @@ impl FieldSet {
         Ok(FieldSet { columns: columns.into_iter().map(Arc::new).collect(), ..set })
     }
 
-    fn check_fields(&self, has_records: bool) -> Result<(), Message> {
+    fn check_fields(&self, has_records: bool) -> Result<(), Box<Message>> {
         let mut names = HashSet::default();
         if let Some(field) = self.fields.iter().find(|field| !names.insert(&field.name)) {
             return Err(refusal(format!("--field names the column `{}` twice", field.name)));
@@ -144,7 +144,7 @@ impl FieldSet {
                 }
                 _ => continue,
             };
-            return Err(Message::error("record.path", format!("--field {field} {problem}")));
+            return Err(Message::error("record.path", format!("--field {field} {problem}")).into());
         }
         Ok(())
     }
@@ -192,7 +192,7 @@ impl FieldSet {
     }
 }
 
-fn merged<'t>(mut types: impl Iterator<Item = &'t Type>, name: &str) -> Result<Option<Type>, Message> {
+fn merged<'t>(mut types: impl Iterator<Item = &'t Type>, name: &str) -> Result<Option<Type>, Box<Message>> {
     let first = types.next().cloned();
     let all = first.map(|first| types.try_fold(first, |all, ty| all.merged(ty, name))).transpose();
     all.map_err(|conflict| {
@@ -218,7 +218,7 @@ fn add_members(whole: &Type, has_records: bool, columns: &mut Vec<Column>) -> Ve
     members.into_iter().map(add).collect()
 }
 
-fn check_width(columns: &[Column], most: usize) -> Result<(), Message> {
+fn check_width(columns: &[Column], most: usize) -> Result<(), Box<Message>> {
     let mut widths: Vec<_> = columns.iter().map(|column| (column.ty.width(), &column.name)).collect();
     let total: usize = widths.iter().map(|it| it.0).sum();
     if total <= most {
@@ -232,7 +232,7 @@ fn check_width(columns: &[Column], most: usize) -> Result<(), Message> {
          the widest are {}. Pick what you need with --field, or keep a wide one as XML with --column-type NAME:xml",
         widest.join(", ")
     );
-    Err(Message::error("limit.columns", text))
+    Err(Message::error("limit.columns", text).into())
 }
 
 /// Applies `--column-type`.
@@ -265,7 +265,7 @@ impl Declared<'_> {
         });
     }
 
-    fn check_used(&self) -> Result<(), Message> {
+    fn check_used(&self) -> Result<(), Box<Message>> {
         let Some((_, unused)) = self.types.iter().enumerate().find(|(at, _)| !self.used.contains(at)) else {
             return Ok(());
         };

@@ -243,7 +243,7 @@ impl RecordPath {
     fn holds(&self, step: &Step, reader: &Reader<'_>) -> bool {
         let Some(program) = &self.program else { return true };
         let (mut tag, settings) = (Dom::new(program.vocabulary().clone()), Settings::default());
-        tag.start_unplaced(reader);
+        tag.start(reader);
         let (element, _) = (tag.end(), tag.end());
         let evaluator = Evaluator::new(program, Some(&tag), &settings);
         let mut tests = step.predicates.iter().filter_map(|it| it.expr());

@@ -185,7 +185,8 @@ fn field_set(
             }
         };
     }
-    FieldSet::new(options, record.is_some(), &by_schemas).map_err(|why| Failure::new(FailureKind::Setup, why))
+    FieldSet::new(options, record.is_some(), &by_schemas)
+        .map_err(|why| Failure::new(FailureKind::Setup, *why))
 }
 
 impl From<Validator> for Validate {

@@ -97,13 +97,6 @@ impl Dom {
     /// gets the namespaces that it inherits.
     #[inline]
     pub fn start(&mut self, reader: &Reader<'_>) -> NodeId {
-        let id = self.start_unplaced(reader);
-        id
-    }
-
-    /// As [`Self::start`], for a tree whose nodes are never asked for their places, which take time to count.
-    #[inline]
-    pub fn start_unplaced(&mut self, reader: &Reader<'_>) -> NodeId {
         let (name, symbol) = self.names.of_element(reader);
         let level = if self.open == 0 { 0 } else { reader.depth() - 1 };
         let id = self.open_element(name, symbol);

@@ -92,7 +92,7 @@ impl Pass<'_, '_, '_> {
             .take()
             .unwrap_or_else(|| Box::new(Dom::new(program.vocabulary().clone())));
         tree.clear();
-        let element = tree.start_unplaced(reader);
+        let element = tree.start(reader);
         let mut names = foldhash::HashSet::default();
         for Inheritable { namespace, name, value, .. } in self.inheritable().rev() {
             let local = name.rsplit(':').next().unwrap_or(name);

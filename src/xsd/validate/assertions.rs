@@ -41,7 +41,7 @@ impl Buffer {
 
     #[inline]
     pub fn start(&mut self, reader: &Reader<'_>) -> Result<(), Stop> {
-        self.tree.start_unplaced(reader);
+        self.tree.start(reader);
         self.check_size(reader)
     }
 

@@ -99,6 +99,9 @@ struct TypeFacts {
     text: Option<TypeId>,
 }
 
+/// The file of its definition if that is shadowed, the constraint, and where it is written.
+type NamedConstraint<'d> = (Option<FileId>, Built<ConstraintId>, Item<'d>);
+
 struct Builder<'b, 'd> {
     definitions: &'b Definitions<'d>,
     schema: &'b mut Schema,
@@ -115,9 +118,8 @@ struct Builder<'b, 'd> {
     attribute_groups: Vec<AttributeSet>,
     /// By element.
     element_items: Vec<Item<'d>>,
-    /// The identity constraints by name, each with where it is written. Those of shadowed definitions are kept
-    /// apart, by their file.
-    constraints: HashMap<NameId, Vec<(Option<FileId>, Built<ConstraintId>, Item<'d>)>>,
+    /// The identity constraints by name.
+    constraints: HashMap<NameId, Vec<NamedConstraint<'d>>>,
     key_references: Vec<(ConstraintId, Item<'d>)>,
     /// Whether the local declarations at hand stand in the restriction of a type other than `xs:anyType`.
     restricts_a_base: bool,
