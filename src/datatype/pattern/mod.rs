@@ -20,6 +20,7 @@ use super::{Version, quoted};
 use crate::limits::{Limits, exceeded};
 use crate::message::Message;
 use automaton::Automaton;
+#[cfg(feature = "script")]
 pub use blocks::BLOCKS;
 use parse::{Refusal, Slip};
 use runs::Runs;
