@@ -56,7 +56,7 @@ impl Misfit {
             }
             Cause::Repeated(item) => {
                 format!(
-                    "the column `{name}` holds one value, but there are several; {}",
+                    "the column `{name}` holds one value, but there are several; {}, or give each a row with --record",
                     declare(&format!("{item}[]"))
                 )
             }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Result;
 use super::compile::Facts;
 use super::expr::{ExprId, Op};
-use super::value::{Atomic, Text};
+use super::value::{Atomic, Item, Text};
 use crate::datatype::pattern::Regex;
 use crate::xml::dom::{Dom, NodeId, Vocabulary};
 
@@ -41,7 +41,27 @@ pub(super) enum Constant {
 }
 
 /// The indexes of a sequence's items, by their keys.
-pub(super) type Table<'a> = HashMap<Text<'a>, SmallVec<[u32; 2]>>;
+#[derive(Default)]
+pub(super) struct Table<'a> {
+    pub indexes: HashMap<Text<'a>, SmallVec<[u32; 2]>>,
+    /// Whether the keys stand for numbers. Two numbers may share a key, so a hit must then be tested.
+    pub is_of_numbers: bool,
+}
+
+impl Table<'_> {
+    /// `None` if the item is not of the table's kind. A float is of none: it equals decimals that differ as doubles.
+    #[inline]
+    pub fn key_of<'a>(&self, item: &Item<'a>) -> Option<Text<'a>> {
+        match (item, self.is_of_numbers) {
+            (Item::Atomic(Atomic::Text(_, text)), false) => Some(text.clone()),
+            // The addition makes one zero of two.
+            (Item::Atomic(number @ (Atomic::Decimal(..) | Atomic::Double(_))), true) => {
+                Some((number.number() + 0.0).to_bits().to_string().into())
+            }
+            _ => None,
+        }
+    }
+}
 
 /// The codes of a text such as `' A B C '`.
 pub(super) struct CodeList {

@@ -140,7 +140,8 @@ impl FieldSet {
                     "would search the whole file: start with .// to search the record, or name each step from the root"
                 }
                 Access::Evaluated if !path.stays_within => {
-                    "reads outside the record, which only a path by itself can: give that path a field of its own"
+                    "reads outside the record, which only a path by itself can, without a position such as [1]: give \
+                     such a path a field of its own"
                 }
                 _ => continue,
             };

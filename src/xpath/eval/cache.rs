@@ -172,7 +172,10 @@ impl<'a> Evaluator<'a> {
             if kept.get().is_none() {
                 let table = self.table_of(&self.eval(input, focus)?, key)?;
                 kept.get_or_init(|| {
-                    table.map(|table| table.into_iter().map(|(key, at)| (key.into_owned(), at)).collect())
+                    table.map(|Table { indexes, is_of_numbers }| Table {
+                        indexes: indexes.into_iter().map(|(key, at)| (key.into_owned(), at)).collect(),
+                        is_of_numbers,
+                    })
                 });
             }
             return kept.get().and_then(Option::as_ref).map_or(Ok(None), search);
@@ -196,7 +199,7 @@ impl<'a> Evaluator<'a> {
         table.map_or(Ok(None), |table| search(&table))
     }
 
-    /// `None` if some key is no string.
+    /// `None` unless the keys are all strings, or all numbers.
     #[cold]
     fn table_of(&self, items: &[Item<'a>], key: Option<ExprId>) -> Result<Option<Table<'a>>> {
         self.spend(items.len() * STEPS_FOR_EACH_ITEM)?;
@@ -205,8 +208,11 @@ impl<'a> Evaluator<'a> {
             let keys =
                 key.map_or_else(|| Ok(item.clone().into()), |key| self.eval(key, Focus::on(Some(item))))?;
             for key in self.atomize(keys)?.iter() {
-                let Item::Atomic(Atomic::Text(_, key)) = key else { return Ok(None) };
-                table.entry(key.clone()).or_default().push(index);
+                if table.indexes.is_empty() {
+                    table.is_of_numbers = table.key_of(key).is_none();
+                }
+                let Some(key) = table.key_of(key) else { return Ok(None) };
+                table.indexes.entry(key).or_default().push(index);
             }
         }
         Ok(Some(table))
@@ -219,11 +225,14 @@ impl<'a> Evaluator<'a> {
         focus: Focus<'_, 'a>,
     ) -> Result<bool> {
         let found = self.with_table(table, (set, None), focus, |table| {
+            if table.is_of_numbers {
+                return Ok(None);
+            }
             let mut are_strings = true;
             let is_found = was_stopped(self.try_each(value, focus, &mut |item| {
                 self.try_atoms(item, |atom| {
                     are_strings = matches!(atom, Atomic::Text(..));
-                    stop_if(!are_strings || table.contains_key(&*atom.string()))
+                    stop_if(!are_strings || table.indexes.contains_key(&*atom.string()))
                 })
             }))?;
             Ok(are_strings.then_some(is_found))
@@ -240,18 +249,23 @@ impl<'a> Evaluator<'a> {
         let indexes = self.with_table(table, (input, Some(key)), focus, |table| {
             let mut indexes = smallvec::SmallVec::<[u32; 8]>::new();
             for wanted in self.atomize(self.eval(probe, focus)?)?.iter() {
-                let Item::Atomic(Atomic::Text(_, wanted)) = wanted else { return Ok(None) };
-                let found = table.get(&**wanted).map_or(&[][..], |found| found);
+                let Some(wanted) = table.key_of(wanted) else { return Ok(None) };
+                let found = table.indexes.get(&*wanted).map_or(&[][..], |found| found);
                 self.spend(1 + found.len() * STEPS_FOR_EACH_ITEM)?;
                 indexes.extend_from_slice(found);
             }
             indexes.sort_unstable();
             indexes.dedup();
-            Ok(Some(indexes))
+            Ok(Some((indexes, table.is_of_numbers)))
         })?;
-        let Some(indexes) = indexes else {
+        let Some((indexes, needs_test)) = indexes else {
             return self.filter(self.eval(input, focus)?, Predicate::Test(plain));
         };
+        let found = self.items_at(input, &indexes, focus)?;
+        if needs_test { self.filter(found, Predicate::Test(plain)) } else { Ok(found) }
+    }
+
+    fn items_at(&self, input: ExprId, indexes: &[u32], focus: Focus<'_, 'a>) -> Result<Sequence<'a>> {
         // A long code list need not be made a sequence for each document.
         if let Op::Cached { validity: Validity::Always, slot, .. } = self.program.op(input)
             && let Some(constants) = self.program.constants[*slot as usize].get()

@@ -97,3 +97,28 @@ fn the_tree_takes_less_than_twice_the_document() {
         assert!(dom.size() < 2 * text.len(), "{} for {}", dom.size(), text.len());
     }
 }
+
+#[test]
+fn keys_that_are_numbers_are_indexed_and_still_compared_exactly() {
+    let key = "<xsl:key name='k' match='l' use='xs:decimal(@n)'/>";
+    let site = site(
+        &(key.to_owned()
+            + &rule("l", "<report test=\"key('k', xs:decimal(@n))[2]\"><value-of select='@n'/></report>")),
+    );
+    let lines: String = (1..4_000).map(|n| format!("<l n='{n}'/>")).collect();
+    let limits = Limits { max_rule_steps: 2_000_000, ..Limits::default() };
+    let validator = load(&site, ValidatorOptions { limits, ..Default::default() }).unwrap();
+    let outcome = validator.validate(&*format!("<r>{lines}<l n='7.0'/><l n='8.00000000000000000001'/></r>"));
+    assert_eq!(texts(&outcome), ["7", "7.0"]);
+}
+
+#[test]
+fn a_long_text_counts_as_steps_however_it_is_passed_on() {
+    let limits = Limits { max_rule_steps: 1_000, ..Limits::default() };
+    let document = format!("<r>{}</r>", "<l>some  more text</l>".repeat(4_000));
+    for test in ["normalize-space(..) != .", "normalize-space(string(..)) != ."] {
+        let site = site(&rule("l", &format!("<assert test='{test}'/>")));
+        let validator = load(&site, ValidatorOptions { limits, ..Default::default() }).unwrap();
+        assert_eq!(validator.validate(&*document).verdict, Verdict::Refused, "{test}");
+    }
+}
