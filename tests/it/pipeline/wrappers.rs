@@ -2,6 +2,7 @@
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 
+#[cfg(any(feature = "p7m", feature = "pdf"))]
 use super::packing::{fixture, zip_of};
 use super::*;
 
