@@ -206,6 +206,10 @@ fn passed(site: &Site, output: &str, source: &str, key: &str) -> Vec<String> {
         for row in rows.iter_mut().filter(|_| source == "paths.csv") {
             row.as_object_mut().unwrap().retain(|name, _| !name.starts_with("document"));
         }
+        // The keys of a JSON object have no order, as the columns of the other tables have.
+        if output == "ok.jsonl" {
+            rows.iter_mut().for_each(serde_json::Value::sort_all_objects);
+        }
         rows.iter().map(ToString::to_string).collect()
     };
     if let Some(batch) =

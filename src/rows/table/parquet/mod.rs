@@ -119,9 +119,8 @@ struct Writer {
 
 impl Writer {
     /// Readers of a table count on its types. A column becomes text only where a reject would else be lost.
-    fn keep_types(&mut self, path: &Path) -> io::Result<()> {
-        let earlier = FileReader::open(File::open(path)?)?.schema();
-        self.batcher.take_in(&earlier);
+    fn keep_types(&mut self, path: &Path, earlier: &Schema) -> io::Result<()> {
+        self.batcher.take_in(earlier);
         for old in earlier.fields().iter().filter(|old| *old.data_type() != DataType::Null) {
             let place = self.batcher.place(old.name(), 0, None, true);
             let widened = &mut self.batcher.fields[place];
@@ -147,8 +146,11 @@ impl Writer {
         self.parts.write(&self.batcher.take(&self.batcher.schema())?)
     }
 
-    fn join(&mut self) -> io::Result<PathBuf> {
-        let (path, schema) = (self.parts.scratch.join("joined.parquet"), self.batcher.schema());
+    /// The columns of `earlier` keep their order, and new ones follow.
+    fn join(&mut self, earlier: &Schema) -> io::Result<PathBuf> {
+        let mut fields = self.batcher.schema().fields().to_vec();
+        fields.sort_by_cached_key(|field| earlier.index_of(field.name()).unwrap_or(usize::MAX));
+        let (path, schema) = (self.parts.scratch.join("joined.parquet"), SchemaRef::new(Schema::new(fields)));
         let mut joined = FileWriter::new(File::create(&path)?, schema.clone())?;
         self.parts.read(|batch| joined.write(&fitted(&batch, &schema)?))?;
         joined.close()?;
@@ -186,13 +188,14 @@ impl TableWriter for Writer {
         }
         self.parts.close()?;
         match (earlier, &self.parts.paths[..]) {
-            (None, [only]) => return Ok(only.clone()),
-            (None, _) => {}
+            (None, [only]) => Ok(only.clone()),
+            (None, _) => self.join(&Schema::empty()),
             (Some(earlier), _) => {
-                self.keep_types(earlier)?;
+                let schema = FileReader::open(File::open(earlier)?)?.schema();
+                self.keep_types(earlier, &schema)?;
                 self.parts.paths.insert(0, earlier.into());
+                self.join(&schema)
             }
         }
-        self.join()
     }
 }
