@@ -181,8 +181,9 @@ def test_rules_reach_the_executors(spark):
     validator = xmlgate.Validator(schematron="schemas/order.sch")
     names = ["fixtures/schematron/po-1008.xml", "fixtures/incoming/po-1001.xml"]
     df = spark.createDataFrame([(Path(name).read_text(),) for name in names], "xml string")
+    checked = xmlgate.spark.validate(df, "xml", validator)
     shutil.rmtree("schemas")
-    rows = xmlgate.spark.validate(df, "xml", validator).collect()
+    rows = checked.collect()
     assert [(row.verdict, row.error_codes or "") for row in rows] == [("invalid", "ORD-01"), ("valid", "")]
 
 
