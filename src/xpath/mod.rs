@@ -53,3 +53,8 @@ pub use value::{Atomic, AtomicType, Decimal, Duration, Item, Moment, QName, Sequ
 pub const XSD_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema";
 /// The namespace of the function library.
 pub const FUNCTIONS_NAMESPACE: &str = "http://www.w3.org/2005/xpath-functions";
+
+/// Grows the stack if what is left may not be enough for some more levels of an expression.
+pub(crate) fn with_more_stack<T>(run: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(256 << 10, 4 << 20, run)
+}

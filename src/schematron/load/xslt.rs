@@ -4,7 +4,7 @@ use super::{Loader, SCHEMATRON, Step, XSLT, attribute};
 use crate::datatype::trim;
 use crate::xml::dom::{Kind, Node};
 use crate::xpath::expr::Op;
-use crate::xpath::{Atomic, AtomicType, Compiler, ExprId, QName};
+use crate::xpath::{Atomic, AtomicType, Compiler, ExprId, QName, with_more_stack};
 
 impl<'s> Loader<'s> {
     /// The value of an element's content. With `is_atomized`, the caller wants only atomic values, so
@@ -23,9 +23,7 @@ impl<'s> Loader<'s> {
                 }
                 (Kind::Element, XSLT, "param") if parent.name().is(XSLT, "function") => {}
                 (Kind::Element, ..) => {
-                    parts.push(stacker::maybe_grow(128 << 10, 2 << 20, || {
-                        self.instruction(child, is_atomized)
-                    })?);
+                    parts.push(with_more_stack(|| self.instruction(child, is_atomized))?);
                 }
                 (Kind::Text, ..) if !trim(child.string()).is_empty() => {
                     let text = self.output.compiler.literal(child.string().to_owned());

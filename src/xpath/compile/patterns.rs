@@ -5,6 +5,7 @@
 use super::{Compiler, Needs};
 use crate::xml::dom::{Kind, Symbol};
 use crate::xpath::expr::{Axis, ExprId, Op, Predicate, SetOperator, Step, Test};
+use crate::xpath::with_more_stack;
 
 /// Unions within unions multiply. Past this many ways, or this depth, a pattern is evaluated forwards.
 const MOST_WAYS: usize = 500;
@@ -52,7 +53,7 @@ impl Compiler {
 
     /// The pattern with predicates that are false where they raise an error.
     fn tolerant(&mut self, pattern: ExprId, depth: u32) -> ExprId {
-        let op = stacker::maybe_grow(64 << 10, 1 << 20, || match self.op(pattern).clone() {
+        let op = with_more_stack(|| match self.op(pattern).clone() {
             other if depth > DEEPEST => other,
             Op::Set(operator, first, second) => {
                 Op::Set(operator, self.tolerant(first, depth + 1), self.tolerant(second, depth + 1))
@@ -90,7 +91,7 @@ impl Compiler {
     }
 
     fn ways(&mut self, expr: ExprId, depth: u32) -> Option<Vec<Way>> {
-        let ways = stacker::maybe_grow(64 << 10, 1 << 20, || match self.op(expr).clone() {
+        let ways = with_more_stack(|| match self.op(expr).clone() {
             _ if depth > DEEPEST => None,
             Op::Context => Some(vec![Way::new()]),
             Op::Root => Some(vec![vec![Step::new(Axis::Parent, Test::Kind(Kind::Document))]]),

@@ -26,6 +26,7 @@ use super::error::fail;
 use super::expr::{ExprId, Op};
 use super::program::Program;
 use super::value::{Atomic, Comparison, Item, Moment, Sequence, Text};
+use super::with_more_stack;
 use super::{Error, Result, functions};
 use crate::datatype::pattern::Regex;
 use crate::xml::dom::{Dom, Kind, Node};
@@ -390,9 +391,4 @@ impl<'a> Evaluator<'a> {
             Item::Node(node) => self.typed_value(node)?.into_iter().try_for_each(visit),
         }
     }
-}
-
-/// Grows the stack if what is left may not be enough for some more levels of an expression.
-fn with_more_stack<T>(run: impl FnOnce() -> T) -> T {
-    stacker::maybe_grow(256 << 10, 4 << 20, run)
 }

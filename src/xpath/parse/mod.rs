@@ -10,6 +10,7 @@ use scanner::Scanner;
 use super::compile::{Compiler, StaticContext, expanded};
 use super::error::fail;
 use super::expr::{ExprId, Op, SequenceType};
+use super::with_more_stack;
 use super::{FUNCTIONS_NAMESPACE, Result};
 use crate::message::shown;
 use crate::xml::XML_NAMESPACE;
@@ -79,7 +80,7 @@ impl<'p> Parser<'p> {
             fail!("XPST0003", "an expression may nest {DEEPEST} deep at most");
         }
         self.depth += 1;
-        let parsed = stacker::maybe_grow(128 << 10, 2 << 20, || parse(self));
+        let parsed = with_more_stack(|| parse(self));
         self.depth -= 1;
         parsed
     }
